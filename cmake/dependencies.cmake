@@ -35,7 +35,7 @@ endif()
 
 target_link_libraries(cudafit_dependencies INTERFACE Threads::Threads)
 if(WIN32)
-  target_include_directories(cudafit_dependencies INTERFACE "${PROJECT_SOURCE_DIR}/src/base/mingw")
+  target_include_directories(cudafit_dependencies INTERFACE "${PROJECT_SOURCE_DIR}/src/system/mingw")
   target_compile_definitions(cudafit_dependencies INTERFACE NOMINMAX WIN32_LEAN_AND_MEAN UNICODE)
   target_link_libraries(cudafit_dependencies INTERFACE bcrypt cfgmgr32 psapi version winhttp)
 else()

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/result.hpp"
-#include "report/page.hpp"
+#include "core/base/result.hpp"
+#include "core/report/page.hpp"
 
 namespace cudafit::cli {
 

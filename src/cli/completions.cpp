@@ -1,5 +1,5 @@
-#include "base/terminal.hpp"
 #include "cli/shell_scripts.hpp"
+#include "system/terminal.hpp"
 
 namespace cudafit::cli {
 namespace {

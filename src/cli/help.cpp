@@ -1,8 +1,8 @@
 #include "cli/help.hpp"
 
-#include "base/strings.hpp"
 #include "cli/output.hpp"
 #include "cli/parse.hpp"
+#include "core/base/strings.hpp"
 
 namespace cudafit::cli {
 namespace {

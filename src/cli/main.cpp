@@ -1,12 +1,12 @@
 #include <exception>
 
-#include "base/data_files.hpp"
-#include "base/strings.hpp"
-#include "base/terminal.hpp"
-#include "catalog/overlay.hpp"
+#include "app/data_folder.hpp"
 #include "cli/help.hpp"
 #include "cli/output.hpp"
 #include "cli/parse.hpp"
+#include "core/base/data_files.hpp"
+#include "core/base/strings.hpp"
+#include "system/terminal.hpp"
 
 namespace cudafit::cli {
 namespace {
@@ -46,7 +46,7 @@ Result<int> dispatch(std::vector<std::string> arguments, const report::Style& st
     invocation->style = style;
     invocation->style.shell = parse_shell(invocation->value("--shell").value_or("")).value_or(style.shell);
     if (const auto folder = invocation->value("--data")) {
-        if (const auto overlaid = catalog::overlay_data(*folder); !overlaid) return fail(overlaid.error());
+        if (const auto overlaid = app::overlay_data(*folder); !overlaid) return fail(overlaid.error());
     }
     if (!wants_version && !invocation->has("--help")) return command->run(*invocation);
 

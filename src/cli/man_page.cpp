@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "base/data_files.hpp"
-#include "base/strings.hpp"
 #include "cli/help.hpp"
 #include "cli/shell_scripts.hpp"
+#include "core/base/data_files.hpp"
+#include "core/base/strings.hpp"
 
 namespace cudafit::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "cli/output.hpp"
 
-#include "base/strings.hpp"
-#include "base/terminal.hpp"
-#include "report/findings_json.hpp"
+#include "core/base/strings.hpp"
+#include "core/report/findings_json.hpp"
+#include "system/terminal.hpp"
 
 namespace cudafit::cli {
 

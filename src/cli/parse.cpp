@@ -4,7 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "base/strings.hpp"
+#include "core/base/strings.hpp"
 
 namespace cudafit::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/strings.hpp"
+#include "core/base/strings.hpp"
 
 namespace cudafit::cli {
 namespace {

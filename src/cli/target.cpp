@@ -2,15 +2,15 @@
 
 #include <array>
 
-#include "base/encoding.hpp"
-#include "base/files.hpp"
-#include "base/paths.hpp"
-#include "base/strings.hpp"
-#include "base/terminal.hpp"
-#include "catalog/gpus.hpp"
-#include "catalog/toolkits.hpp"
-#include "model/anonymous.hpp"
-#include "model/snapshot_json.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/gpus.hpp"
+#include "core/catalog/toolkits.hpp"
+#include "core/model/json/anonymous.hpp"
+#include "core/model/json/snapshot_json.hpp"
+#include "system/encoding.hpp"
+#include "system/files.hpp"
+#include "system/terminal.hpp"
 
 namespace cudafit::cli {
 namespace {
@@ -47,37 +47,37 @@ Result<std::vector<Gpu>> described_gpus(const Invocation& invocation) {
 
 Driver described_driver(const Snapshot& snapshot, const std::optional<Version>& given) {
     std::vector<Capability> capabilities;
-    for (const auto& gpu : snapshot.gpus) {
+    for (const auto& gpu : snapshot.host.gpus) {
         if (gpu.capability) capabilities.push_back(*gpu.capability);
     }
-    const Version version = given ? *given : catalog::newest_driver(capabilities, snapshot.system);
+    const Version version = given ? *given : catalog::newest_driver(capabilities, snapshot.host.system);
     return {.version = version,
             .cuda = catalog::cuda_of_driver(version),
             .source = given ? "--driver" : "--gpu",
             .assumed = !given};
 }
 
-Result<Snapshot> base_snapshot(const Invocation& invocation, probe::Scope scope) {
+Result<Snapshot> base_snapshot(const Invocation& invocation, sources::Scope scope) {
     if (!python_version_asked(invocation)) scope.environment = invocation.value("--python").value_or("");
     if (const auto file = invocation.value("--from")) {
         if (invocation.has("--os")) return fail("cli.from-and-os");
         auto snapshot = load_snapshot(*file);
         if (!snapshot || scope.environment.empty()) return snapshot;
-        std::erase_if(snapshot->environments, [&](const PythonEnvironment& environment) {
+        std::erase_if(snapshot->software.environments, [&](const PythonEnvironment& environment) {
             return !is_among(scope.environment,
                              std::array{environment.prefix, environment.interpreter, file_name(environment.prefix)});
         });
-        if (snapshot->environments.empty())
+        if (snapshot->software.environments.empty())
             return fail("cli.not-in-snapshot", {{"name", scope.environment}, {"path", *file}});
         return snapshot;
     }
-    if (invocation.has("--gpu") || invocation.has("--os")) scope.hardware = probe::Scope::Hardware::none;
-    if (!invocation.has("--os")) return probe::take_snapshot(probe::Machine::current(), scope);
+    if (invocation.has("--gpu") || invocation.has("--os")) scope.hardware = sources::Scope::Hardware::none;
+    if (!invocation.has("--os")) return sources::take_snapshot(sources::Machine::current(), scope);
 
-    Snapshot described{.system = described_system(*invocation.value("--os"))};
+    Snapshot described{.host = {.system = described_system(*invocation.value("--os"))}};
     if (scope.environment.empty()) return described;
-    return probe::take_snapshot(probe::Machine::current(), scope).map([&](Snapshot local) {
-        described.environments = std::move(local.environments);
+    return sources::take_snapshot(sources::Machine::current(), scope).map([&](Snapshot local) {
+        described.software.environments = std::move(local.software.environments);
         return described;
     });
 }
@@ -108,7 +108,7 @@ std::vector<Option> with_target_options(std::vector<Option> own) {
 
 Option python_option() { return {"--python", "PATH", "cli.python"}; }
 
-Result<Snapshot> target_snapshot(const Invocation& invocation, probe::Scope scope) {
+Result<Snapshot> target_snapshot(const Invocation& invocation, sources::Scope scope) {
     auto gpus = described_gpus(invocation);
     if (!gpus) return fail(gpus.error());
     const auto driver = version_option(invocation, "--driver", Version{555, 99});
@@ -118,15 +118,15 @@ Result<Snapshot> target_snapshot(const Invocation& invocation, probe::Scope scop
     auto snapshot = base_snapshot(invocation, std::move(scope));
     if (!snapshot) return snapshot;
 
-    if (*glibc) snapshot->system.glibc = *glibc;
+    if (*glibc) snapshot->host.system.glibc = *glibc;
     if (!gpus->empty()) {
-        snapshot->gpus = std::move(*gpus);
+        snapshot->host.gpus = std::move(*gpus);
         // It numbers the real GPUs, not these.
-        snapshot->variables.erase("CUDA_VISIBLE_DEVICES");
+        snapshot->software.variables.erase("CUDA_VISIBLE_DEVICES");
     }
     if (*driver || invocation.has("--gpu")) {
-        snapshot->driver = described_driver(*snapshot, *driver);
-        for (auto& gpu : snapshot->gpus) {
+        snapshot->host.driver = described_driver(*snapshot, *driver);
+        for (auto& gpu : snapshot->host.gpus) {
             gpu.managed.reset();
             gpu.bound_to.clear();
             gpu.test_kernel = {};
@@ -153,15 +153,16 @@ bool is_about_this_machine(const Invocation& invocation) {
 
 report::Style style_for(const Invocation& invocation, const Snapshot& snapshot) {
     report::Style style = invocation.style;
-    if (!invocation.has("--shell") && snapshot.system.os != Os::unknown && snapshot.system.is_windows() != on_windows) {
-        style.shell = snapshot.system.is_windows() ? Shell::cmd : Shell::bash;
+    if (!invocation.has("--shell") && snapshot.host.system.os != Os::unknown &&
+        snapshot.host.system.is_windows() != on_windows) {
+        style.shell = snapshot.host.system.is_windows() ? Shell::cmd : Shell::bash;
     }
     return style;
 }
 
 Snapshot shareable(const Invocation& invocation, const Snapshot& snapshot) {
     if (invocation.has("--keep-names")) return snapshot;
-    const auto machine = probe::Machine::current();
+    const auto machine = sources::Machine::current();
     return without_names(snapshot,
                          {machine.variable("USER"), machine.variable("LOGNAME"), machine.variable("USERNAME")});
 }

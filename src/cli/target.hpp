@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "model/snapshot.hpp"
-#include "probe/probe.hpp"
+#include "core/model/snapshot.hpp"
+#include "sources/probe.hpp"
 
 // Which machine a command is about: this one, a saved one, or one that flags describe.
 namespace cudafit::cli {
@@ -14,7 +14,7 @@ Option python_option();
 
 // Probes only what `scope` asks for and the flags do not replace. --python sets `scope.environment`,
 // unless it is a bare version, which is left to the command.
-Result<Snapshot> target_snapshot(const Invocation& invocation, probe::Scope scope);
+Result<Snapshot> target_snapshot(const Invocation& invocation, sources::Scope scope);
 // With everything that `check` judges, and every environment under --all.
 Result<Snapshot> whole_snapshot(const Invocation& invocation);
 // The "3.11" of --python 3.11.

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/strings.hpp"
+#include "core/base/strings.hpp"
 
 namespace cudafit::gpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/message.hpp"
+#include "core/base/message.hpp"
 #include "gpu/readings.hpp"
 
 namespace cudafit::gpu {

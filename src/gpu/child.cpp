@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/strings.hpp"
+#include "core/base/strings.hpp"
 
 namespace cudafit::gpu {
 namespace {

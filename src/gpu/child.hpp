@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
-#include "base/process.hpp"
 #include "gpu/record.hpp"
+#include "system/process.hpp"
 
 // The parent's side of a child process that calls the driver, so that a hang or a crash is only a finding.
 namespace cudafit::gpu {

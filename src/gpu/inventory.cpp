@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/parallel.hpp"
-#include "base/strings.hpp"
-#include "catalog/gpus.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/gpus.hpp"
+#include "core/model/driver_errors.hpp"
 #include "gpu/child.hpp"
-#include "model/driver_errors.hpp"
+#include "system/parallel.hpp"
 
 namespace cudafit::gpu {
 namespace {

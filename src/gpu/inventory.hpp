@@ -5,8 +5,8 @@
 #include <map>
 #include <vector>
 
+#include "core/model/gpu.hpp"
 #include "gpu/readings.hpp"
-#include "model/gpu.hpp"
 
 namespace cudafit::gpu {
 

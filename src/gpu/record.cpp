@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/strings.hpp"
+#include "core/base/strings.hpp"
 
 namespace cudafit::gpu {
 namespace {

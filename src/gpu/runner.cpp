@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/encoding.hpp"
+#include "system/encoding.hpp"
 
 namespace cudafit::gpu {
 namespace {

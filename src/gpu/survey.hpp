@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/gpu.hpp"
+#include "core/model/gpu.hpp"
 
 namespace cudafit::gpu {
 

@@ -1,4 +1,4 @@
-#include "base/encoding.hpp"
+#include "system/encoding.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,9 +2,9 @@
 
 #include <thread>
 
-#include "base/files.hpp"
-#include "base/process.hpp"
 #include "support/scratch.hpp"
+#include "system/files.hpp"
+#include "system/process.hpp"
 
 namespace cudafit {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "base/registry.hpp"
+#include "system/registry.hpp"
 
 namespace cudafit::registry {
 namespace {

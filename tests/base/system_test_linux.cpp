@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 
-#include "base/files.hpp"
-#include "base/process.hpp"
-#include "base/shell.hpp"
+#include "core/base/shell.hpp"
 #include "support/scratch.hpp"
+#include "system/files.hpp"
+#include "system/process.hpp"
 
 namespace cudafit {
 namespace {

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "base/display.hpp"
-#include "base/paths.hpp"
-#include "base/strings.hpp"
-#include "base/version.hpp"
+#include "core/base/display.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/base/version.hpp"
 
 namespace cudafit {
 namespace {

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
-#include "base/environment.hpp"
-#include "binary/linker_cache.hpp"
-#include "binary/loader.hpp"
-#include "catalog/libraries.hpp"
+#include "core/binary/loading/linker_cache.hpp"
+#include "core/binary/loading/loader.hpp"
+#include "core/catalog/libraries.hpp"
+#include "system/environment.hpp"
 
 namespace cudafit::binary {
 namespace {

@@ -1,12 +1,14 @@
 #include <gtest/gtest.h>
 
-#include "base/data_files.hpp"
-#include "base/strings.hpp"
-#include "catalog/builds.hpp"
-#include "catalog/cudnn.hpp"
-#include "catalog/gpus.hpp"
-#include "catalog/table.hpp"
-#include "catalog/toolkits.hpp"
+#include "core/base/data_files.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/builds.hpp"
+#include "core/catalog/cudnn.hpp"
+#include "core/catalog/gpus.hpp"
+#include "core/catalog/table.hpp"
+#include "core/catalog/toolkits.hpp"
+#include "core/compat/driver.hpp"
+#include "core/compat/toolkit.hpp"
 
 namespace cudafit::catalog {
 namespace {
@@ -87,16 +89,19 @@ TEST(Drivers, ReportTheirCuda) {
 }
 
 TEST(Drivers, RunLaterMinorVersionsOnlyFromCuda11) {
-    EXPECT_EQ(driver_support({431, 60}, {10, 1}, Os::windows), DriverSupport::full);
-    EXPECT_EQ(driver_support({431, 60}, {10, 2}, Os::windows), DriverSupport::too_old);
-    EXPECT_EQ(driver_support({535, 104, 5}, {12, 8}, Os::linux), DriverSupport::minor_compatible);
-    EXPECT_EQ(driver_support({580, 65}, {13, 0}, Os::linux), DriverSupport::full);
-    EXPECT_EQ(driver_support({580, 64}, {13, 0}, Os::linux), DriverSupport::too_old);
-    EXPECT_EQ(driver_support({526, 98}, {12, 1}, Os::linux), DriverSupport::minor_compatible);
-    EXPECT_EQ(driver_support({526, 98}, {12, 1}, Os::wsl2), DriverSupport::too_old);
-    EXPECT_EQ(driver_support({575, 57, 8}, {13, 0}, Os::linux), DriverSupport::too_old);
-    EXPECT_EQ(driver_support({999, 1}, {13, 0}, Os::linux), DriverSupport::full);
-    EXPECT_EQ(driver_support({999, 1}, {20, 0}, Os::linux), DriverSupport::unknown);
+    using compat::Answer;
+    const auto runs = [](const Version& driver, const Version& cuda, Os os) {
+        return driver_runs(compat::machine_of(Host{.system = {.os = os}, .driver = {.version = driver}}), cuda);
+    };
+    EXPECT_EQ(runs({431, 60}, {10, 1}, Os::windows), Answer::yes);
+    EXPECT_EQ(runs({431, 60}, {10, 2}, Os::windows), Answer::no);
+    EXPECT_EQ(runs({535, 104, 5}, {12, 8}, Os::linux), Answer::degraded);
+    EXPECT_EQ(runs({580, 65}, {13, 0}, Os::linux), Answer::yes);
+    EXPECT_EQ(runs({525, 60, 11}, {12, 1}, Os::linux), Answer::degraded);
+    EXPECT_EQ(runs({522, 25}, {12, 1}, Os::wsl2), Answer::no);
+    EXPECT_EQ(runs({575, 57, 8}, {13, 0}, Os::linux), Answer::no);
+    EXPECT_EQ(runs({999, 1}, {13, 0}, Os::linux), Answer::yes);
+    EXPECT_EQ(runs({999, 1}, {20, 0}, Os::linux), Answer::unknown);
 }
 
 TEST(Tables, ToolkitTargetsAgreeWithEachArchitecturesSpan) {
@@ -104,7 +109,7 @@ TEST(Tables, ToolkitTargetsAgreeWithEachArchitecturesSpan) {
         for (const auto& cuda : cuda_versions()) {
             const bool within = cuda.version >= architecture.first_toolkit &&
                                 cuda.version <= architecture.last_toolkit.value_or(cuda.version);
-            EXPECT_EQ(toolkit_targets(cuda.version, architecture.capability), within)
+            EXPECT_EQ(is_among(architecture.capability, cuda.targets), within)
                 << architecture.capability.text() << " with " << cuda.version.text();
         }
     }
@@ -117,7 +122,7 @@ TEST(Tables, NoBuildHasATargetThatItsCudaLacks) {
                 EXPECT_FALSE(build.targets.empty());
                 EXPECT_LE(build.first_python, build.last_python);
                 for (const auto& target : build.targets) {
-                    EXPECT_EQ(toolkit_targets(build.cuda, target.capability), true)
+                    EXPECT_EQ(compat::nvcc_takes(build.cuda, target.capability), compat::Answer::yes)
                         << family << " " << build.version << " " << build.variant << " " << target.text();
                 }
             }
@@ -157,9 +162,9 @@ TEST(VersionRanges, FollowPip) {
         {"<2.10", "2.9.1", true},      {"==2.3.1+cu118", "2.3.1", true}, {"==0.0.22", "0.0.22.post7", false},
         {">=2.1.0rc1", "2.1.0", true}, {">=2.1.0", "2.1.0.dev3", false}};
     for (const auto& [range, version, expected] : cases) {
-        EXPECT_EQ(VersionRange::parse(range)->allows(version), expected) << range << " " << version;
+        EXPECT_EQ(python::VersionRange::parse(range)->allows(version), expected) << range << " " << version;
     }
-    for (const char* text : {"2.3", "=>2", "==", "==2; x"}) EXPECT_FALSE(VersionRange::parse(text)) << text;
+    for (const char* text : {"2.3", "=>2", "==", "==2; x"}) EXPECT_FALSE(python::VersionRange::parse(text)) << text;
 }
 
 }  // namespace

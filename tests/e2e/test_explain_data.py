@@ -36,7 +36,7 @@ def test_conditions_name_facts_that_something_gives():
     known = set(SIGNATURES)
     for entry in SIGNATURES.values():
         known.update(captures(entry))
-    known.update(re.findall(r'"([a-z_]+)"', (ROOT / "src/rules/symptom_facts.cpp").read_text()))
+    known.update(re.findall(r'"([a-z_]+)"', (ROOT / "src/core/explain/symptom_facts.cpp").read_text()))
     used = {name for row in rows("reasons") for name in row["shows"].split()}
     for entry in SYMPTOMS.values():
         for condition in [entry.get("when", ""), *(step.rpartition("->")[0] for step in entry["decide"])]:

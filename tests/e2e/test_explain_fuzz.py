@@ -9,8 +9,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 SOURCES = [
-    *sorted((ROOT / "src/logs").glob("*.cpp")),
-    *sorted((ROOT / "src/rules").glob("symptom*.cpp")),
+    *sorted((ROOT / "src/core/logs").glob("*.cpp")),
+    *sorted((ROOT / "src/core/explain").glob("symptom*.cpp")),
     ROOT / "tests/fuzz/log_fuzzer.cpp",
 ]
 

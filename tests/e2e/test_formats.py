@@ -13,7 +13,7 @@ from support.windows_machines import TOOLKITS
 from support.wine import USER_VARIABLES, Expandable
 from support.write_formats import SAVED_HOME, add_other_toolkit, copy_home, use_saved_store
 
-SAVED = Path(__file__).parents[1] / "install/format-1"
+SAVED = Path(__file__).parents[1] / "apply/format-1"
 
 
 @pytest.fixture

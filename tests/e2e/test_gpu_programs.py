@@ -9,8 +9,8 @@ import pytest
 from support import real_packages
 
 ROOT = Path(__file__).parents[2]
-KERNELS = sorted((ROOT / "data/kernels").glob("*.ptx"))
-FRAMEWORKS = ROOT / "data/programs/frameworks.py"
+KERNELS = sorted((ROOT / "assets/kernels").glob("*.ptx"))
+FRAMEWORKS = ROOT / "assets/programs/frameworks.py"
 
 
 def header(ptx):

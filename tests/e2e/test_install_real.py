@@ -10,7 +10,7 @@ from support.program import Cudafit
 
 pytestmark = pytest.mark.full
 
-KERNEL = Path(__file__).parents[2] / "data/install/trial.cu"
+KERNEL = Path(__file__).parents[2] / "assets/programs/trial.cu"
 PROJECT = """cmake_minimum_required(VERSION 3.18)
 project(finds CXX CUDA)
 find_package(CUDAToolkit REQUIRED)

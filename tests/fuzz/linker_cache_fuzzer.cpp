@@ -1,5 +1,5 @@
 // An ld.so.cache.
-#include "binary/linker_cache.hpp"
+#include "core/binary/loading/linker_cache.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     cudafit::binary::linker_cache_paths({data, size}, "libc.so.6");

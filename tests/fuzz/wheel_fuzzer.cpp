@@ -1,6 +1,6 @@
 // A zip file, and the binaries in it.
-#include "binary/module.hpp"
-#include "binary/wheel.hpp"
+#include "core/binary/formats/module.hpp"
+#include "core/binary/formats/wheel.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     using namespace cudafit::binary;

@@ -1,8 +1,8 @@
-#include "gpu/bench.hpp"
+#include "gpu/suites/bench.hpp"
 
 #include <gtest/gtest.h>
 
-#include "gpu/findings.hpp"
+#include "gpu/suites/findings.hpp"
 
 namespace cudafit::gpu {
 namespace {

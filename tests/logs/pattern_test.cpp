@@ -1,10 +1,10 @@
-#include "logs/pattern.hpp"
+#include "core/logs/pattern.hpp"
 
 #include <gmock/gmock.h>
 #include <re2/re2.h>
 
-#include "logs/pattern_index.hpp"
-#include "logs/reader.hpp"
+#include "core/logs/pattern_index.hpp"
+#include "core/logs/reader.hpp"
 
 namespace cudafit::logs {
 namespace {

@@ -1,8 +1,8 @@
-#include "logs/reader.hpp"
+#include "core/logs/reader.hpp"
 
 #include <gtest/gtest.h>
 
-#include "logs/partial_snapshot.hpp"
+#include "core/logs/partial_snapshot.hpp"
 
 namespace cudafit::logs {
 namespace {
@@ -54,10 +54,10 @@ TEST(PartialSnapshot, CompletesNamesAndVersionsFromTheTables) {
     const auto snapshot =
         snapshot_of(read_text("GPU 0: NVIDIA GeForce GTX 1080 Ti\nNvidia driver version: 470.86\n"
                               "[pip3] torch==2.8.0+cu128\n/home/user"));
-    ASSERT_EQ(snapshot.gpus.size(), 1U);
-    EXPECT_EQ(snapshot.gpus.front().capability, (Capability{6, 1}));
-    EXPECT_EQ(snapshot.driver.cuda, (Version{11, 4}));
-    const Package* torch = snapshot.environments.at(0).find("torch");
+    ASSERT_EQ(snapshot.host.gpus.size(), 1U);
+    EXPECT_EQ(snapshot.host.gpus.front().capability, (Capability{6, 1}));
+    EXPECT_EQ(snapshot.host.driver.cuda, (Version{11, 4}));
+    const Package* torch = snapshot.software.environments.at(0).find("torch");
     ASSERT_NE(torch, nullptr);
     EXPECT_EQ(torch->cuda, (Version{12, 8}));
     EXPECT_EQ(torch->targets.at(0).capability, (Capability{7, 0}));
@@ -65,8 +65,8 @@ TEST(PartialSnapshot, CompletesNamesAndVersionsFromTheTables) {
 }
 
 TEST(PartialSnapshot, LeavesANameSoldWithSeveralChipsUnknown) {
-    EXPECT_EQ(snapshot_of(read_text("GeForce GT 730")).gpus.at(0).capability, std::nullopt);
-    EXPECT_EQ(snapshot_of(read_text("NVIDIA Corporation GK208B [GeForce GT 730]")).gpus.at(0).capability,
+    EXPECT_EQ(snapshot_of(read_text("GeForce GT 730")).host.gpus.at(0).capability, std::nullopt);
+    EXPECT_EQ(snapshot_of(read_text("NVIDIA Corporation GK208B [GeForce GT 730]")).host.gpus.at(0).capability,
               (Capability{3, 5}));
 }
 

@@ -1,4 +1,4 @@
-#include "model/windows.hpp"
+#include "core/model/windows.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,9 +4,9 @@
 #include <fstream>
 #include <random>
 
-#include "base/files.hpp"
-#include "base/native_path.hpp"
-#include "base/paths.hpp"
+#include "core/base/paths.hpp"
+#include "system/files.hpp"
+#include "system/native_path.hpp"
 
 namespace cudafit {
 namespace fs = std::filesystem;

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "base/terminal.hpp"
 #include "gpu/child.hpp"
+#include "system/terminal.hpp"
 
 namespace cudafit::gpu {
 

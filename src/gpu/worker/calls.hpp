@@ -8,8 +8,8 @@
 #include <thread>
 #include <type_traits>
 
-#include "base/dynamic_library.hpp"
 #include "gpu/record.hpp"
+#include "system/dynamic_library.hpp"
 
 // The child's side: calling NVIDIA's libraries and telling the parent about it.
 namespace cudafit::gpu {

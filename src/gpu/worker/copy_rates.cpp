@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "core/model/driver_errors.hpp"
 #include "gpu/worker/patterns.hpp"
 #include "gpu/worker/timing.hpp"
-#include "model/driver_errors.hpp"
 
 namespace cudafit::gpu {
 namespace {

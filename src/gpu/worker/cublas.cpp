@@ -1,4 +1,4 @@
-#include "gpu/installed_libraries.hpp"
+#include "gpu/suites/installed_libraries.hpp"
 #include "gpu/worker/libraries.hpp"
 #include "gpu/worker/product.hpp"
 

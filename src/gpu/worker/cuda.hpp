@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "base/environment.hpp"
 #include "gpu/worker/calls.hpp"
+#include "system/environment.hpp"
 
 namespace cudafit::gpu {
 

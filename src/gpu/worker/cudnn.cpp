@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "gpu/installed_libraries.hpp"
+#include "gpu/suites/installed_libraries.hpp"
 #include "gpu/worker/libraries.hpp"
 #include "gpu/worker/product.hpp"
 

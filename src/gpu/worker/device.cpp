@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "base/data_files.hpp"
-#include "base/strings.hpp"
+#include "core/base/data_files.hpp"
+#include "core/base/strings.hpp"
 
 namespace cudafit::gpu {
 
@@ -132,7 +132,7 @@ Buffer Device::allocate_pinned(std::size_t bytes) {
 Handle Device::compile(const std::string& module) {
     constexpr int error_log_option = 5;
     constexpr int error_log_size_option = 6;
-    const char* ptx = data_file("kernels/" + module + ".ptx").data();
+    const char* ptx = asset("kernels/" + module + ".ptx").data();
     std::array<char, 2048> log{};
     std::array options{error_log_option, error_log_size_option};
     std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "core/model/capability.hpp"
 #include "gpu/worker/cuda.hpp"
-#include "model/capability.hpp"
 
 namespace cudafit::gpu {
 
@@ -72,7 +72,7 @@ public:
     // Sets every bit, which is a NaN in any format, so that what a kernel leaves unwritten cannot pass.
     void poison(const Buffer& buffer) { call(cuda.fill_words, buffer.address, ~0U, buffer.words()); }
 
-    // Has the driver compile data/kernels/MODULE.ptx on first use.
+    // Has the driver compile assets/kernels/MODULE.ptx on first use.
     Handle kernel(const std::string& module, const char* name);
     const std::string& compiler_log() const { return compiler_log_; }
     // Fills the GPU, for kernels that stride over their elements.

@@ -1,10 +1,10 @@
 #include <thread>
 
-#include "base/parallel.hpp"
 #include "gpu/kernels/values.hpp"
 #include "gpu/worker/device.hpp"
 #include "gpu/worker/jobs.hpp"
 #include "gpu/worker/nvml.hpp"
+#include "system/parallel.hpp"
 
 namespace cudafit::gpu {
 namespace {

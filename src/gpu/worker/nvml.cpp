@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "base/paths.hpp"
-#include "base/strings.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
 
 namespace cudafit::gpu {
 

@@ -1,0 +1,120 @@
+#include "apply/bundle/bundle.hpp"
+
+#include <numeric>
+
+#include "apply/download/digest.hpp"
+#include "apply/packages/wheel_name.hpp"
+#include "apply/store/disk.hpp"
+#include "apply/toolkits/manifest.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "system/files.hpp"
+#include "system/parallel.hpp"
+
+namespace cudafit::apply {
+namespace {
+
+// Nothing for a file that is as it should be.
+Message flaw_of(const BundledFile& file, const std::string& folder) {
+    const std::string path = join_path(folder, file.path);
+    const auto size = size_of(path);
+    if (!size) return {"bundle.file-missing", {{"path", file.path}}};
+    if (size != file.size) return {"bundle.file-cut", {{"path", file.path}, {"found", *size}, {"expected", file.size}}};
+    const auto digest = sha256_of_file(path);
+    if (!digest) return digest.error();
+    return *digest == lower(file.sha256) ? Message{} : Message{"bundle.file-changed", {{"path", file.path}}};
+}
+
+// pip might take such a file in the place of the one that was checked.
+void add_rival_wheels(const Bundle& bundle, const std::string& folder, std::vector<Message>& flaws) {
+    for (const auto& path : entries_of(join_path(folder, bundle_wheels_name))) {
+        const std::string place = std::string(bundle_wheels_name) + "/" + file_name(path);
+        const auto is_same_package = [&](const BundledFile& file) {
+            return package_in_wheel(file.path) == package_in_wheel(path);
+        };
+        const bool listed = std::ranges::count(bundle.files, place, &BundledFile::path) > 0;
+        if (!listed && path.ends_with(".whl") && std::ranges::any_of(bundle.files, is_same_package)) {
+            flaws.push_back({"bundle.file-rival", {{"path", place}}});
+        }
+    }
+}
+
+Result<Supply> bundled_supply(const Bundle& bundle, const Mirror& mirror, Product product, const Version& version,
+                              const Version& cuda) {
+    std::vector<std::string> places;
+    for (const auto& file : bundle.files) {
+        if (before(file.path, "/") == bundle_mirror_name) places.emplace_back(after(file.path, "/"));
+    }
+    if (!is_among(Mirror::place_of(product, version), places)) {
+        const auto file = std::ranges::find_if(places, [&](const std::string& place) {
+            return place.starts_with(product == Product::cuda ? "cuda/" : "redist/cudnn/");
+        });
+        if (file == places.end()) return fail("bundle.bad-manifest", {{"path", bundle_manifest_name}});
+        return Supply{
+            .product = product, .version = version, .file_place = *file, .file_address = mirror.locate(*file)};
+    }
+    return find_manifest(mirror, product, {version}).and_then([&](const Manifest& manifest) -> Result<Supply> {
+        Selection selection{product, version, manifest.archives_for(platform_of(bundle.target), cuda)};
+        std::erase_if(selection.archives, [&](const Archive& archive) {
+            return !is_among(Mirror::place_of(product, archive.relative_path), places);
+        });
+        if (selection.archives.empty()) return fail("bundle.bad-manifest", {{"path", bundle_manifest_name}});
+        std::ranges::stable_sort(selection.archives, std::greater{}, &Archive::size);
+        return Supply{product, version, manifest, selection};
+    });
+}
+
+}  // namespace
+
+std::uint64_t Bundle::size() const {
+    return std::accumulate(files.begin(), files.end(), std::uint64_t{0},
+                           [](auto sum, const BundledFile& file) { return sum + file.size; });
+}
+
+const Prerequisite* Bundle::prerequisite(std::string_view kind) const {
+    const auto found = std::ranges::find(prerequisites, kind, &Prerequisite::kind);
+    return found == prerequisites.end() ? nullptr : &*found;
+}
+
+Result<Bundle> read_bundle(const std::string& folder) {
+    const std::string manifest = join_path(folder, bundle_manifest_name);
+    if (is_present(manifest)) return read_bundle_manifest(manifest);
+    if (is_file(join_path(folder, unfinished_bundle_name))) return fail("bundle.unfinished", {{"folder", folder}});
+    return fail("bundle.not-a-bundle", {{"folder", folder}, {"manifest", bundle_manifest_name}});
+}
+
+Result<Supplies> supplies_in(const Bundle& bundle, const std::string& folder) {
+    const Mirror mirror(join_path(folder, bundle_mirror_name));
+    return gather_supplies(bundle.plan, mirror, [&](Product product, const Version& version, const Version& cuda) {
+        return bundled_supply(bundle, mirror, product, version, cuda);
+    });
+}
+
+Result<> check_bundle_suits(const Bundle& bundle, const System& system) {
+    if (platform_of(bundle.target) != platform_of(system)) {
+        return fail("bundle.other-platform", {{"made-for", platform_of(bundle.target)}, {"here", platform_of(system)}});
+    }
+    for (const auto& file : bundle.files) {
+        const auto glibc = glibc_of_wheel(file.path);
+        if (glibc && system.glibc && glibc > system.glibc) {
+            return fail("bundle.other-glibc",
+                        {{"file", file_name(file.path)}, {"needed", *glibc}, {"found", *system.glibc}});
+        }
+    }
+    return {};
+}
+
+Result<> verify_bundle(const Bundle& bundle, const std::string& folder, const Observer& observer) {
+    observer.note({"bundle.verifying", {{"count", bundle.files.size()}, {"size", size_text(bundle.size())}}});
+    std::vector<Message> flaws(bundle.files.size());
+    // More readers would only slow a USB drive down.
+    constexpr std::size_t readers = 2;
+    for_each_index(
+        flaws.size(), [&](std::size_t index) { flaws[index] = flaw_of(bundle.files[index], folder); }, readers);
+    std::erase(flaws, Message{});
+    add_rival_wheels(bundle, folder, flaws);
+    if (flaws.empty()) return {};
+    return fail("bundle.damaged", {{"folder", folder}, {"flaws", flaws}});
+}
+
+}  // namespace cudafit::apply

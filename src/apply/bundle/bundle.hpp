@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "apply/observer.hpp"
+#include "apply/shell/activation.hpp"
+#include "apply/toolkits/nvidia_downloads.hpp"
+#include "core/base/result.hpp"
+#include "core/model/plan.hpp"
+#include "core/model/system.hpp"
+
+// A folder that carries a plan to a machine without a network.
+namespace cudafit::apply {
+
+// Raised only when older releases could misread a bundle. Adding a key does not raise it.
+inline constexpr int bundle_format = 1;
+
+inline constexpr const char* bundle_manifest_name = "cudafit-bundle.json";
+// Stands in the manifest's place until the bundle is whole.
+inline constexpr const char* unfinished_bundle_name = "cudafit-bundle.unfinished";
+inline constexpr const char* bundle_readme_name = "README.txt";
+inline constexpr const char* bundle_wheels_name = "wheels";
+inline constexpr const char* bundle_mirror_name = "nvidia";
+inline constexpr const char* bundle_installers_name = "installers";
+
+struct BundledFile {
+    std::string path;  // relative, with "/" between its parts
+    std::uint64_t size = 0;
+    std::string sha256;
+};
+
+// An installer that the target may need first.
+struct Prerequisite {
+    std::string kind;  // "driver", "python" or "vc-runtime"
+    std::string version;
+    std::string address;  // the file's, or that of a page that offers it
+    std::string path;     // in the bundle; empty if it is not there
+};
+
+struct Bundle {
+    System target;
+    Plan plan;  // its packages, Python, toolkit and cuDNN, without addresses
+    std::optional<Libraries> switching;
+    std::vector<Prerequisite> prerequisites;
+    std::vector<BundledFile> files;
+
+    std::uint64_t size() const;
+    // Null if there is none of that kind.
+    const Prerequisite* prerequisite(std::string_view kind) const;
+};
+
+std::string bundle_manifest_text(const Bundle& bundle);
+Result<Bundle> read_bundle_manifest(const std::string& path);
+// The error tells an unfinished bundle from a folder that is none.
+Result<Bundle> read_bundle(const std::string& folder);
+
+// The toolkit and cuDNN as the bundle has them, whatever this release would have put in one.
+Result<Supplies> supplies_in(const Bundle& bundle, const std::string& folder);
+
+// Whether a machine of this kind can run what the bundle holds.
+Result<> check_bundle_suits(const Bundle& bundle, const System& system);
+// Names every file that is missing, cut or changed.
+Result<> verify_bundle(const Bundle& bundle, const std::string& folder, const Observer& observer);
+
+}  // namespace cudafit::apply

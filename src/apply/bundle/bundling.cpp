@@ -1,0 +1,257 @@
+#include "apply/bundle/bundling.hpp"
+
+#include <array>
+
+#include "apply/bundle/prerequisites.hpp"
+#include "apply/download/digest.hpp"
+#include "apply/mending.hpp"
+#include "apply/packages/package_installer.hpp"
+#include "apply/packages/wheel_name.hpp"
+#include "apply/store/disk.hpp"
+#include "apply/toolkits/vendor_file.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::apply {
+namespace {
+
+constexpr const char* checksums_name = "SHA256SUMS";
+constexpr const char* bundle_requirements_name = "requirements.txt";
+
+// An address means nothing offline: such a package is asked for by name and version instead.
+Result<> name_by_version(PlannedPackage& package, const std::vector<ResolvedPackage>& resolved) {
+    const auto found = std::ranges::find_if(resolved, [&](const ResolvedPackage& candidate) {
+        return candidate.name == package.name || candidate.file.path == file_name_in(package.requirement);
+    });
+    const bool by_name = package.name == normal_package_name(package.name) &&
+                         package.requirement.find_first_of("@/\\") == std::string::npos;
+    if (by_name) return {};
+    if (found == resolved.end()) return fail("bundle.no-file", {{"name", package.name}});
+    package.name = found->name;
+    package.requirement = found->name + extras_in(package.requirement) + "==" + found->version;
+    return {};
+}
+
+Result<> order_packages(BundleOrder& order, const Plan& plan, const std::string& uv, const Store& store,
+                        const sources::Machine& machine, const Observer& observer) {
+    auto resolved = resolve_packages(uv, plan, order.bundle.target, store, machine, observer);
+    if (!resolved) return fail(resolved.error());
+    order.packages = std::move(*resolved);
+    for (auto& package : order.bundle.plan.packages) {
+        if (auto named = name_by_version(package, order.packages); !named) return named;
+    }
+    return {};
+}
+
+Result<> copy_download(const Download& download) {
+    const std::string part = download.path + ".part";
+    return verify_file(download.url, download.sha256, download.size)
+        .and_then([&] { return make_folders(parent_path(part)); })
+        .and_then([&] { return remove_tree(part); })
+        .and_then([&] { return link_or_copy(real_path(download.url), part); })
+        .and_then([&] { return remove_tree(download.path); })
+        .and_then([&] { return move_path(part, download.path); });
+}
+
+Result<> check_room_for(const std::vector<Download>& downloads, const std::string& folder) {
+    const std::uint64_t needed = bytes_to_come(downloads);
+    const auto available = free_space(folder);
+    if (!available || needed <= *available) return {};
+    return fail("bundle.no-space",
+                {{"folder", folder}, {"needed", size_text(needed)}, {"free", size_text(*available)}});
+}
+
+class BundleFolder {
+public:
+    BundleFolder(std::string folder, const Observer& observer) : folder_(std::move(folder)), observer_(observer) {}
+
+    std::string at(const std::string& place) const { return join_path(folder_, place); }
+    const std::vector<BundledFile>& files() const { return files_; }
+
+    // The old manifest becomes the mark, and so still tells which files were the old bundle's.
+    Result<> mark_unfinished() const {
+        if (is_file(at(bundle_manifest_name))) return move_path(at(bundle_manifest_name), at(unfinished_bundle_name));
+        if (is_file(at(unfinished_bundle_name))) return {};
+        return write_file(at(unfinished_bundle_name), "");
+    }
+
+    Result<> bring(const std::vector<Download>& downloads) {
+        if (auto room = check_room_for(downloads, folder_); !room) return room;
+        std::vector<Download> remote;
+        for (const auto& download : downloads) {
+            if (contains(download.url, "://")) {
+                remote.push_back(download);
+            } else if (auto copied = copy_download(download); !copied) {
+                return copied;
+            }
+        }
+        if (auto fetched = download_all(remote, observer_); !fetched) return fetched;
+        for (const auto& download : downloads) {
+            if (auto listed = list(download.path, download.sha256); !listed) return listed;
+        }
+        return {};
+    }
+
+    Result<> write(const std::string& place, const std::string& text) {
+        return make_folders(parent_path(at(place))).and_then([&] { return write_file(at(place), text); }).and_then([&] {
+            return list(at(place), "");
+        });
+    }
+
+    // What an earlier bundle in this folder held, and other releases of our packages that an unfinished one left.
+    void remove_superseded() const {
+        std::vector<std::string> places;
+        for (const auto& file : read_bundle_manifest(at(unfinished_bundle_name)).value_or(Bundle{}).files)
+            places.push_back(file.path);
+        for (const auto& path : entries_of(at(bundle_wheels_name))) {
+            const auto is_same_package = [&](const BundledFile& file) {
+                return package_in_wheel(file.path) == package_in_wheel(path);
+            };
+            if (path.ends_with(".part") || (path.ends_with(".whl") && std::ranges::any_of(files_, is_same_package)))
+                places.push_back(place_of(path));
+        }
+        for (const auto& place : places) {
+            if (is_file(at(place)) && std::ranges::count(files_, place, &BundledFile::path) == 0)
+                remove_tree(at(place));
+        }
+    }
+
+private:
+    std::string place_of(const std::string& path) const {
+        return replace_all(path.substr(at("x").size() - 1), "\\", "/");
+    }
+
+    Result<> list(const std::string& path, const std::string& sha256) {
+        return (sha256.empty() ? sha256_of_file(path) : lower(sha256)).map([&](const std::string& digest) {
+            files_.push_back({place_of(path), size_of(path).value_or(0), digest});
+        });
+    }
+
+    std::string folder_;
+    const Observer& observer_;
+    std::vector<BundledFile> files_;
+};
+
+Result<> bring_essentials(const BundleOrder& order, BundleFolder& folder) {
+    std::vector<Download> downloads;
+    for (const auto& package : order.packages) {
+        downloads.push_back(package.file);
+        downloads.back().path = folder.at(std::string(bundle_wheels_name) + "/" + package.file.path);
+    }
+    for (const auto& supply : order.supplies.all()) {
+        std::ranges::copy(downloads_of(supply, order.supplies.mirror, folder.at(bundle_mirror_name)),
+                          std::back_inserter(downloads));
+        if (!supply.manifest) continue;
+        const std::string place =
+            std::string(bundle_mirror_name) + "/" + Mirror::place_of(supply.product, supply.version);
+        if (auto written = folder.write(place, supply.manifest->text); !written) return written;
+    }
+    if (auto brought = folder.bring(downloads); !brought) return brought;
+    // Nobody states an installer's checksum, and a server may answer with a page. That must not wait for the target.
+    for (const auto& supply : order.supplies.all()) {
+        const std::string path = join_path(folder.at(bundle_mirror_name), supply.file_place);
+        if (const auto file = supply.manifest ? VendorFile{} : identify_vendor_file(path); !file) {
+            remove_tree(path);
+            return fail(file.error());
+        }
+    }
+    return {};
+}
+
+}  // namespace
+
+Snapshot without_packages(Snapshot snapshot) {
+    for (auto& environment : snapshot.software.environments) environment.packages.clear();
+    std::erase_if(snapshot.software.toolkits, [](const Toolkit& toolkit) { return toolkit.origin == Origin::pip; });
+    return snapshot;
+}
+
+Result<BundleOrder> order_bundle(const Plan& plan, const Snapshot& target, const Mirror& mirror, const Store& store,
+                                 const sources::Machine& machine, const Observer& observer) {
+    BundleOrder order;
+    const System& system = target.host.system;
+    order.bundle.target = {.os = system.os,
+                           .name = system.name,
+                           .version = system.version,
+                           .architecture = system.architecture,
+                           .kernel = system.kernel,
+                           .glibc = system.glibc};
+    order.bundle.switching = switching_of(plan);
+    Plan& carried = order.bundle.plan;
+    carried = {.toolkit = plan.toolkit, .cudnn = plan.cudnn, .python = plan.python, .packages = fetched_packages(plan)};
+    for (const auto& package : plan.packages) {
+        if (std::ranges::count(carried.packages, package.name, &PlannedPackage::name) == 0)
+            order.left_out.push_back(package.name);
+    }
+
+    auto supplies = find_supplies(plan, compat::machine_of(target), mirror);
+    if (!supplies) return fail(supplies.error());
+    order.supplies = std::move(*supplies);
+    if (carried.toolkit && order.supplies.toolkit) carried.toolkit->version = order.supplies.toolkit->version;
+    if (carried.cudnn && order.supplies.cudnn) carried.cudnn->version = order.supplies.cudnn->version;
+
+    std::string linux_python;
+    if (!carried.packages.empty()) {
+        const auto uv = provide_uv(store, machine, plan.pypi_mirror, observer);
+        if (!uv) return fail(uv.error());
+        observer.note(Message{"bundle.resolving"});
+        if (auto ordered = order_packages(order, plan, *uv, store, machine, observer); !ordered)
+            return fail(ordered.error());
+        if (!system.is_windows() && lacks_python(plan, target)) {
+            linux_python = standalone_python_address(*uv, plan.python.value_or(Version{}), system, machine);
+        }
+    }
+    order.bundle.prerequisites = prerequisites_of(plan, target, linux_python);
+    return order;
+}
+
+Result<> check_bundle_folder(const std::string& folder) {
+    if (is_present(folder) && !is_folder(folder)) return fail("bundle.in-the-way", {{"path", folder}});
+    if (is_file(join_path(folder, bundle_manifest_name)) || is_file(join_path(folder, unfinished_bundle_name)))
+        return {};
+    for (const char* name : {bundle_readme_name, checksums_name, bundle_requirements_name, bundle_wheels_name,
+                             bundle_mirror_name, bundle_installers_name}) {
+        if (is_present(join_path(folder, name))) return fail("bundle.in-the-way", {{"path", join_path(folder, name)}});
+    }
+    return {};
+}
+
+Result<FilledBundle> fill_bundle(const BundleOrder& order, const std::string& folder_path, const Observer& observer) {
+    BundleFolder folder(folder_path, observer);
+    if (auto filled = folder.mark_unfinished().and_then([&] { return bring_essentials(order, folder); }); !filled)
+        return fail(filled.error());
+    FilledBundle filled{order.bundle};
+    for (auto& prerequisite : filled.bundle.prerequisites) {
+        if (prerequisite.path.empty()) continue;
+        if (const auto brought = folder.bring({{prerequisite.address, folder.at(prerequisite.path)}}); !brought) {
+            filled.setbacks.push_back(brought.error());
+            prerequisite.path.clear();
+        }
+    }
+    folder.remove_superseded();
+    filled.bundle.files = folder.files();
+    std::ranges::sort(filled.bundle.files, {}, &BundledFile::path);
+    return filled;
+}
+
+Result<> close_bundle(const Bundle& bundle, const std::string& instructions, const std::string& folder) {
+    std::string checksums;
+    for (const auto& file : bundle.files) checksums += file.sha256 + "  " + file.path + "\n";
+    std::string requirements;
+    for (const auto& package : bundle.plan.packages) requirements += package.requirement + "\n";
+    // Windows 7's Notepad needs both the mark and the carriage returns.
+    const std::string readme =
+        bundle.target.is_windows() ? "\xEF\xBB\xBF" + replace_all(instructions, "\n", "\r\n") : instructions;
+    const std::array<std::pair<const char*, std::string>, 4> texts{
+        {{checksums_name, checksums},
+         {bundle_requirements_name, requirements},
+         {bundle_readme_name, readme},
+         {bundle_manifest_name, bundle_manifest_text(bundle)}}};
+    for (const auto& [name, text] : texts) {
+        if (auto written = write_file(join_path(folder, name), text); !written) return written;
+    }
+    return remove_tree(join_path(folder, unfinished_bundle_name));
+}
+
+}  // namespace cudafit::apply

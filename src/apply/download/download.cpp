@@ -1,0 +1,239 @@
+#include "apply/download/download.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <thread>
+
+#include "apply/download/digest.hpp"
+#include "apply/download/http.hpp"
+#include "apply/store/disk.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "system/files.hpp"
+#include "system/parallel.hpp"
+
+namespace cudafit::apply {
+namespace {
+
+constexpr std::size_t downloads_at_once = 4;
+constexpr int fruitless_tries_allowed = 5;
+constexpr std::size_t text_download_limit = std::size_t{8} << 20;
+
+// Why one try did not bring the file.
+struct Setback {
+    Message reason;
+    bool passing = false;  // another try may succeed
+};
+
+Setback setback_of(const HttpFailure& failure, const std::string& url) {
+    const std::vector<Argument> facts{{"url", shown_address(url)}, {"reason", failure.reason}};
+    switch (failure.kind) {
+        case HttpFailure::Kind::certificate: return {{"download.certificate", facts}};
+        case HttpFailure::Kind::address: return {{"download.bad-address", facts}};
+        default: return {{"download.connection", facts}, true};
+    }
+}
+
+Setback setback_of(int status, const std::string& url) {
+    const bool passing = status >= 500 || status == 408 || status == 429;
+    return {{"download.status", {{"url", shown_address(url)}, {"status", status}}}, passing};
+}
+
+void pause_before_try(int fruitless_tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100) * (1 << fruitless_tries));
+}
+
+// What the downloads of one call share.
+struct Batch {
+    const Observer& observer;
+    std::atomic<std::uint64_t> done = 0;
+    std::atomic<std::uint64_t> total = 0;
+    std::atomic<bool> stopped = false;
+};
+
+class Transfer {
+public:
+    Transfer(const Download& download, Batch& batch)
+        : download_(download), batch_(batch), part_(download.path + ".part"), size_(download.size) {}
+
+    Result<> run() {
+        if (is_file(download_.path) && verify_file(download_.path, download_.sha256, size_)) {
+            count(size_.value_or(0));
+            return {};
+        }
+        if (auto made = make_folders(parent_path(absolute_path(part_))); !made) return made;
+        take_up_earlier_part();
+        for (int fruitless = 0;;) {
+            const std::uint64_t furthest = furthest_;
+            const auto setback = attempt();
+            if (!setback) return move_path(part_, download_.path);
+            fruitless = furthest_ > furthest ? 0 : fruitless + 1;
+            if (!setback->passing || fruitless >= fruitless_tries_allowed || batch_.stopped) {
+                return fail(setback->reason);
+            }
+            batch_.observer.note({"download.retrying", {{"file", file_name(download_.url)}}});
+            pause_before_try(fruitless);
+        }
+    }
+
+private:
+    void count(std::uint64_t bytes) {
+        held_ += bytes;
+        furthest_ = std::max(furthest_, held_);
+        batch_.observer.progress(Observer::Stage::downloading, batch_.done += bytes, batch_.total);
+    }
+
+    void start_over() {
+        batch_.done -= std::exchange(held_, 0);
+        digest_ = Digest();
+        resumed_ = false;
+    }
+
+    void take_up_earlier_part() {
+        const auto size = size_of(part_);
+        if (size && *size <= size_.value_or(*size) && digest_.add_file(part_)) count(*size);
+    }
+
+    std::optional<Setback> attempt() {
+        resumed_ = resumed_ || held_ > 0;
+        if (held_ == 0 || held_ != size_) {
+            if (auto setback = receive()) return setback;
+        }
+        const std::string digest = digest_.finish();
+        if (download_.sha256.empty() || digest == lower(download_.sha256)) return std::nullopt;
+        // The beginning may be from another version of the file, so a whole new copy deserves one try.
+        const bool try_afresh = resumed_ && !std::exchange(tried_afresh_, true);
+        start_over();
+        remove_tree(part_);
+        return Setback{{"download.wrong-hash",
+                        {{"file", shown_address(download_.url)}, {"found", digest}, {"expected", download_.sha256}}},
+                       try_afresh};
+    }
+
+    std::optional<Setback> receive() {
+        setback_.reset();
+        const auto failure = http_get({.url = download_.url,
+                                       .first_byte = held_,
+                                       .on_head = [&](const HttpHead& head) { return accept(head); },
+                                       .on_body = [&](std::string_view bytes) { return keep(bytes); }});
+        if (file_) {
+            const auto closed = std::exchange(file_, std::nullopt)->close();
+            if (!closed && !setback_) setback_ = {closed.error()};
+        }
+        if (setback_) return setback_;
+        if (failure) return setback_of(*failure, download_.url);
+        if (held_ < size_.value_or(0)) return wrong_size(held_, true);
+        return std::nullopt;
+    }
+
+    Setback wrong_size(std::uint64_t found, bool passing) const {
+        const std::string url = shown_address(download_.url);
+        return {{"download.wrong-size", {{"file", url}, {"found", found}, {"expected", size_.value_or(0)}}}, passing};
+    }
+
+    bool give_up(Setback setback) {
+        setback_ = std::move(setback);
+        return false;
+    }
+
+    bool accept(const HttpHead& head) {
+        const bool continues =
+            head.status == 206 && head.content_range.starts_with("bytes " + std::to_string(held_) + "-");
+        if (!continues && (head.status == 206 || head.status == 416)) {
+            start_over();
+            return give_up({setback_of(head.status, download_.url).reason, true});
+        }
+        if (!continues && head.status != 200) return give_up(setback_of(head.status, download_.url));
+        if (!continues) start_over();
+        if (head.length && !size_) batch_.total += size_.emplace(held_ + *head.length);
+        if (head.length && !continues && head.length != size_) return give_up(wrong_size(*head.length, false));
+        auto file = OutputFile::open(part_, held_ > 0 ? OutputFile::Mode::append : OutputFile::Mode::replace);
+        if (!file) return give_up({file.error()});
+        file_ = std::move(*file);
+        return true;
+    }
+
+    bool keep(std::string_view bytes) {
+        if (batch_.stopped) return give_up({});
+        if (size_ && held_ + bytes.size() > *size_) return give_up(wrong_size(held_ + bytes.size(), false));
+        if (auto written = file_->write(bytes); !written) return give_up({written.error()});
+        digest_.add(bytes);
+        count(bytes.size());
+        return true;
+    }
+
+    const Download& download_;
+    Batch& batch_;
+    std::string part_;
+    std::optional<std::uint64_t> size_;
+    Digest digest_;  // of the first `held_` bytes
+    std::uint64_t held_ = 0;
+    std::uint64_t furthest_ = 0;
+    bool resumed_ = false;
+    bool tried_afresh_ = false;
+    std::optional<OutputFile> file_;
+    std::optional<Setback> setback_;
+};
+
+}  // namespace
+
+Result<> download_all(const std::vector<Download>& downloads, const Observer& observer,
+                      const std::function<Result<>(std::size_t)>& when_ready) {
+    Batch batch{observer};
+    for (const auto& download : downloads) batch.total += download.size.value_or(0);
+    Result<> outcome;
+    const auto work = [&](std::size_t index) {
+        if (batch.stopped) return;
+        auto done = Transfer(downloads[index], batch).run();
+        if (done && when_ready && !batch.stopped) done = when_ready(index);
+        if (!done && !batch.stopped.exchange(true)) outcome = done;
+    };
+    for_each_index(downloads.size(), work, downloads_at_once);
+    return outcome;
+}
+
+std::uint64_t bytes_to_come(const std::vector<Download>& downloads) {
+    std::uint64_t bytes = 0;
+    for (const auto& download : downloads) {
+        const std::uint64_t held = size_of(download.path).value_or(size_of(download.path + ".part").value_or(0));
+        bytes += download.size.value_or(0) - std::min(held, download.size.value_or(0));
+    }
+    return bytes;
+}
+
+Result<std::optional<std::string>> download_text(const std::string& url) {
+    for (int tries = 1;; ++tries) {
+        HttpHead head;
+        std::string text;
+        const auto failure = http_get(
+            {.url = url,
+             .on_head = [&](const HttpHead& got) { return (head = got).status == 200; },
+             .on_body = [&](std::string_view bytes) { return text.append(bytes).size() <= text_download_limit; }});
+        if (text.size() > text_download_limit) return fail("download.too-large", {{"url", shown_address(url)}});
+        if (!failure && head.status == 200) return text;
+        if (!failure && (head.status == 404 || head.status == 410)) return std::nullopt;
+        const Setback setback = failure ? setback_of(*failure, url) : setback_of(head.status, url);
+        if (!setback.passing || tries == fruitless_tries_allowed - 1) return fail(setback.reason);
+        pause_before_try(tries);
+    }
+}
+
+Result<> verify_file(const std::string& path, const std::string& sha256, std::optional<std::uint64_t> size) {
+    if (const auto found = size_of(path); found && size && found != size) {
+        return fail("download.wrong-size", {{"file", path}, {"found", *found}, {"expected", *size}});
+    }
+    return sha256_of_file(path).and_then([&](const std::string& digest) -> Result<> {
+        if (sha256.empty() || digest == lower(sha256)) return {};
+        return fail("download.wrong-hash", {{"file", path}, {"found", digest}, {"expected", sha256}});
+    });
+}
+
+std::string shown_address(const std::string& url) {
+    const std::string_view authority = before(after(url, "://"), "/");
+    const auto secret_end = authority.rfind('@');
+    if (secret_end == std::string_view::npos) return url;
+    return std::string(url).erase(url.find("://") + 3, secret_end + 1);
+}
+
+}  // namespace cudafit::apply

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apply/observer.hpp"
+#include "core/base/result.hpp"
+
+namespace cudafit::apply {
+
+struct Download {
+    std::string url;
+    std::string path;    // appears only whole and checked; until then the bytes gather in PATH.part
+    std::string sha256;  // empty if nobody states one: the file is then only checked for length
+    std::optional<std::uint64_t> size;
+};
+
+// Fetches a few at a time, retrying and resuming, also what an earlier run left. A file that is already right is
+// kept. `when_ready` runs on the thread that finished that download. The first failure stops the others.
+Result<> download_all(const std::vector<Download>& downloads, const Observer& observer,
+                      const std::function<Result<>(std::size_t index)>& when_ready = {});
+
+// How much of them is not on disk yet, as far as their sizes are stated.
+std::uint64_t bytes_to_come(const std::vector<Download>& downloads);
+
+// A small file, such as a manifest. Empty if the server says that it has none.
+Result<std::optional<std::string>> download_text(const std::string& url);
+
+// Whether the file on disk has this size and SHA-256; the error says how it differs.
+Result<> verify_file(const std::string& path, const std::string& sha256, std::optional<std::uint64_t> size);
+
+// Without the user name and password that it may carry.
+std::string shown_address(const std::string& url);
+
+}  // namespace cudafit::apply

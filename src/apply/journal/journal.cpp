@@ -1,0 +1,255 @@
+#include "apply/journal/journal.hpp"
+
+#include <fmt/format.h>
+
+#include "apply/download/digest.hpp"
+#include "apply/journal/journal_json.hpp"
+#include "apply/shell/persist.hpp"
+#include "apply/store/store_change.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "sources/toolkits/toolkits.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::apply {
+namespace {
+
+constexpr const char* journal_owner = "fix";
+
+bool concerns(const ChangeRecord& record, const std::string& environment) {
+    return std::ranges::any_of(record.backups, [&](const TreeBackup& backup) {
+        return !backup.environment.empty() && same_path(real_path(backup.environment), real_path(environment));
+    });
+}
+
+const ChangeRecord* newest_with_variables(const std::vector<ChangeRecord>& records) {
+    const auto found =
+        std::find_if(records.rbegin(), records.rend(), [](const auto& record) { return !record.variables.empty(); });
+    return found == records.rend() ? nullptr : &*found;
+}
+
+bool has_lost_its_files(const TreeBackup& backup) {
+    const auto is_file_entry = [](const KeptEntry& entry) { return !entry.stamp.empty(); };
+    return std::ranges::any_of(backup.kept, is_file_entry) && !is_folder(backup.folder);
+}
+
+bool is_deleted(const TreeBackup& backup) { return !backup.environment.empty() && !is_folder(backup.environment); }
+
+std::string digest_of_store_record(const TreeBackup& backup) {
+    return sha256_of_file(join_path(backup.roots.at(0), record_name)).value_or("");
+}
+
+}  // namespace
+
+bool ChangeRecord::is_overtaken(const TreeBackup& backup) const {
+    const auto last = std::find_if(backups.rbegin(), backups.rend(),
+                                   [&](const TreeBackup& other) { return other.roots == backup.roots; });
+    return state != State::undoing && !last->outcome.empty() && last->outcome != digest_of_store_record(backup);
+}
+
+Journal::Journal(Store store, sources::Machine machine, Observer observer)
+    : store_(std::move(store)), machine_(std::move(machine)), observer_(std::move(observer)) {}
+
+Result<Journal> Journal::open(const Store& store, const sources::Machine& machine, const Observer& observer) {
+    Journal journal(store, machine, observer);
+    const std::string folder = store.path("changes");
+    if (auto made = make_folders(folder); !made) return fail(made.error());
+    const auto lock = FileLock::await(join_path(folder, "lock"), [&] { observer.note(Message{"fix.waiting"}); });
+    if (!lock) return fail(lock.error());
+    journal.lock_ = *lock;
+    remove_tree(journal.scratch());
+    for (const auto& path : entries_of(folder)) {
+        if (!path.ends_with(".json")) continue;
+        auto record = read_change_record(path);
+        if (!record) return fail(record.error());
+        journal.records_.push_back(std::move(*record));
+    }
+    return journal;
+}
+
+Result<> Journal::recover() {
+    const auto half_undone = std::ranges::find(records_, ChangeRecord::State::undoing, &ChangeRecord::state);
+    if (half_undone != records_.end()) {
+        observer_.note(Message{"fix.finishing-undo"});
+        if (auto undone = undo(half_undone->number); !undone) return undone;
+    }
+    if (!is_underway()) return {};
+    return settle_interrupted(records_.back());
+}
+
+Result<> Journal::settle_interrupted(ChangeRecord& record) const {
+    if (record.backups.empty() || !record.pending) return {};
+    TreeBackup& backup = record.backups.back();
+    if (!backup.sealed) seal_backup(backup);
+    const auto is_expected = [&](const std::string& name) { return is_among(name, *record.pending); };
+    // Someone has worked in the environment since, and going back unasked would discard that work.
+    if (!std::ranges::all_of(changed_packages(backup), is_expected) && !is_deleted(backup)) {
+        record.pending.reset();
+        return save(record).map([&] { trim_backup(backup); });
+    }
+    observer_.note(
+        {"fix.recovering", {{"folder", backup.environment.empty() ? backup.roots.at(0) : backup.environment}}});
+    return take_back_last_backup(record);
+}
+
+Result<> Journal::change_files(TreeBackup backup, std::vector<std::string> expected_packages,
+                               const std::function<Result<>()>& change) {
+    ChangeRecord& record = current();
+    // Other stores number their changes alike, and their backups must not be overwritten.
+    const std::string place = backup.folder;
+    for (int suffix = record.number; backup.folder == place || is_present(backup.folder); ++suffix) {
+        backup.folder = join_path(place, fmt::format(".cudafit-undo-{}", suffix));
+    }
+    if (auto taken = take_backup(backup); !taken) return taken;
+    record.backups.push_back(std::move(backup));
+    record.pending = std::move(expected_packages);
+    const auto changed = save(record).and_then(change);
+    seal_backup(record.backups.back());
+    if (!changed) {
+        const auto taken_back = take_back_last_backup(record);
+        if (!taken_back)
+            return fail("fix.failed-halfway", {{"reason", changed.error()}, {"hindrance", taken_back.error()}});
+        return fail("fix.taken-back", {{"reason", changed.error()}});
+    }
+    record.pending.reset();
+    if (TreeBackup& last = record.backups.back(); last.environment.empty()) last.outcome = digest_of_store_record(last);
+    const TreeBackup made = record.backups.back();
+    if (made.kept.empty() && made.added.empty()) record.backups.pop_back();
+    return save(record).map([&] { trim_backup(made); });
+}
+
+Result<> Journal::take_back_last_backup(ChangeRecord& record) const {
+    TreeBackup& backup = record.backups.back();
+    if (!backup.sealed) seal_backup(backup);
+    if (is_deleted(backup)) backup.kept.clear();
+    // On a full disk the record cannot be written until the added files are gone.
+    if (auto removed = remove_added(backup); !removed) return removed;
+    backup.added.clear();
+    if (auto restored = save(record).and_then([&] { return put_back_kept(backup); }); !restored) return restored;
+    record.backups.pop_back();
+    record.pending.reset();
+    return save(record);
+}
+
+Result<std::string> Journal::change_variables(const std::vector<VariableChange>& changes, Shell shell) {
+    std::vector<VariableChange> all = persisted();
+    for (const auto& change : changes) {
+        std::erase(all, change);
+        all.push_back(change);
+    }
+    if (all != persisted()) {
+        ChangeRecord& record = current();
+        record.variables = all;
+        record.shell = shell;
+        if (auto saved = save(record); !saved) return fail(saved.error());
+    }
+    return persist({journal_owner, all, shell}, store_, machine_);
+}
+
+Result<std::string> Journal::change_default(const Toolkit& toolkit, Shell shell, Libraries libraries) {
+    const DefaultToolkit earlier = default_toolkit(store_);
+    if (earlier.root == toolkit.root) libraries = std::max(libraries, earlier.libraries);
+    // The same default may need writing anew for a cuDNN that this change has brought.
+    const bool has_changed_files = is_underway() && !records_.back().backups.empty();
+    if (has_changed_files || earlier != DefaultToolkit{toolkit.root, shell, libraries}) {
+        ChangeRecord& record = current();
+        if (record.default_root.empty()) record.earlier_default = earlier.text();
+        record.default_root = toolkit.root;
+        if (auto saved = save(record); !saved) return fail(saved.error());
+    }
+    return make_default(toolkit, store_, machine_, shell, libraries);
+}
+
+Result<> Journal::finish() {
+    remove_tree(scratch());
+    if (!is_underway()) return {};
+    records_.back().state = ChangeRecord::State::finished;
+    return save(records_.back());
+}
+
+std::vector<VariableChange> Journal::persisted() const {
+    const ChangeRecord* newest = newest_with_variables(records_);
+    return newest == nullptr ? std::vector<VariableChange>{} : newest->variables;
+}
+
+const ChangeRecord* Journal::last(const std::string& environment) const {
+    const auto found = std::find_if(records_.rbegin(), records_.rend(), [&](const ChangeRecord& record) {
+        if (!environment.empty() && !record.backups.empty()) return concerns(record, environment);
+        return !record.is_void();
+    });
+    return found == records_.rend() ? nullptr : &*found;
+}
+
+Result<> Journal::check_undoable(const ChangeRecord& record) const {
+    if (record.state == ChangeRecord::State::undoing) return {};
+    for (const auto& backup : record.backups) {
+        if (!backup.sealed || is_deleted(backup) || record.is_overtaken(backup)) continue;
+        if (has_lost_its_files(backup))
+            return fail("fix.backup-gone", {{"folder", backup.folder}, {"record", path_of(record)}});
+        if (const auto names = packages_changed_since(backup); !names.empty()) {
+            return fail("fix.changed-since", {{"packages", names}, {"environment", backup.environment}});
+        }
+    }
+    return {};
+}
+
+Result<> Journal::undo(int number) {
+    const auto record = std::ranges::find(records_, number, &ChangeRecord::number);
+    const ChangeRecord whole = *record;
+    std::optional<StoreChange> against_installs;
+    if (std::ranges::any_of(whole.backups, [](const TreeBackup& backup) { return backup.environment.empty(); })) {
+        auto change = StoreChange::begin(store_, observer_);
+        if (!change) return fail(change.error());
+        against_installs = std::move(*change);
+    }
+    std::erase_if(record->backups, [&](const TreeBackup& backup) { return whole.is_overtaken(backup); });
+    record->state = ChangeRecord::State::undoing;
+    if (auto saved = save(*record); !saved) return saved;
+    while (!record->backups.empty()) {
+        if (auto taken_back = take_back_last_backup(*record); !taken_back) return taken_back;
+    }
+    for (const auto& backup : whole.backups) remove_tree(backup.folder);
+    records_.erase(record);
+    return (whole.variables.empty() ? Result<>{} : persist_in_force())
+        .and_then([&] { return restore_default(whole); })
+        .and_then([&] { return remove_tree(path_of(whole)); });
+}
+
+Result<> Journal::persist_in_force() const {
+    const ChangeRecord* newest = newest_with_variables(records_);
+    if (newest == nullptr) return undo_persisted(journal_owner, store_, machine_).map([](const auto&) {});
+    return persist({journal_owner, newest->variables, newest->shell}, store_, machine_).map([](const auto&) {});
+}
+
+Result<> Journal::restore_default(const ChangeRecord& record) const {
+    const DefaultToolkit present = default_toolkit(store_);
+    if (record.default_root.empty() || present.root != record.default_root) return {};
+    const DefaultToolkit earlier = DefaultToolkit::parse(record.earlier_default);
+    const auto toolkit = sources::read_toolkit(earlier.root, machine_);
+    if (!toolkit || earlier.shell != present.shell) {
+        if (auto undone = undo_default(store_, machine_); !undone) return fail(undone.error());
+    }
+    if (!toolkit) return {};
+    return make_default(*toolkit, store_, machine_, earlier.shell, earlier.libraries).map([](const auto&) {});
+}
+
+bool Journal::is_underway() const {
+    return !records_.empty() && records_.back().state == ChangeRecord::State::underway;
+}
+
+ChangeRecord& Journal::current() {
+    if (!is_underway()) {
+        records_.push_back({.number = records_.empty() ? 1 : records_.back().number + 1});
+    }
+    return records_.back();
+}
+
+std::string Journal::path_of(const ChangeRecord& record) const {
+    return store_.path(fmt::format("changes/{:06}.json", record.number));
+}
+
+Result<> Journal::save(const ChangeRecord& record) const {
+    return record.is_void() ? remove_tree(path_of(record)) : write_file(path_of(record), change_record_text(record));
+}
+
+}  // namespace cudafit::apply

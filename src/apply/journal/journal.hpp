@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apply/journal/tree_backup.hpp"
+#include "apply/observer.hpp"
+#include "apply/shell/activation.hpp"
+#include "apply/shell/variable_change.hpp"
+#include "apply/store/disk.hpp"
+#include "apply/store/store.hpp"
+#include "sources/machine/machine.hpp"
+
+namespace cudafit::apply {
+
+// Raised only when older releases could misread a record.
+inline constexpr int journal_format = 1;
+
+// What one run of `fix`, `plan --apply` or `install --from DIR` did, with the runs that finished it.
+struct ChangeRecord {
+    enum class State { underway, finished, undoing };
+    State state = State::underway;
+    int number = 0;
+    std::vector<TreeBackup> backups;
+    // While the last backup's change has not succeeded: the packages that it set out to touch.
+    std::optional<std::vector<std::string>> pending;
+
+    // Everything persisted by this change and by those before it; empty if this one changed no variable.
+    std::vector<VariableChange> variables;
+    Shell shell = Shell::bash;
+    std::string default_root;     // the toolkit that this change made the default, if any
+    std::string earlier_default;  // as DefaultToolkit::text gives it
+
+    bool changes_terminals() const { return !variables.empty() || !default_root.empty(); }
+    bool is_void() const { return backups.empty() && !changes_terminals(); }
+    // Whether the backup is of a folder of the store that `install` or `remove` has changed since. Undoing leaves it.
+    bool is_overtaken(const TreeBackup& backup) const;
+};
+
+// The store's list of changes, oldest first. Each step is on record before it is taken, so whatever a killed process
+// leaves can be taken back. One process holds it at a time.
+class Journal {
+public:
+    static Result<Journal> open(const Store& store, const sources::Machine& machine, const Observer& observer);
+
+    // Takes back the half-made step of a run that was killed, and finishes a half-made undo.
+    Result<> recover();
+
+    // Runs `change` on the backup's roots, and takes it back if it fails. The backup's folder is given as the place
+    // to make it in. Opens a new record unless the last is still underway.
+    Result<> change_files(TreeBackup backup, std::vector<std::string> expected_packages,
+                          const std::function<Result<>()>& change);
+    // Returns where they were written.
+    Result<std::string> change_variables(const std::vector<VariableChange>& changes, Shell shell);
+    // As `use --default` does. Returns where it was written.
+    Result<std::string> change_default(const Toolkit& toolkit, Shell shell, Libraries libraries);
+    Result<> finish();
+
+    // The newest change, or the newest to that environment; null if there is none.
+    const ChangeRecord* last(const std::string& environment = "") const;
+    // Refuses if its packages were changed again since, or its backup is gone.
+    Result<> check_undoable(const ChangeRecord& record) const;
+    Result<> undo(int number);
+
+    // Emptied whenever the journal is opened.
+    std::string scratch() const { return store_.path("changes/scratch"); }
+
+private:
+    Journal(Store store, sources::Machine machine, Observer observer);
+
+    bool is_underway() const;
+    ChangeRecord& current();
+    // The variable changes in force.
+    std::vector<VariableChange> persisted() const;
+    Result<> restore_default(const ChangeRecord& record) const;
+    std::string path_of(const ChangeRecord& record) const;
+    Result<> save(const ChangeRecord& record) const;
+    Result<> take_back_last_backup(ChangeRecord& record) const;
+    Result<> settle_interrupted(ChangeRecord& record) const;
+    Result<> persist_in_force() const;
+
+    Store store_;
+    sources::Machine machine_;
+    Observer observer_;
+    std::optional<FileLock> lock_;
+    std::vector<ChangeRecord> records_;
+};
+
+}  // namespace cudafit::apply

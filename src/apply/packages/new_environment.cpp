@@ -1,0 +1,85 @@
+#include "apply/packages/new_environment.hpp"
+
+#include "apply/store/disk.hpp"
+#include "apply/store/unpack.hpp"
+#include "apply/toolkits/layout.hpp"
+#include "core/base/paths.hpp"
+#include "sources/python/python.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::apply {
+namespace {
+
+std::string unpacked_python_folder(const Version& python, const Store& store) {
+    return store.path("pythons/" + python.first(2).text());
+}
+
+// Empty if there is none.
+std::string installed_python(const Version& python, const Store& store, const sources::Machine& machine) {
+    const auto fits = [&](const PythonEnvironment& environment) {
+        return takes_wheels_of(environment, python) && is_file(environment.interpreter);
+    };
+    const auto named = sources::named_environment("python" + python.first(2).text(), machine);
+    const auto unpacked = sources::read_environment(unpacked_python_folder(python, store), machine);
+    for (const auto& found :
+         {sources::active_environment(machine), named ? std::optional(*named) : std::nullopt, unpacked}) {
+        if (found && fits(*found) && found->kind != PythonEnvironment::Kind::portable) return found->interpreter;
+    }
+    for (const auto& found : sources::all_environments(machine)) {
+        // Embedded builds come without the venv module.
+        if (fits(found) && found.kind != PythonEnvironment::Kind::portable) return found.interpreter;
+    }
+    return {};
+}
+
+Result<> unpack_python(const std::string& archive, const std::string& folder) {
+    const std::string aside = folder + ".part";
+    auto done =
+        remove_tree(aside).and_then([&] { return unpack({.archive = archive, .folder = aside}); }).and_then([&] {
+            return move_path(top_folder(aside), folder);
+        });
+    remove_tree(aside);
+    return done;
+}
+
+Words conda_command(const Version& python, const std::string& folder, const sources::Machine& machine) {
+    for (const auto& name :
+         {machine.variable("CONDA_EXE"), std::string("conda"), std::string("mamba"), std::string("micromamba")}) {
+        const auto conda = name.empty() ? std::nullopt : find_program(name, machine.variables);
+        if (conda)
+            return {*conda, "create", "--yes",       "--prefix",
+                    folder, "-c",     "conda-forge", "python=" + python.first(2).text(),
+                    "pip"};
+    }
+    return {};
+}
+
+}  // namespace
+
+Result<Words> environment_command(const Version& python, const std::string& folder, const PythonSupply& supply,
+                                  const Store& store, const sources::Machine& machine) {
+    Words conda = supply.online ? conda_command(python, folder, machine) : Words{};
+    if (supply.prefer_conda && !conda.empty()) return conda;
+    if (!supply.archive.empty() && !has_python(python, store, machine)) {
+        if (auto done = unpack_python(supply.archive, unpacked_python_folder(python, store)); !done)
+            return fail(done.error());
+    }
+    // Debian's Python comes without ensurepip, so pip is added afterwards.
+    const std::string interpreter = installed_python(python, store, machine);
+    if (!interpreter.empty()) return Words{interpreter, "-m", "venv", "--without-pip", folder};
+    const auto uv = supply.online ? find_program("uv", machine.variables) : std::nullopt;
+    if (uv) return Words{*uv, "venv", "--python", python.first(2).text(), folder};
+    if (!conda.empty()) return conda;
+    return fail("fix.no-python", {{"python", python.first(2)}});
+}
+
+bool has_python(const Version& python, const Store& store, const sources::Machine& machine) {
+    return !installed_python(python, store, machine).empty();
+}
+
+bool takes_wheels_of(const PythonEnvironment& environment, const Version& python) {
+    return environment.version && environment.version->starts_with(python.first(2)) && environment.bits != 32 &&
+           !environment.free_threaded;
+}
+
+}  // namespace cudafit::apply

@@ -1,0 +1,148 @@
+#include "apply/packages/python_tools.hpp"
+
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "sources/python/python.hpp"
+#include "system/encoding.hpp"
+#include "system/terminal.hpp"
+
+namespace cudafit::apply {
+namespace {
+
+constexpr std::size_t longest_complaint = 1000;
+
+// os.access says yes to every folder on Windows, so writing is tried.
+constexpr const char* scheme_script = R"(
+import glob, os, site, sys, sysconfig
+def say(name, value): sys.stdout.buffer.write(name + b'=' + os.fsencode(value) + b'\n')
+def writable(folder):
+    while not os.path.isdir(folder): folder = os.path.dirname(folder)
+    try:
+        trial = os.path.join(folder, '.cudafit-%d' % os.getpid())
+        os.mkdir(trial)
+        os.rmdir(trial)
+        return True
+    except OSError: return False
+paths = sysconfig.get_paths()
+if writable(paths['purelib']):
+    for name in ('purelib', 'platlib'): say(b'site', os.path.realpath(paths[name]))
+elif site.ENABLE_USER_SITE: say(b'user', site.getusersitepackages())
+folders = [os.path.join(os.path.dirname(os.__file__), 'ensurepip', '_bundled')]
+if os.name == 'posix': folders.insert(0, sysconfig.get_config_var('WHEEL_PKG_DIR') or '/usr/share/python-wheels')
+for folder in folders:
+    for wheel in glob.glob(os.path.join(glob.escape(folder), 'pip-*.whl')): say(b'pip', wheel)
+)";
+
+// pip's first error line; uv's whole explanation, which follows its first line; else the last line.
+std::string complaint_in(const std::string& output) {
+    const auto lines = split_lines(trim(output));
+    for (const auto line : lines) {
+        if (contains(line, "ERROR: ")) return std::string(before(after(line, "ERROR: "), "\x1b"));
+        if (line.starts_with("error: ") || trim(line).starts_with("×")) {
+            const std::string_view rest =
+                std::string_view(output).substr(static_cast<std::size_t>(line.data() - output.data()));
+            return join(split_words(rest.substr(0, longest_complaint)), " ");
+        }
+    }
+    return lines.empty() ? "" : std::string(trim(lines.back()));
+}
+
+std::string tool_name(const Words& command) {
+    const bool is_pip = command.size() > 2 && (command[2] == "pip" || contains(command[1], ".whl"));
+    return is_pip ? "pip" : file_name(command[0]);
+}
+
+std::string index_configured_for_pip(const sources::Machine& machine) {
+    if (!machine.variable("PIP_INDEX_URL").empty()) return machine.variable("PIP_INDEX_URL");
+    const auto environment = sources::active_environment(machine);
+    if (!environment || !environment->has_pip) return {};
+    const auto asked =
+        run_captured({.command = {environment->interpreter, "-m", "pip", "config", "get", "global.index-url"},
+                      .variables = machine.variables});
+    return asked && asked->succeeded() ? std::string(trim(asked->output)) : "";
+}
+
+}  // namespace
+
+Words operator+(Words first, const Words& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+Result<std::string> run_tool(const Words& command, const Variables& variables, Echo echo) {
+    Launch launch{.command = command, .variables = variables};
+    launch.variables->try_emplace("PIP_DISABLE_PIP_VERSION_CHECK", "1");
+    launch.variables->insert_or_assign("PYTHONIOENCODING", "utf-8");
+    // Behind our pipe, pip draws its progress bar only when told to.
+    if (echo == Echo::yes && terminal_of(Stream::errors).escapes && tool_name(command) == "pip") {
+        launch.variables->try_emplace("FORCE_COLOR", "1");
+    }
+    std::string output;
+    TextDecoder decoder = TextDecoder::from("UTF-8").value_or(TextDecoder{});
+    launch.on_output = [&](Stream, std::string_view bytes) {
+        output += bytes;
+        if (echo == Echo::yes) write_text(Stream::errors, decoder.decode(bytes));
+        return true;
+    };
+    const auto outcome = run_captured(launch);
+    if (!outcome) return fail(outcome.error());
+    if (outcome->succeeded()) return output;
+    return fail("fix.tool-failed",
+                {{"tool", tool_name(command)}, {"status", outcome->status}, {"complaint", complaint_in(output)}});
+}
+
+Result<InstallScheme> install_scheme_of(const PythonEnvironment& environment, const sources::Machine& machine) {
+    if (environment.interpreter.empty()) return fail("fix.no-interpreter", {{"environment", environment.prefix}});
+    const auto output = run_tool({environment.interpreter, "-B", "-c", scheme_script}, machine.variables, Echo::no);
+    if (!output) return fail(output.error());
+    InstallScheme scheme;
+    for (const auto line : split_lines(*output)) {
+        const auto name = before(line, "=");
+        const std::string value(after(line, "="));
+        if (name == "site" || name == "user") add_once(scheme.site_folders, value);
+        if (name == "user") scheme.in_user_site = true;
+        if (name == "pip") scheme.bundled_pip = value;
+    }
+    return scheme;
+}
+
+Words pip_from_wheel(const std::string& interpreter, const std::string& wheel) {
+    // On Windows, pip refuses to install itself if the path that started it ends in "pip".
+    return {interpreter, join_path(wheel, "pip") + (on_windows ? "\\" : "")};
+}
+
+Words index_options(const Plan& plan) {
+    Words indexes;
+    Words options = plan.pip_options;
+    bool needs_pypi = false;
+    for (const auto& package : plan.packages) {
+        if (!package.index.empty()) add_once(indexes, package.index);
+        // torch's indexes carry NumPy too.
+        needs_pypi |= package.index.empty() && package.name != "numpy";
+        if (!package.extra_index.empty() && !is_among(package.extra_index, options)) {
+            options = options + Words{"--extra-index-url", package.extra_index};
+        }
+        if (!package.links.empty() && !is_among(package.links, options))
+            options = options + Words{"--find-links", package.links};
+    }
+    if (indexes.size() == 1 && !needs_pypi && plan.pypi_mirror.empty())
+        return Words{"--index-url", indexes[0]} + options;
+    // One resolution serves all. Each build's version carries its variant, so no other index can answer for it.
+    for (const auto& index : indexes) options = options + Words{"--extra-index-url", index};
+    return plan.pypi_mirror.empty() ? options : Words{"--index-url", plan.pypi_mirror} + options;
+}
+
+Variables variables_for_uv(const sources::Machine& machine) {
+    Variables variables = machine.variables;
+    if (!variables.contains("UV_DEFAULT_INDEX") && !variables.contains("UV_INDEX_URL")) {
+        if (const std::string index = index_configured_for_pip(machine); !index.empty())
+            variables["UV_INDEX_URL"] = index;
+    }
+    // As pip does: uv would stop at the first index that knows a name.
+    variables.try_emplace("UV_INDEX_STRATEGY", "unsafe-best-match");
+    variables.try_emplace("UV_SYSTEM_CERTS", "1");
+    variables["NO_COLOR"] = "1";
+    return variables;
+}
+
+}  // namespace cudafit::apply

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/plan.hpp"
+#include "core/model/python.hpp"
+#include "sources/machine/machine.hpp"
+#include "system/process.hpp"
+
+// Starting Python, pip and uv.
+namespace cudafit::apply {
+
+using Words = std::vector<std::string>;
+
+Words operator+(Words first, const Words& second);
+
+enum class Echo { no, yes };  // whether its output also goes to standard error
+
+// Returns what it wrote on both streams. The error quotes the program's own complaint.
+Result<std::string> run_tool(const Words& command, const Variables& variables, Echo echo);
+
+// What an interpreter says of itself.
+struct InstallScheme {
+    Words site_folders;  // where pip would put packages; none if the user may not write there
+    bool in_user_site = false;
+    std::string bundled_pip;  // the wheel that ensurepip would install; empty if it has none
+};
+
+Result<InstallScheme> install_scheme_of(const PythonEnvironment& environment, const sources::Machine& machine);
+
+// The command that runs pip from its wheel, which needs no installing.
+Words pip_from_wheel(const std::string& interpreter, const std::string& wheel);
+
+// Where to look for the plan's packages, in options that pip and uv both take. A mirror or an index that the user has
+// configured stays in force unless the plan names another.
+Words index_options(const Plan& plan);
+// The machine's variables, with pip's index and the system's certificates passed on to uv.
+Variables variables_for_uv(const sources::Machine& machine);
+
+}  // namespace cudafit::apply

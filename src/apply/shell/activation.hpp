@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "apply/shell/variable_change.hpp"
+#include "apply/store/store.hpp"
+#include "core/model/toolkit.hpp"
+#include "sources/machine/machine.hpp"
+
+// What makes one toolkit the one that compilers and build systems find.
+namespace cudafit::apply {
+
+// Holds the root after `use` or `exec`, and keeps a shell started from there from going back to the default.
+inline constexpr const char* switched_variable = "CUDAFIT_TOOLKIT";
+
+// LD_LIBRARY_PATH outranks the RUNPATH by which a wheel finds its own NVIDIA libraries, so it is left out unless
+// asked for. What is linked meanwhile records the toolkit's folder through LD_RUN_PATH and needs no variable.
+enum class Libraries { recorded_when_linking, on_search_path };
+
+// Starts no program.
+std::vector<VariableChange> switch_changes(const Toolkit& toolkit, const Store& store, const sources::Machine& machine,
+                                           Libraries libraries = Libraries::recorded_when_linking);
+
+// For this shell or command: the above, with the host compiler's variables and `switched_variable`.
+std::vector<VariableChange> session_changes(const Toolkit& toolkit, const Store& store, const sources::Machine& machine,
+                                            Libraries libraries = Libraries::recorded_when_linking);
+
+// The toolkit of every new shell, with what it takes to make it so again.
+struct DefaultToolkit {
+    std::string root;  // empty if there is none
+    Shell shell = Shell::bash;
+    Libraries libraries = Libraries::recorded_when_linking;
+
+    bool operator==(const DefaultToolkit&) const = default;
+    // A line of options, then the root, which may be any bytes. Empty if there is none.
+    std::string text() const;
+    static DefaultToolkit parse(std::string_view text);
+};
+DefaultToolkit default_toolkit(const Store& store);
+
+// Returns the place that was changed.
+Result<std::string> make_default(const Toolkit& toolkit, const Store& store, const sources::Machine& machine,
+                                 Shell shell, Libraries libraries = Libraries::recorded_when_linking);
+Result<std::vector<std::string>> undo_default(const Store& store, const sources::Machine& machine);
+// A folder on the system's Path with another toolkit's nvcc, which new terminals would still find first.
+std::optional<std::string> toolkit_ahead_of_default(const Toolkit& toolkit);
+
+// Whether the program itself links one of the toolkit's libraries, as no Python interpreter does.
+bool links_toolkit_library(const std::string& program, const Toolkit& toolkit, const Store& store);
+
+// The root of the toolkit to which a PATH entry or the like belongs. Empty for a folder that serves other software
+// too, such as /usr/bin or a conda environment's, and for the forward-compatibility driver.
+std::string toolkit_around(const std::string& entry);
+
+}  // namespace cudafit::apply

@@ -1,0 +1,75 @@
+#include "apply/shell/profile_block.hpp"
+
+#include <optional>
+
+#include "apply/store/disk.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::apply {
+namespace {
+
+std::string opening_mark(const std::string& owner) { return "# >>> cudafit " + owner + " >>>"; }
+std::string closing_mark(const std::string& owner) { return "# <<< cudafit " + owner + " <<<"; }
+
+struct BlockSpan {
+    std::size_t start = 0;
+    std::size_t end = 0;  // after the closing mark's line
+};
+
+std::size_t find_line_starting(std::string_view text, const std::string& mark, std::size_t from) {
+    auto at = text.find(mark, from);
+    while (at != std::string_view::npos && at > 0 && text[at - 1] != '\n') at = text.find(mark, at + 1);
+    return at;
+}
+
+// With one of the marks gone, there is no telling which lines are the user's.
+Result<std::optional<BlockSpan>> find_block(std::string_view text, const std::string& owner, const std::string& path) {
+    constexpr auto none = std::string_view::npos;
+    const auto start = find_line_starting(text, opening_mark(owner), 0);
+    const auto closing = find_line_starting(text, closing_mark(owner), 0);
+    if (start == none && closing == none) return std::nullopt;
+    if (closing == none || closing < start || find_line_starting(text, opening_mark(owner), start + 1) != none) {
+        return fail("store.block-damaged",
+                    {{"path", path}, {"opening", opening_mark(owner)}, {"closing", closing_mark(owner)}});
+    }
+    return BlockSpan{start, std::min(text.find('\n', closing), text.size() - 1) + 1};
+}
+
+// The line break that came with the block goes too, unless that would join two of the user's lines.
+std::string without_block(std::string text, BlockSpan span) {
+    auto [start, end] = span;
+    const bool joins_lines = start > 1 && text[start - 2] != '\n' && end < text.size() && text[end] != '\n';
+    if (start > 0 && !joins_lines) --start;
+    return text.erase(start, end - start);
+}
+
+}  // namespace
+
+Result<> write_profile_block(const std::string& path, const std::string& owner, const std::string& lines) {
+    const std::string block = opening_mark(owner) + "\n" + lines + closing_mark(owner) + "\n";
+    if (!is_present(path)) return make_folders(parent_path(path)).and_then([&] { return write_file(path, block); });
+    auto text = read_file(path);
+    if (!text) return fail(text.error());
+    if (contains(*text, std::string_view("\0", 1))) return fail("store.profile-not-text", {{"path", path}});
+    return find_block(*text, owner, path).and_then([&](const std::optional<BlockSpan>& span) {
+        if (!span) return write_file(path, *text + "\n" + block);
+        // Another owner's block further down would outrank this newer one.
+        const bool is_last = find_line_starting(*text, "# >>> cudafit ", span->end) == std::string_view::npos;
+        return write_file(path, is_last ? text->replace(span->start, span->end - span->start, block)
+                                        : without_block(*text, *span) + "\n" + block);
+    });
+}
+
+Result<bool> remove_profile_block(const std::string& path, const std::string& owner) {
+    if (!is_file(path)) return false;
+    auto text = read_file(path);
+    const auto span = text.and_then([&](const std::string& content) { return find_block(content, owner, path); });
+    if (!span) return fail(span.error());
+    if (!*span) return false;
+    const bool is_all = (*span)->start == 0 && (*span)->end == text->size() && !is_link(path);
+    return (is_all ? remove_tree(path) : write_file(path, without_block(*text, **span))).map([] { return true; });
+}
+
+}  // namespace cudafit::apply

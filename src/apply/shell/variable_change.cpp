@@ -1,0 +1,172 @@
+#include "apply/shell/variable_change.hpp"
+
+#include <fmt/format.h>
+
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+
+namespace cudafit::apply {
+namespace {
+
+using Action = VariableChange::Action;
+
+bool same_list_entry(const std::string& left, const std::string& right) {
+    const auto unquoted = [](const std::string& entry) { return replace_all(entry, "\"", ""); };
+    return left == right || same_path(unquoted(left), unquoted(right));
+}
+
+bool has_list_entry(const std::vector<std::string>& entries, const std::string& wanted) {
+    return std::ranges::any_of(entries, [&](const auto& entry) { return same_list_entry(entry, wanted); });
+}
+
+std::optional<std::string> joined_list(const std::vector<std::string>& entries, char separator) {
+    if (entries.empty()) return std::nullopt;
+    return join(entries, std::string(1, separator));
+}
+
+// Windows PowerShell reads a program's output in the console's code page, so only ASCII arrives for sure.
+std::string powershell_ascii(std::string_view text) {
+    std::string literal = "\"";
+    for (std::size_t at = 0; at < text.size();) {
+        const auto lead = static_cast<unsigned char>(text[at++]);
+        unsigned point = lead < 0xC0 ? lead : lead & (lead < 0xE0 ? 0x1FU : (lead < 0xF0 ? 0x0FU : 0x07U));
+        for (; lead >= 0xC0 && at < text.size() && (text[at] & 0xC0) == 0x80; ++at)
+            point = point << 6 | (text[at] & 0x3F);
+        if (point < 0x20 || point > 0x7E) {
+            literal += fmt::format("$([char]::ConvertFromUtf32({}))", point);
+        } else {
+            literal +=
+                fmt::format("{}{}", is_among(lead, std::string_view("`$\"")) ? "`" : "", static_cast<char>(lead));
+        }
+    }
+    return literal + '"';
+}
+
+std::string assignment_line(const std::string& name, const std::string& value, Shell shell) {
+    if (shell != Shell::powershell) return set_variable_line(name, value, shell);
+    return fmt::format("$env:{} = {}", name, powershell_ascii(value));
+}
+
+// Each defines cudafit_drop NAME ENTRY and cudafit_prepend NAME ENTRY. The first also suits dash and zsh.
+constexpr std::string_view posix_list_functions = R"(cudafit_drop() {
+  eval "cudafit_list=:\${$1-}:"
+  case $cudafit_list in *":$2:"*) ;; *) return 0 ;; esac
+  while case $cudafit_list in *":$2:"*) true ;; *) false ;; esac; do
+    cudafit_list=${cudafit_list%%":$2:"*}:${cudafit_list#*":$2:"}
+  done
+  cudafit_list=${cudafit_list#:}; cudafit_list=${cudafit_list%:}
+  if [ -n "$cudafit_list" ]; then export "$1=$cudafit_list"; else unset "$1"; fi
+}
+cudafit_prepend() { cudafit_drop "$1" "$2"; eval "export $1=\"\$2\${$1:+:\$$1}\""; }
+)";
+
+constexpr std::string_view fish_list_functions = R"(function cudafit_drop
+  while set -l at (contains -i -- $argv[2] $$argv[1])
+    set -e $argv[1]"[$at]"
+  end
+  count $$argv[1] >/dev/null; or set -e $argv[1]
+end
+function cudafit_prepend
+  cudafit_drop $argv; set -gx $argv[1] $argv[2] $$argv[1]
+end
+)";
+
+constexpr std::string_view powershell_list_functions = R"ps(function cudafit_drop($name, $entry) {
+  $list = "$([Environment]::GetEnvironmentVariable($name))".Split([IO.Path]::PathSeparator)
+  if ($list -ccontains $entry) { Set-Item "env:$name" (($list -cne $entry) -join [IO.Path]::PathSeparator) }
+}
+function cudafit_prepend($name, $entry) {
+  cudafit_drop $name $entry
+  $list = @($entry, [Environment]::GetEnvironmentVariable($name)) | Where-Object { $_ }
+  Set-Item "env:$name" ($list -join [IO.Path]::PathSeparator)
+}
+)ps";
+
+std::string with_list_functions(const std::string& lines, Shell shell) {
+    switch (shell) {
+        case Shell::fish:
+            return fmt::format("{}{}functions -e cudafit_drop cudafit_prepend\n", fish_list_functions, lines);
+        case Shell::powershell: return fmt::format("& {{\n{}{}}}\n", powershell_list_functions, lines);
+        default:
+            return fmt::format("{}{}unset -f cudafit_drop cudafit_prepend; unset cudafit_list\n", posix_list_functions,
+                               lines);
+    }
+}
+
+}  // namespace
+
+std::optional<std::string> changed_value(const std::optional<std::string>& value, const VariableChange& change,
+                                         char separator) {
+    if (change.action == Action::set) return change.value;
+    if (change.action == Action::unset) return std::nullopt;
+    auto entries = split(value.value_or(""), separator);
+    const auto dropped =
+        std::erase_if(entries, [&](const auto& entry) { return same_list_entry(entry, change.value); });
+    if (change.action == Action::drop && dropped == 0) return value;
+    if (change.action == Action::prepend) entries.insert(entries.begin(), change.value);
+    return joined_list(entries, separator);
+}
+
+Variables with_changes(Variables variables, const std::vector<VariableChange>& changes) {
+    for (const auto& change : changes) {
+        const std::string name = on_windows ? upper(change.name) : change.name;
+        if (const auto value = changed_value(value_of(variables, name), change)) {
+            variables[name] = *value;
+        } else {
+            variables.erase(name);
+        }
+    }
+    return variables;
+}
+
+std::optional<std::string> undone_value(const std::optional<std::string>& before,
+                                        const std::optional<std::string>& after,
+                                        const std::optional<std::string>& current, bool is_list, char separator) {
+    if (current == after) return before;
+    if (!is_list) return current;
+    const auto old_entries = split(before.value_or(""), separator);
+    const auto new_entries = split(after.value_or(""), separator);
+    auto entries = split(current.value_or(""), separator);
+    std::erase_if(entries, [&](const auto& entry) {
+        return has_list_entry(new_entries, entry) && !has_list_entry(old_entries, entry);
+    });
+    for (const auto& entry : old_entries) {
+        if (!has_list_entry(new_entries, entry) && !has_list_entry(entries, entry)) entries.push_back(entry);
+    }
+    return joined_list(entries, separator);
+}
+
+std::string switching_script(const Variables& from, const Variables& to, Shell shell) {
+    // `eval (cudafit use)` in fish joins the lines with spaces.
+    const std::string_view ending = shell == Shell::cmd ? "\r\n" : ";\n";
+    std::string script;
+    for (const auto& [name, value] : from) {
+        if (!to.contains(name)) script.append(unset_variable_line(name, shell)).append(ending);
+    }
+    for (const auto& [name, value] : to) {
+        const bool always = name == "CUDA_HOME" || name == "CUDA_PATH" || name == "PATH";
+        if (always || value_of(from, name) != value) script.append(assignment_line(name, value, shell)).append(ending);
+    }
+    return script;
+}
+
+std::string profile_script(const std::vector<VariableChange>& changes, Shell shell) {
+    std::string lines;
+    bool changes_lists = false;
+    for (const auto& change : changes) {
+        if (change.action == Action::set) {
+            lines += assignment_line(change.name, change.value, shell);
+        } else if (change.action == Action::unset) {
+            lines += unset_variable_line(change.name, shell);
+        } else {
+            changes_lists = true;
+            lines +=
+                fmt::format("cudafit_{} {} {}", change.action == Action::drop ? "drop" : "prepend", change.name,
+                            shell == Shell::powershell ? powershell_ascii(change.value) : quote(change.value, shell));
+        }
+        lines += '\n';
+    }
+    return changes_lists ? with_list_functions(lines, shell) : lines;
+}
+
+}  // namespace cudafit::apply

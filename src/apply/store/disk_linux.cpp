@@ -1,0 +1,54 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "apply/store/disk.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::apply {
+namespace {
+
+tl::unexpected<Message> errno_failure(const std::string& path) {
+    return fail(file_error(path, {errno, std::generic_category()}));
+}
+
+}  // namespace
+
+Result<std::optional<FileLock>> FileLock::acquire(const std::string& path, Wait wait) {
+    std::FILE* const file = std::fopen(path.c_str(), "ae");
+    if (file == nullptr) return errno_failure(path);
+    FileLock lock;
+    lock.handle_ = std::shared_ptr<std::FILE>(file, [](std::FILE* open) { std::fclose(open); });
+    while (flock(fileno(file), wait == Wait::yes ? LOCK_EX : LOCK_EX | LOCK_NB) != 0) {
+        if (errno == EWOULDBLOCK) return std::nullopt;
+        if (errno != EINTR) return errno_failure(path);
+    }
+    return lock;
+}
+
+Result<> move_path(const std::string& from, const std::string& to) {
+    if (std::rename(from.c_str(), to.c_str()) != 0) return errno_failure(to);
+    return {};
+}
+
+bool exchange_folders(const std::string& first, const std::string& second) {
+    // glibc 2.17 knows neither the call nor its flag.
+#ifdef SYS_renameat2
+    constexpr long renameat2_call = SYS_renameat2;
+#else
+    constexpr long renameat2_call = 316;  // on x86-64; every other architecture's headers have it
+#endif
+    constexpr unsigned exchange_flag = 2;
+    return syscall(renameat2_call, AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), exchange_flag) == 0;
+}
+
+Result<> make_link(const std::string& link, const std::string& target) {
+    if (symlink(target.c_str(), link.c_str()) != 0) return errno_failure(link);
+    return {};
+}
+
+}  // namespace cudafit::apply

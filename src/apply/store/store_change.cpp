@@ -1,0 +1,130 @@
+#include "apply/store/store_change.hpp"
+
+#include <fmt/format.h>
+
+#include "apply/store/disk.hpp"
+#include "apply/store/tree.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::apply {
+namespace {
+
+// Beside the record, which `exec` reads and which so stays short.
+constexpr std::string_view own_files_name = ".cudafit-files";
+
+std::vector<std::string> names_except(const std::vector<std::string>& sorted, std::vector<std::string> left_out) {
+    std::ranges::sort(left_out);
+    std::vector<std::string> rest;
+    std::ranges::set_difference(sorted, left_out, std::back_inserter(rest));
+    return rest;
+}
+
+std::vector<std::string> foreign_files(const std::string& folder) {
+    auto ours = split(read_file_or_empty(join_path(folder, own_files_name)), '\n');
+    ours.emplace_back(own_files_name);
+    ours.emplace_back(record_name);
+    return names_except(list_tree(folder), std::move(ours));
+}
+
+// Where folders cannot be swapped in one step, the old one waits here while the new one moves in.
+std::string waiting_place(const Store& store, const std::string& folder) {
+    return store.path(fmt::format(".cudafit-replaced/{}/{}", file_name(parent_path(folder)), file_name(folder)));
+}
+
+Result<> finish_interrupted_swaps(const Store& store) {
+    for (const auto& shelf : entries_of(store.path(".cudafit-replaced"))) {
+        for (const auto& old : entries_of(shelf)) {
+            const std::string folder = store.path(file_name(shelf) + "/" + file_name(old));
+            if (is_present(folder)) continue;
+            if (auto restored = move_path(old, folder); !restored) return restored;
+        }
+    }
+    return remove_tree(store.path(".cudafit-replaced"));
+}
+
+// CUDAFIT_HOME may name a folder that is already in use, so the scratch folder has a name nobody else would take.
+std::string work_folder(const Store& store) { return store.path(".cudafit-work"); }
+
+}  // namespace
+
+struct StoreChange::Hold {
+    Hold(FileLock held, std::string folder) : lock(std::move(held)), work(std::move(folder)) {}
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() { remove_tree(work); }
+
+    FileLock lock;
+    std::string work;
+};
+
+Result<StoreChange> StoreChange::begin(const Store& store, const Observer& observer) {
+    const auto lock = make_folders(store.folder()).and_then([&] {
+        return FileLock::await(store.path("lock"), [&] { observer.note(Message{"store.waiting"}); });
+    });
+    if (!lock) return fail(lock.error());
+    StoreChange change(store);
+    change.hold_ = std::make_shared<Hold>(*lock, work_folder(store));
+    const auto mark_format = [&]() -> Result<> {
+        if (is_file(store.path("store.json"))) return {};
+        return write_file(store.path("store.json"), fmt::format("{{\"format\": {}}}\n", store_format));
+    };
+    return remove_tree(work_folder(store))
+        .and_then([&] { return finish_interrupted_swaps(store); })
+        .and_then(mark_format)
+        .and_then([&] { return make_folders(work_folder(store)); })
+        .map([&] { return change; });
+}
+
+std::string StoreChange::scratch(std::string_view name) const { return join_path(hold_->work, name); }
+
+Result<Installed> StoreChange::edit(const std::string& folder, const Edit& edit) const {
+    const auto present = store_.installed_at(folder);
+    if (!present && is_present(folder)) return fail("store.folder-in-the-way", {{"folder", folder}});
+    Installed record = present.value_or(Installed{.folder = folder});
+    const std::string tree = scratch("new");
+    const auto foreign = foreign_files(folder);
+    const auto list_own_files = [&] {
+        const auto ours = names_except(list_tree(tree), foreign);
+        return check_links(tree, ours).and_then([&] {
+            return write_file(join_path(tree, own_files_name), join(ours, "\n"));
+        });
+    };
+    return remove_tree(tree)
+        .and_then([&] { return make_folders(tree); })
+        .and_then([&] { return share_files(folder, list_tree(folder), tree); })
+        .and_then([&] { return edit(tree, record); })
+        .and_then(list_own_files)
+        .and_then([&] { return write_record(record, tree); })
+        .and_then([&] { return put_in_place(tree, folder); })
+        .map([&] { return record; });
+}
+
+Result<> StoreChange::put_in_place(const std::string& tree, const std::string& folder) const {
+    if (!is_present(folder)) return make_folders(parent_path(folder)).and_then([&] { return move_path(tree, folder); });
+    if (exchange_folders(tree, folder)) return {};
+    const std::string waiting = waiting_place(store_, folder);
+    auto moved = make_folders(parent_path(waiting)).and_then([&] { return move_path(folder, waiting); }).and_then([&] {
+        return move_path(tree, folder);
+    });
+    finish_interrupted_swaps(store_);
+    return moved;
+}
+
+Result<std::optional<std::string>> StoreChange::remove(const Installed& installed) const {
+    std::optional<std::string> kept;
+    if (const auto foreign = foreign_files(installed.folder); !foreign.empty()) {
+        const std::string stem = store_.path("kept/" + file_name(installed.folder));
+        kept = stem;
+        for (int number = 2; is_present(*kept); ++number) kept = fmt::format("{}-{}", stem, number);
+        if (auto shared = share_files(installed.folder, foreign, *kept); !shared) return fail(shared.error());
+    }
+    const std::string gone = scratch("gone");
+    return move_path(installed.folder, gone).map([&] {
+        remove_tree(gone);
+        return kept;
+    });
+}
+
+}  // namespace cudafit::apply

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "apply/observer.hpp"
+#include "apply/store/store.hpp"
+#include "core/model/snapshot.hpp"
+#include "sources/machine/machine.hpp"
+
+namespace cudafit::apply {
+
+// How far a one-kernel program got with a toolkit.
+struct Trial {
+    enum class End { no_compiler, compile_failed, compiled, run_failed, ran };
+    End end = End::no_compiler;
+    std::string complaint;  // the line of nvcc or the program that says why it failed
+};
+
+// Compiles it where the snapshot has a host compiler, and runs it where it has a working GPU.
+Trial try_toolkit(const std::string& root, const Snapshot& snapshot, const Store& store,
+                  const sources::Machine& machine, const Observer& observer);
+
+}  // namespace cudafit::apply

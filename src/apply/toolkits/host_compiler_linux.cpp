@@ -1,0 +1,17 @@
+#include "apply/toolkits/host_compiler.hpp"
+
+namespace cudafit::apply {
+
+std::vector<VariableChange> host_compiler_changes(const Toolkit& /*toolkit*/, const Store& /*store*/,
+                                                  const sources::Machine& /*machine*/) {
+    return {};
+}
+
+std::vector<VariableChange> lasting_host_compiler_changes(const Toolkit& /*toolkit*/,
+                                                          const sources::Machine& /*machine*/) {
+    return {};
+}
+
+bool lacks_host_compiler(const Toolkit& /*toolkit*/, const sources::Machine& /*machine*/) { return false; }
+
+}  // namespace cudafit::apply

@@ -1,0 +1,122 @@
+#include "apply/toolkits/layout.hpp"
+
+#include <fmt/format.h>
+
+#include "apply/store/disk.hpp"
+#include "apply/store/tree.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "sources/toolkits/layout.hpp"
+#include "system/environment.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::apply {
+namespace {
+
+bool is_real_folder(const std::string& path) { return is_folder(path) && !is_link(path); }
+
+// nvcc links from lib64, the archives fill lib, and the runfiles keep both and the headers under targets/.
+Result<> add_usual_links(const std::string& tree) {
+    if (on_windows) return {};
+    std::vector<std::pair<std::string, std::string>> links;
+    for (const auto& target : entries_of(join_path(tree, "targets"))) {
+        for (const std::string name : {"include", "lib"}) {
+            if (is_real_folder(join_path(target, name))) {
+                links.emplace_back(name, fmt::format("targets/{}/{}", file_name(target), name));
+            }
+        }
+    }
+    links.emplace_back("lib64", "lib");
+    for (const auto& [name, target] : links) {
+        if (is_present(join_path(tree, name)) || !is_folder(join_path(tree, target))) continue;
+        if (auto made = make_link(join_path(tree, name), target); !made) return made;
+    }
+    return {};
+}
+
+// Within a component, before it joins the others.
+Result<> rearrange_component(const std::string& root, const std::string& name) {
+    std::vector<std::pair<std::string, std::string>> moves{
+        {"LICENSE", "licenses/" + name + "/LICENSE"},
+        {"visual_studio_integration", "extras/visual_studio_integration"}};
+    if (!on_windows && is_real_folder(join_path(root, "lib64")) && !is_present(join_path(root, "lib"))) {
+        moves.emplace_back("lib64", "lib");
+    }
+    // The first Windows archives have their import libraries one level above where nvcc looks.
+    for (const auto& path :
+         is_link(join_path(root, "lib")) ? std::vector<std::string>{} : entries_of(join_path(root, "lib"))) {
+        if (path.ends_with(".lib")) moves.emplace_back("lib/" + file_name(path), "lib/x64/" + file_name(path));
+    }
+    for (const auto& [from, to] : moves) {
+        if (!is_present(join_path(root, from))) continue;
+        if (auto moved = merge_into(join_path(root, from), root, to); !moved) return moved;
+    }
+    return {};
+}
+
+// Empty for a file that is no part of cuDNN proper.
+std::string place_of_cudnn_file(const std::string& name) {
+    const std::string file = file_name(name);
+    const std::string plain = lower(file);
+    if (contains(plain, "license") || contains(plain, "_sla_")) return "licenses/cudnn/" + file;
+    if (plain.starts_with("libcudnn")) return "lib/" + file;
+    if (plain.ends_with(".dll")) return "bin/" + file;
+    if (!plain.starts_with("cudnn")) return {};
+    if (plain.ends_with(".h")) return "include/" + file;
+    return plain.ends_with(".lib") ? "lib/x64/" + file : "";
+}
+
+std::optional<Version> cudnn_header_version(const std::string& header) {
+    const auto major = sources::defined_number(header, "CUDNN_MAJOR");
+    if (!major) return std::nullopt;
+    return Version{*major, sources::defined_number(header, "CUDNN_MINOR").value_or(0),
+                   sources::defined_number(header, "CUDNN_PATCHLEVEL").value_or(0)};
+}
+
+}  // namespace
+
+std::string top_folder(const std::string& unpacked) {
+    const auto entries = entries_of(unpacked);
+    const bool wraps =
+        entries.size() == 1 && is_real_folder(entries[0]) &&
+        !is_among(file_name(entries[0]), std::vector<std::string>{"bin", "include", "lib", "lib64", "nvvm"});
+    return wraps ? entries[0] : unpacked;
+}
+
+Result<> add_component_files(const std::string& component_root, const std::string& name, const std::string& tree) {
+    return rearrange_component(component_root, name)
+        .and_then([&] { return merge_into(component_root, tree); })
+        .and_then([&]() -> Result<> {
+            // Early, so that a flat component that follows one with targets/ lands in the same folders.
+            return is_folder(join_path(tree, "targets")) ? add_usual_links(tree) : Result<>{};
+        });
+}
+
+Result<> complete_toolkit(const std::string& tree, const Version& version) {
+    if (!is_file(join_path(tree, on_windows ? "bin/nvcc.exe" : "bin/nvcc"))) return fail("install.no-compiler-inside");
+    return add_usual_links(tree).and_then([&]() -> Result<> {
+        if (is_present(join_path(tree, "version.json")) || is_present(join_path(tree, "version.txt"))) return {};
+        return write_file(
+            join_path(tree, "version.json"),
+            fmt::format("{{\n  \"cuda\": {{\"name\": \"CUDA SDK\", \"version\": \"{}\"}}\n}}\n", version.text()));
+    });
+}
+
+std::optional<CudnnFiles> find_cudnn_files(const std::string& unpacked) {
+    CudnnFiles found;
+    bool has_library = false;
+    for (const auto& name : list_tree(unpacked)) {
+        const std::string place = place_of_cudnn_file(name);
+        if (place.empty()) continue;
+        const std::string path = join_path(unpacked, name);
+        found.moves.push_back({path, place});
+        found.for_windows = found.for_windows || place.starts_with("bin/cudnn");
+        has_library = has_library || place.starts_with("bin/cudnn") || place.starts_with("lib/libcudnn");
+        // cudnn.h held the version until cuDNN 8.
+        const bool may_tell = place == "include/cudnn.h" || place.starts_with("include/cudnn_version");
+        if (may_tell && !found.version) found.version = cudnn_header_version(read_file_or_empty(path));
+    }
+    return has_library ? std::optional(found) : std::nullopt;
+}
+
+}  // namespace cudafit::apply

@@ -1,0 +1,76 @@
+#include "app/gpu/gpu_devices.hpp"
+#include "app/gpu/gpu_watch.hpp"
+#include "cli/gpu/gpu_session.hpp"
+#include "cli/output.hpp"
+#include "core/base/strings.hpp"
+#include "core/model/json/json.hpp"
+#include "gpu/suites/findings.hpp"
+#include "system/terminal.hpp"
+
+namespace cudafit::cli {
+namespace {
+
+Result<int> list_devices(const Invocation& invocation) {
+    const auto machine = look_at_gpus(invocation);
+    if (!machine) return fail(machine.error());
+    const gpu::Inventory& inventory = machine->inventory;
+    Diagnosis diagnosis = inventory.ordinals().empty() ? diagnose_missing_gpu(*machine, false) : Diagnosis{};
+    for (const auto& card : inventory.cards) {
+        if (auto errors = gpu::ecc_finding(card)) diagnosis.findings.push_back(*errors);
+    }
+    return finish_gpu_command(
+        invocation, diagnosis, [&](report::Page& page) { report::write_devices(page, inventory); },
+        [&](Json& json) { report::add_devices_json(json, inventory); });
+}
+
+// Draws over the last screen and switches no terminal mode, so that Ctrl-C leaves nothing to put back.
+void show_round(const Invocation& invocation, report::WatchView& view, const gpu::Inventory& now, bool first) {
+    if (invocation.json()) {
+        Json json{{"schema", 1}};
+        report::add_devices_json(json, now);
+        return write_bytes(Stream::output, json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
+    }
+    view.remember(now);
+    report::Page page(invocation.style);
+    if (!terminal_of(Stream::output).escapes) {
+        view.write_lines(page);
+        return print(page);
+    }
+    view.write_screen(page);
+    write_text(Stream::output,
+               std::string(first ? "\x1b[2J" : "") + "\x1b[H" + replace_all(page.text(), "\n", "\x1b[K\n") + "\x1b[J");
+}
+
+Result<int> run_devices(const Invocation& invocation) {
+    const auto interval = number_option(invocation, "--interval", 1, 3600);
+    const auto count = number_option(invocation, "--count", 1, 1'000'000'000);
+    if (!interval || !count) return fail((interval ? count : interval).error());
+    if (!invocation.has("--watch") && !*interval && !*count) return list_devices(invocation);
+
+    report::WatchView view;
+    std::int64_t rounds = 0;
+    const Driver driver =
+        gpu::watch_cards(std::chrono::seconds(interval->value_or(1)), *count,
+                         [&](const gpu::Inventory& now) { show_round(invocation, view, now, rounds++ == 0); });
+    if (rounds == *count) return 0;
+    if (driver.call.empty()) {
+        tell(invocation.style, Message{"devices.nothing-to-watch"});
+        return list_devices(invocation);
+    }
+    tell(invocation.style, {"devices.watch-ended", {{"call", driver.call}}});
+    return 1;
+}
+
+const Registration devices_command([] {
+    return Command{.name = "devices",
+                   .rank = 70,
+                   .summary = "devices.summary",
+                   .options = {{.name = "--watch", .help = "devices.help-watch", .short_name = "-w"},
+                               {.name = "--interval", .value_name = "SECONDS", .help = "devices.help-interval"},
+                               {.name = "--count", .value_name = "N", .help = "devices.help-count"}},
+                   .examples = {"cudafit devices", "cudafit devices --watch"},
+                   .run = run_devices};
+});
+
+}  // namespace
+}  // namespace cudafit::cli

@@ -1,0 +1,198 @@
+#include <re2/re2.h>
+
+#include <array>
+
+#include "cli/output.hpp"
+#include "cli/reporting/explain_input.hpp"
+#include "cli/target.hpp"
+#include "core/base/strings.hpp"
+#include "core/report/explanation.hpp"
+#include "core/report/findings_json.hpp"
+#include "system/files.hpp"
+#include "system/process.hpp"
+#include "system/terminal.hpp"
+
+namespace cudafit::cli {
+namespace {
+
+// The flags that describe a machine ask for its facts, as --here does.
+bool wants_machine(const Invocation& invocation) {
+    return std::ranges::any_of(std::array{"--here", "--from", "--python", "--os"},
+                               [&](const char* option) { return invocation.has(option); });
+}
+
+// --gpu and --driver alone add to the text, and leave this machine out.
+logs::Facts with_flags(logs::Facts facts, const Snapshot& described, const Invocation& invocation) {
+    if (invocation.has("--gpu")) {
+        facts.remove("cc");
+        facts.remove("gpu");
+        for (const auto& gpu : described.host.gpus) {
+            facts.add("gpu", {gpu.name});
+            if (gpu.capability) facts.add("cc", {gpu.capability->text()});
+        }
+    }
+    if (invocation.has("--driver") && described.host.driver.version) {
+        facts.remove("driver_cuda");
+        facts.remove("driver");
+        facts.add("driver", {described.host.driver.version->text()});
+    }
+    return facts;
+}
+
+Result<explain::LogDiagnosis> diagnose_facts(logs::Facts facts, const Invocation& invocation) {
+    if (wants_machine(invocation)) {
+        const auto machine = target_snapshot(invocation, {});
+        if (!machine) return fail(machine.error());
+        return explain::diagnose_log(std::move(facts), &*machine);
+    }
+    if (invocation.has("--gpu") || invocation.has("--driver")) {
+        const auto described =
+            target_snapshot(invocation, {sources::Scope::Hardware::none, sources::Scope::Python::none});
+        if (!described) return fail(described.error());
+        facts = with_flags(std::move(facts), *described, invocation);
+    }
+    return explain::diagnose_log(std::move(facts), nullptr);
+}
+
+int show_log_diagnosis(const explain::LogDiagnosis& result, const Invocation& invocation) {
+    const auto style =
+        result.snapshot.host.system.os == Os::unknown ? invocation.style : style_for(invocation, result.snapshot);
+    if (invocation.json()) {
+        print(report::log_diagnosis_json(result, style));
+    } else {
+        report::Page page(style);
+        report::write_log_diagnosis(page, result);
+        print(page);
+    }
+    return result.diagnosis.exit_status(invocation.strict());
+}
+
+Result<int> show_articles(std::vector<explain::Article> articles, const Invocation& invocation) {
+    if (articles.front().kind == "term") {
+        const auto machine =
+            target_snapshot(invocation, {sources::Scope::Hardware::listed, sources::Scope::Python::packages});
+        if (!machine) return fail(machine.error());
+        explain::add_example(articles.front(), *machine);
+    }
+    if (invocation.json()) {
+        print(report::articles_json(articles, invocation.style));
+    } else {
+        report::Page page(invocation.style);
+        report::write_articles(page, articles);
+        print(page);
+    }
+    return 0;
+}
+
+// A mistyped file name must not be explained as if it were a message.
+bool looks_like_path(const std::string& text) {
+    return RE2::FullMatch(text, R"((?i)[^\s:]*[/\\][^\s:]*|[a-z]:[/\\]\S*|[^:\n]*\.(?:txt|log|out|err|md))");
+}
+
+Result<int> explain_words(const std::string& text, const Invocation& invocation) {
+    if (auto articles = explain::look_up(text); !articles.empty())
+        return show_articles(std::move(articles), invocation);
+    if (trim(text).empty()) return fail("explain.empty");
+    if (RE2::FullMatch(text, R"((?i)(?:xid)?[ -]*\d+)")) return fail("lookups.no-such-number", {{"number", text}});
+    const auto result = diagnose_facts(logs::read_text(text), invocation);
+    if (!result) return fail(result.error());
+    if (!result->recognised) {
+        if (looks_like_path(text)) return fail(file_error(text, make_error_code(std::errc::no_such_file_or_directory)));
+        auto answers = explain::answer_question(text);
+        if (!answers.empty()) return show_articles(std::move(answers), invocation);
+    }
+    return show_log_diagnosis(*result, invocation);
+}
+
+Result<int> explain_files(std::vector<std::string> paths, LogInput& input, const Invocation& invocation) {
+    if (paths.empty()) paths.emplace_back("-");
+    for (const auto& path : paths) {
+        if (path == "-" && input_is_interactive()) {
+            tell(invocation.style, {"explain.paste", {{"keys", on_windows ? "Ctrl+Z, Enter" : "Ctrl+D"}}});
+        }
+        if (const auto read = path == "-" ? input.read_standard_input() : input.read_file(path); !read) {
+            return fail(read.error());
+        }
+    }
+    if (input.empty()) return fail("explain.empty");
+    const auto result = diagnose_facts(input.finish(), invocation);
+    if (!result) return fail(result.error());
+    return show_log_diagnosis(*result, invocation);
+}
+
+Result<int> explain_command(LogInput& input, Invocation invocation) {
+    Launch launch{.command = invocation.trailing, .variables = current_variables(), .shares_input = true};
+    // Python holds back what it writes to a pipe.
+    launch.variables->emplace("PYTHONUNBUFFERED", "1");
+    launch.on_output = [&](Stream stream, std::string_view bytes) {
+        write_bytes(invocation.json() ? Stream::errors : stream, bytes);
+        input.add(bytes);
+        return true;
+    };
+    const auto outcome = run_captured(launch);
+    if (!outcome) return fail(outcome.error());
+    if (outcome->succeeded()) {
+        if (invocation.json()) print(report::log_diagnosis_json({}, invocation.style));
+        return 0;
+    }
+    // A shell would have said this, and signatures know it in those words.
+    constexpr int bus_error = 135;
+    constexpr int segmentation_fault = 139;
+    if (outcome->status == bus_error) input.add("\nBus error\n");
+    if (outcome->status == segmentation_fault) input.add("\nSegmentation fault\n");
+    auto facts = input.finish();
+    if (!facts.has("failed")) facts.set("failed");
+
+    invocation.options.try_emplace("--here");
+    const std::string& program = invocation.trailing.front();
+    const auto interpreter = find_program(program, *launch.variables);
+    if (interpreter && RE2::PartialMatch(program, R"((?i)(?:^|[/\\])python[\d.]*(?:\.exe)?$)")) {
+        invocation.options.try_emplace("--python", std::vector{*interpreter});
+    }
+    auto result = diagnose_facts(facts, invocation);
+    if (!result) result = explain::diagnose_log(facts, nullptr);
+    write_text(Stream::errors, "\n");
+    tell(invocation.style, {"explain.command-failed", {{"status", outcome->status}}});
+    show_log_diagnosis(*result, invocation);
+    return outcome->status;
+}
+
+Result<int> run_explain(const Invocation& invocation) {
+    const auto encoding = invocation.value("--encoding");
+    auto decoder = encoding ? TextDecoder::from(*encoding) : TextDecoder();
+    if (!decoder) return fail(decoder.error());
+    const auto& operands = invocation.operands;
+    if (!invocation.trailing.empty()) {
+        if (!operands.empty()) return fail("explain.text-and-command");
+        LogInput input(*decoder);
+        return explain_command(input, invocation);
+    }
+    const auto is_log = [](const std::string& operand) {
+        const auto kind = kind_of(operand);
+        return operand == "-" || ((kind == FileKind::file || kind == FileKind::special) && !operand.ends_with(".whl"));
+    };
+    const bool folder =
+        operands.size() == 1 && is_folder(operands.front()) && explain::look_up(operands.front()).empty();
+    if (!operands.empty() && !is_log(operands.front()) && !folder)
+        return explain_words(join(operands, " "), invocation);
+    LogInput input(*decoder);
+    return explain_files(operands, input, invocation);
+}
+
+Command define_explain() {
+    return {.name = "explain",
+            .rank = 50,
+            .summary = "explain.summary",
+            .operands = {"[FILE | MESSAGE | TERM] [-- COMMAND]", 0, Operands::any},
+            .options = with_target_options(
+                {{"--here", "", "explain.here"}, {"--encoding", "NAME", "explain.encoding"}, python_option()}),
+            .runs_another = true,
+            .examples = {"cudafit explain error.log", "cudafit explain --here \"no kernel image is available\"",
+                         "cudafit explain -- python train.py", "cudafit explain 209", "cudafit explain ptx"},
+            .run = run_explain};
+}
+
+const Registration explain_registration(define_explain);
+
+}  // namespace
+}  // namespace cudafit::cli

@@ -1,0 +1,91 @@
+#include "cli/output.hpp"
+#include "cli/target.hpp"
+#include "core/base/display.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/toolkits.hpp"
+#include "core/model/json/json.hpp"
+#include "core/report/build_flags.hpp"
+#include "core/report/findings.hpp"
+
+namespace cudafit::cli {
+namespace {
+
+Result<solve::BuildRequest> flags_request(const Invocation& invocation) {
+    auto request = solve::parse_build_request(join(invocation.operands, " "));
+    if (!request) return request;
+    for (const auto& [option, example, field] :
+         {std::tuple("--cuda", "12.4", &request->cuda), std::tuple("--cudnn", "9.1", &request->cudnn)}) {
+        const auto text = invocation.value(option);
+        if (!text) continue;
+        *field = Version::parse(trim(*text));
+        constexpr int largest_major = 49;  // catches "--cuda 124" and a driver's number
+        if (!*field || (*field)->text() != trim(*text) || (*field)->major() > largest_major) {
+            return fail("cli.bad-version", {{"option", option}, {"example", example}, {"value", *text}});
+        }
+    }
+    const auto& known = catalog::cuda_versions();
+    if (const auto& cuda = request->cuda;
+        cuda && *cuda < known.back().version &&
+        std::ranges::none_of(known, [&](const auto& row) { return row.version.starts_with(cuda->first(2)); })) {
+        return fail("flags.unknown-cuda", {{"cuda", *cuda}});
+    }
+    if (request->cudnn && request->project != solve::Project::opencv) return fail("flags.takes-no-cudnn");
+    return request;
+}
+
+// Only options on standard output, for $(...); what else there is to say goes to standard error.
+void print_bare_flags(const solve::FlagsOutcome& outcome, const report::Style& style) {
+    for (const auto& finding : outcome.diagnosis.findings) tell(style, finding.message);
+    if (!outcome.flags) return;
+    report::Page page(style);
+    for (const auto& option : outcome.flags->options) page.line(printable(option));
+    if (outcome.flags->options.empty()) {
+        for (const auto& [name, value] : outcome.flags->variables) page.line(printable(name) + "=" + printable(value));
+    }
+    print(page);
+}
+
+Result<int> run_flags(const Invocation& invocation) {
+    auto request = flags_request(invocation);
+    if (!request) return fail(request.error());
+    // Packages can bring nvcc or cuDNN, so every project needs them read.
+    const auto snapshot = target_snapshot(
+        invocation, {.hardware = sources::Scope::Hardware::listed, .python = sources::Scope::Python::packages});
+    if (!snapshot) return fail(snapshot.error());
+    report::Style style = style_for(invocation, *snapshot);
+    // Visual Studio's compiler is set up by a batch file.
+    if (snapshot->host.system.is_windows() && !invocation.has("--shell")) style.shell = Shell::cmd;
+    request->shell = style.shell;
+
+    const auto outcome = solve::build_flags(*snapshot, *request);
+    if (invocation.json()) {
+        print(report::build_flags_json(outcome, style));
+    } else if (invocation.has("--bare")) {
+        print_bare_flags(outcome, style);
+    } else {
+        report::Page page(style);
+        report::write_build_flags(page, outcome);
+        print(page);
+    }
+    return outcome.diagnosis.exit_status(invocation.strict());
+}
+
+Command flags_command() {
+    return {.name = "flags",
+            .rank = 40,
+            .summary = "flags.summary",
+            .operands = {"PROJECT [VERSION]", 1, 2, solve::project_names()},
+            .options = with_target_options({{"--cuda", "VERSION", "flags.option-cuda"},
+                                            {"--cudnn", "VERSION", "flags.option-cudnn"},
+                                            python_option(),
+                                            {"--bare", "", "flags.option-bare"}}),
+            .examples = {"cudafit flags opencv 4.10", "cudafit flags llama.cpp", "cudafit flags llama-cpp-python",
+                         "cudafit flags torch-extension", "cudafit flags cmake --gpu \"rtx 4090\" --gpu 6.1",
+                         "nvcc $(cudafit flags nvcc --bare) main.cu"},
+            .run = run_flags};
+}
+
+const Registration flags_registration(flags_command);
+
+}  // namespace
+}  // namespace cudafit::cli

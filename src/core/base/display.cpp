@@ -1,0 +1,117 @@
+#include "core/base/display.hpp"
+
+#include <fmt/format.h>
+
+#include "core/base/strings.hpp"
+
+namespace cudafit {
+namespace {
+
+struct Character {
+    char32_t code = 0;
+    std::size_t bytes = 1;
+    bool valid = true;
+};
+
+Character first_character(std::string_view text) {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    if (lead < 0x80) return {lead};
+    const Character invalid{lead, 1, false};
+    const std::size_t bytes = lead >= 0xF0 ? 4 : (lead >= 0xE0 ? 3 : 2);
+    if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) return invalid;
+    char32_t code = lead & (0x7FU >> bytes);
+    for (const char next : text.substr(1, bytes - 1)) {
+        if ((next & 0xC0) != 0x80) return invalid;
+        code = (code << 6) | static_cast<char32_t>(next & 0x3F);
+    }
+    const bool overlong = (bytes == 3 && code < 0x800) || (bytes == 4 && code < 0x10000);
+    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return overlong || surrogate || code > 0x10FFFF ? invalid : Character{code, bytes};
+}
+
+bool is_control(char32_t code) { return code < 0x20 || (code >= 0x7F && code < 0xA0); }
+
+bool changes_direction(char32_t code) {
+    return (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+bool is_wide(char32_t code) {
+    return (code >= 0x1100 && code <= 0x115F) || (code >= 0x2E80 && code <= 0xA4CF) ||
+           (code >= 0xAC00 && code <= 0xD7A3) || (code >= 0xF900 && code <= 0xFAFF) ||
+           (code >= 0xFE30 && code <= 0xFE6F) || (code >= 0xFF00 && code <= 0xFF60) ||
+           (code >= 0x1F300 && code <= 0x1FAFF) || (code >= 0x20000 && code <= 0x3FFFD);
+}
+
+// The length of the first piece that must stay on one line, with the closing punctuation and spaces after it.
+std::size_t unbreakable_length(std::string_view text) {
+    constexpr std::u32string_view closing = U" ，。；：、？！）”";
+    constexpr std::u32string_view opening = U"（“";
+    std::size_t length = 0;
+    for (char32_t previous = 0; length < text.size();) {
+        const Character next = first_character(text.substr(length));
+        const bool may_break = previous == ' ' || is_wide(previous) || is_wide(next.code);
+        if (length > 0 && may_break && !is_among(next.code, closing) && !is_among(previous, opening)) break;
+        previous = next.code;
+        length += next.bytes;
+    }
+    return length;
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+    std::string shown;
+    while (!text.empty()) {
+        const Character next = first_character(text);
+        const auto code = static_cast<unsigned>(next.code);
+        if (next.code == '\t') {
+            shown += ' ';
+        } else if (!next.valid || is_control(next.code)) {
+            shown += fmt::format("\\x{:02x}", code);
+        } else if (changes_direction(next.code)) {
+            shown += fmt::format("\\u{:04x}", code);
+        } else {
+            shown += text.substr(0, next.bytes);
+        }
+        text.remove_prefix(next.bytes);
+    }
+    return shown;
+}
+
+std::size_t display_width(std::string_view text) {
+    std::size_t width = 0;
+    while (!text.empty()) {
+        if (text.starts_with("\x1b[")) {
+            text = after(text, "m");
+            continue;
+        }
+        const Character next = first_character(text);
+        const bool combines = next.code >= 0x300 && next.code <= 0x36F;
+        if (!combines) width += is_wide(next.code) ? 2 : 1;
+        text.remove_prefix(next.bytes);
+    }
+    return width;
+}
+
+std::string pad_right(std::string_view text, std::size_t width) {
+    return std::string(text) + std::string(width - std::min(width, display_width(text)), ' ');
+}
+
+std::vector<std::string> wrap(std::string_view text, std::size_t width) {
+    std::vector<std::string> lines(1);
+    std::size_t used = 0;
+    while (!text.empty()) {
+        const auto piece = text.substr(0, unbreakable_length(text));
+        if (width > 0 && used > 0 && used + display_width(trim(piece)) > width) {
+            lines.back().erase(lines.back().find_last_not_of(' ') + 1);
+            lines.emplace_back();
+            used = 0;
+        }
+        lines.back() += piece;
+        used += display_width(piece);
+        text.remove_prefix(piece.size());
+    }
+    return lines;
+}
+
+}  // namespace cudafit

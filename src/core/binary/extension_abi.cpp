@@ -1,0 +1,86 @@
+#include "core/binary/extension_abi.hpp"
+
+#include <array>
+
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/libraries.hpp"
+
+namespace cudafit::binary {
+namespace {
+
+// ELF does not say which library a plain symbol comes from, but its C++ namespace does.
+bool is_torch_symbol(std::string_view name) {
+    if (name.starts_with("aoti_torch_")) return true;
+    for (const std::string_view start : {"_ZNK", "_ZNO", "_ZN", "_ZTVN", "_ZTIN"}) {
+        if (!name.starts_with(start)) continue;
+        const std::string_view rest = name.substr(start.size());
+        constexpr std::array<std::string_view, 5> spaces{"2at", "3c10", "4c10d", "5torch", "6caffe2"};
+        return std::ranges::any_of(spaces, [&](std::string_view space) { return rest.starts_with(space); });
+    }
+    return false;
+}
+
+bool is_torch_library(const std::string& name) { return catalog::is_of_kind(name, catalog::Component::Kind::torch); }
+
+}  // namespace
+
+std::vector<std::string> missing_torch_symbols(Shelf& shelf, const std::string& extension,
+                                               const std::vector<std::string>& providers) {
+    const Module* module = shelf.module(extension);
+    const auto source = shelf.open(extension);
+    if (module == nullptr || !source) return {};
+    std::vector<std::string> missing = read_imports(**source, *module, nullptr);
+    std::erase_if(missing, [](const std::string& name) { return !is_torch_symbol(name); });
+    for (const Dependency& dependency : module->dependencies) {
+        if (module->format != Binary::Format::pe || dependency.delayed || !is_torch_library(dependency.name)) continue;
+        for (std::string& name : read_imports(**source, *module, &dependency)) missing.push_back(std::move(name));
+    }
+
+    // torch's own libraries first: for a sound extension no other is then read.
+    std::vector<std::string> ordered = providers;
+    std::stable_partition(ordered.begin(), ordered.end(),
+                          [](const auto& path) { return is_torch_library(file_name(path)); });
+    for (const std::string& provider : ordered) {
+        if (missing.empty()) break;
+        const Exports* exports = shelf.exports(provider);
+        if (exports != nullptr) {
+            std::erase_if(missing, [&](const std::string& name) { return exports->contains(name); });
+        } else if (contains(file_name(provider), "torch_cpu") || contains(file_name(provider), "c10")) {
+            return {};
+        }
+    }
+    return missing;
+}
+
+std::optional<bool> uses_cxx11_abi(Shelf& shelf, const std::string& c10) {
+    const Module* module = shelf.module(c10);
+    const auto source = shelf.open(c10);
+    if (module == nullptr || !source || module->format != Binary::Format::elf) return std::nullopt;
+    // The constructor of c10::Error takes a std::string, which the two ABIs spell differently.
+    const std::string names = (*source)->read(module->tables.names);
+    if (contains(names, "_ZN3c105ErrorC1ENS_14SourceLocationENSt7__cxx11")) return true;
+    if (contains(names, "_ZN3c105ErrorC1ENS_14SourceLocationESs")) return false;
+    return std::nullopt;
+}
+
+bool needs_numpy_1(Shelf& shelf, const std::string& path) {
+    constexpr std::uint64_t step = 1 << 20;
+    constexpr std::uint64_t overlap = 64;
+    const Module* module = shelf.module(path);
+    const auto source = shelf.open(path);
+    if (module == nullptr || !source || module->constants.size > Source::largest_read) return false;
+    // Headers from NumPy 2 on try "numpy._core" first.
+    bool old_name = false;
+    bool interface_name = false;
+    for (std::uint64_t at = 0; at < module->constants.size; at += step) {
+        const std::string text =
+            source->get()->read({module->constants.offset + at, std::min(step + overlap, module->constants.size - at)});
+        if (contains(text, "numpy._core")) return false;
+        old_name = old_name || contains(text, "numpy.core._multiarray_umath");
+        interface_name = interface_name || contains(text, "_ARRAY_API is not PyCapsule");
+    }
+    return old_name && interface_name;
+}
+
+}  // namespace cudafit::binary

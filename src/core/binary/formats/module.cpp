@@ -1,0 +1,29 @@
+#include "core/binary/formats/module.hpp"
+
+#include <algorithm>
+
+namespace cudafit::binary {
+
+std::optional<std::uint64_t> Module::offset_of(std::uint64_t address) const {
+    for (const Segment& segment : segments) {
+        if (address >= segment.address && address - segment.address < segment.bytes.size) {
+            return segment.bytes.offset + (address - segment.address);
+        }
+    }
+    return std::nullopt;
+}
+
+bool Module::require(Extent extent, const Source& source) {
+    if (extent.size == 0 || extent.end() <= source.size()) return true;
+    damage = {Damage::Kind::cut, source.size(), std::max(damage.expected_size, extent.end())};
+    return false;
+}
+
+Module read_module(Source& source) {
+    const std::string_view start = source.peek(0, 4);
+    if (start == "\177ELF") return read_elf(source);
+    if (start.starts_with("MZ")) return read_pe(source);
+    return {};
+}
+
+}  // namespace cudafit::binary

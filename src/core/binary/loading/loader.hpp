@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/binary/loading/search_order.hpp"
+#include "core/binary/shelf.hpp"
+
+namespace cudafit::binary {
+
+// Files by name; DLLs' names in lower case.
+using FileIndex = std::map<std::string, std::string>;
+std::string index_key(const std::string& name);
+
+// What a package's own code adds to the loader's search.
+struct Habits {
+    DllSearch dlls;
+    FileIndex preloaded;                // loaded by full path, so that no variable can put another first
+    FileIndex own;                      // tried when the loader fails,
+    std::vector<std::string> folders;   // then these,
+    const FileIndex* nearby = nullptr;  // and these if `takes_nearby`. Otherwise they are only pointed out
+    bool takes_nearby = false;
+};
+
+// Follows what the system's loader would do in one process, loading nothing. A copy goes on from the same state.
+class Loader {
+public:
+    Loader(Shelf& shelf, const Host& host) : shelf_(&shelf), host_(&host) {}
+
+    Habits habits;
+
+    // Makes `path` the program of the process, with LD_PRELOAD's libraries. Each call returns what it newly loads.
+    std::vector<Library> start(const std::string& path);
+    // As dlopen or LoadLibrary with a full path.
+    std::vector<Library> load(const std::string& path, Library::Need need);
+    // As dlopen with a bare name, called from a file that is loaded. The first of `names` that any opener finds counts.
+    std::vector<Library> open(const std::vector<std::string>& names, const std::vector<std::string>& openers,
+                              Library::Need need);
+
+    // Empty if no library of that name is loaded.
+    std::string path_of(const std::string& name) const;
+    std::vector<std::string> loaded_paths() const;
+
+private:
+    static constexpr std::size_t nobody = SIZE_MAX;
+    struct Loaded {
+        std::string path;
+        Requester requester;
+        std::size_t loaded_by = nobody;
+        Library::Need need = Library::Need::at_start;
+    };
+
+    std::size_t add(const std::string& path, const Module& module, std::size_t loaded_by, Library::Need need);
+    void load_dependencies(std::size_t first, std::vector<Library>& libraries);
+    void load_dependency(std::size_t asking, const Dependency& dependency, std::vector<Library>& libraries);
+    void admit(Library library, std::size_t asking, std::vector<Library>& libraries);
+    void preload_from_variable(std::vector<Library>& libraries);
+
+    std::vector<Place> places_for(const std::string& name, std::size_t asking) const;
+    // The first copy that the loader would take and that `accept` agrees to.
+    Library search(const std::string& name, std::size_t asking,
+                   const std::function<bool(const std::string&)>& accept = nullptr) const;
+    std::string copy_elsewhere(const std::string& name, std::size_t asking) const;
+    bool suits(const std::string& path, std::size_t asking) const;
+    std::vector<std::string> lacking_in(const std::string& path, std::size_t asking,
+                                        const Dependency& dependency) const;
+
+    Shelf* shelf_;
+    const Host* host_;
+    std::vector<Loaded> loaded_;
+    std::map<std::string, Library> by_name_;  // the missing ones too
+    bool has_program_ = false;
+};
+
+// For a file that the loader is handed, being no binary at all is damage too.
+Damage damage_as_library(Shelf& shelf, const std::string& path);
+
+// The processor that this program was built for, as `Module` names it.
+const std::string& own_architecture();
+
+// The file that a plain 64-bit program gets for this library name; its `path` is empty if there is none.
+// `other_copy` is the next that the loader would have taken.
+Library find_library(const std::string& name, const Variables& variables, const std::string& root = {});
+
+}  // namespace cudafit::binary

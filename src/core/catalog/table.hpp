@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/version.hpp"
+
+namespace cudafit::catalog {
+
+class Table;
+
+// One line of a table. An empty cell means "not known", never "no limit".
+class Row {
+public:
+    Row(const Table& table, std::size_t first_cell) : table_(&table), first_cell_(first_cell) {}
+
+    std::string_view operator[](std::string_view column) const;
+    std::string text(std::string_view column) const { return std::string((*this)[column]); }
+    std::optional<Version> version(std::string_view column) const { return Version::parse((*this)[column]); }
+    std::optional<int> number(std::string_view column) const;
+    bool yes(std::string_view column) const { return (*this)[column] == "yes"; }
+    // The cell's items, which `separator` divides.
+    std::vector<std::string> list(std::string_view column, char separator = ',') const;
+
+private:
+    const Table* table_;
+    std::size_t first_cell_;
+};
+
+// Tab-separated text with a header row. Blank lines and lines that start with "#" are skipped. Borrows its text.
+class Table {
+public:
+    explicit Table(std::string_view text);
+    Table(const Table&) = delete;
+    Table& operator=(const Table&) = delete;
+
+    const std::vector<std::string_view>& columns() const { return columns_; }
+    auto begin() const { return rows_.begin(); }
+    auto end() const { return rows_.end(); }
+    std::size_t size() const { return rows_.size(); }
+    // The first row whose cell is `value`; null if there is none.
+    const Row* find(std::string_view column, std::string_view value) const;
+
+private:
+    friend class Row;
+    std::vector<std::string_view> columns_;
+    std::vector<std::string_view> cells_;
+    std::vector<Row> rows_;
+};
+
+// data/NAME.tsv, parsed on first use and kept.
+const Table& table(const std::string& name);
+
+}  // namespace cudafit::catalog

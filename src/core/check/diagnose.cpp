@@ -1,0 +1,104 @@
+#include "core/check/diagnose.hpp"
+
+#include <array>
+#include <utility>
+
+#include "core/base/strings.hpp"
+#include "core/check/checks.hpp"
+#include "core/check/libraries/libraries.hpp"
+#include "core/check/packages/gpu_code.hpp"
+#include "core/check/windows.hpp"
+
+namespace cudafit::check {
+namespace {
+
+bool has_id(const Finding& finding, std::initializer_list<FindingId> ids) { return is_among(finding.id, ids); }
+
+bool is_about_torch_family(const Finding& finding) {
+    return finding.subject.starts_with("torch") || finding.subject == "xformers";
+}
+
+bool is_about_package(const Finding& finding) {
+    return finding.layer == Layer::python ||
+           (finding.id == FindingId::driver_too_old && finding.layer == Layer::driver);
+}
+
+// Whether mending `cause` takes `other` with it.
+bool explains(const Finding& cause, const Finding& other) {
+    if (cause.severity != Severity::error || other.severity == Severity::note) return false;
+    if (!is_about_package(cause) || !is_about_package(other) || cause.environment != other.environment) return false;
+    const bool fails_to_link =
+        has_id(other, {FindingId::extension_abi_mismatch, FindingId::library_missing, FindingId::library_shadowed});
+    if (cause.subject == other.subject) {
+        if (has_id(cause, {FindingId::wheel_platform_mismatch, FindingId::cpu_only_build}))
+            return other.id != FindingId::numpy_abi_mismatch && other.id != FindingId::wheel_platform_mismatch;
+        if (cause.id == FindingId::companion_version_mismatch)
+            return fails_to_link || other.id == FindingId::driver_too_old;
+        return cause.id == FindingId::extension_abi_mismatch && other.id == cause.id;
+    }
+    if (cause.subject.starts_with("jax-cuda")) return cause.id == other.id && other.subject.starts_with("jax-cuda");
+    if (cause.subject != "torch") return false;
+    if (cause.id == FindingId::cpu_only_build) return fails_to_link && is_about_torch_family(other);
+    return cause.id == other.id && is_about_torch_family(other) &&
+           has_id(cause, {FindingId::gpu_too_old_for_build, FindingId::gpu_too_new_for_build, FindingId::driver_too_old,
+                          FindingId::numpy_abi_mismatch, FindingId::wheel_platform_mismatch});
+}
+
+void fold_consequences(std::vector<Finding>& findings) {
+    for (std::size_t cause = 0; cause < findings.size(); ++cause) {
+        for (std::size_t other = 0; other < findings.size(); ++other) {
+            if (other == cause || findings[other].id == FindingId{} || !explains(findings[cause], findings[other]))
+                continue;
+            findings[cause].consequences.push_back(std::exchange(findings[other], {.severity = Severity::note}));
+        }
+    }
+    std::erase_if(findings, [](const Finding& finding) { return finding.id == FindingId{}; });
+}
+
+bool is_partly_unread(const PythonEnvironment& environment) {
+    return !environment.packages_complete && !environment.site_folders.empty();
+}
+
+void check_readable(const Snapshot& snapshot, std::vector<Finding>& findings) {
+    for (const auto& environment : snapshot.software.environments) {
+        if (!snapshot.complete || !is_partly_unread(environment)) continue;
+        findings.push_back({.id = FindingId::input_unreadable,
+                            .severity = Severity::warning,
+                            .subject = "python",
+                            .environment = environment.prefix,
+                            .message = {"packages.unreadable", {{"folders", environment.site_folders}}},
+                            .fixes = {{.summary = Message{"packages.run-as-owner"}}}});
+    }
+}
+
+bool hardware_is_known(const Snapshot& snapshot) {
+    const auto gpus = snapshot.host.gpus_in_use();
+    const bool driver_known = snapshot.host.driver.version || snapshot.host.driver.cuda;
+    const auto is_judged = [](const Gpu& gpu) {
+        return gpu.capability && gpu.test_kernel.end != KernelRun::End::failed;
+    };
+    return driver_known && std::ranges::any_of(gpus, is_judged);
+}
+
+}  // namespace
+
+void check_machine(const Snapshot& snapshot, std::vector<Finding>& findings) {
+    check_variables(snapshot, findings);
+    check_gpus(snapshot, findings);
+    // Last, because it reports a failure without a known cause only if those two have found none.
+    check_driver(snapshot, findings);
+}
+
+Diagnosis diagnose(const Snapshot& snapshot) {
+    constexpr std::array rules{check_machine,  check_readable,   check_toolkits,         check_host_compiler,
+                               check_cudnns,   check_cpu_builds, check_package_versions, check_libraries,
+                               check_gpu_code, check_windows};
+    Diagnosis diagnosis{.undecided = !hardware_is_known(snapshot) ||
+                                     std::ranges::any_of(snapshot.software.environments, is_partly_unread)};
+    for (const auto rule : rules) rule(snapshot, diagnosis.findings);
+    fold_consequences(diagnosis.findings);
+    sort_findings(diagnosis.findings);
+    return diagnosis;
+}
+
+}  // namespace cudafit::check

@@ -1,0 +1,203 @@
+#include "core/check/libraries/libraries.hpp"
+
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/known_packages.hpp"
+#include "core/catalog/libraries.hpp"
+#include "core/compat/needs.hpp"
+
+namespace cudafit::check {
+namespace {
+
+// The driver has rules of its own, and Python's library is in the process already.
+bool counts_when_missing(const Library& library, bool cuda_only) {
+    using Kind = catalog::Component::Kind;
+    const catalog::Component* component = catalog::component_of(library.name);
+    if (component == nullptr) return !cuda_only || !library.owner.empty();
+    return component->kind != Kind::driver && component->kind != Kind::host;
+}
+
+void add_glibc_fault(std::vector<Finding>& faults, const LibraryUser& user, const Binary& binary) {
+    std::pair<std::optional<Version>, std::string> highest{binary.glibc, binary.path};
+    for (const Library& library : binary.libraries) {
+        // The system's own libraries suit its glibc, and are not the ones that another machine has.
+        const bool travels = library.route != Library::Route::cache && library.route != Library::Route::system;
+        if (travels && library.glibc > highest.first) highest = {library.glibc, library.path};
+    }
+    if (compat::judge_glibc({.glibc = highest.first}, user.snapshot.host.system).refused())
+        faults.push_back(glibc_too_old(user, highest.second, *highest.first));
+}
+
+bool has_error(const std::vector<Finding>& findings) {
+    return std::ranges::any_of(findings, [](const Finding& finding) { return finding.severity == Severity::error; });
+}
+
+// Libraries that only GPU work needs are no fault without a GPU. Those in NVIDIA's wheels are there for any
+// framework once torch has loaded them, and for ONNX Runtime if it is told to fetch them.
+void soften_missing(Finding& finding, const LibraryUser& user, const Binary& binary) {
+    if (finding.id != FindingId::library_missing) return;
+    const bool for_gpu = std::ranges::none_of(binary.libraries, [](const Library& library) {
+        return library.path.empty() && library.need == Library::Need::at_start && counts_when_missing(library, false);
+    });
+    const bool in_wheels = std::ranges::all_of(binary.libraries, [&](const Library& library) {
+        return !library.path.empty() || library.need == Library::Need::optional ||
+               !counts_when_missing(library, false) ||
+               (catalog::is_nvidia_library(library.name) && contains(library.other_copy, "-packages"));
+    });
+    const bool torch_may_load = in_wheels && user.package.name != "torch" && user.environment->find("torch") != nullptr;
+    if (for_gpu && in_wheels && user.package.name.starts_with("onnxruntime")) {
+        finding.id = FindingId::library_needs_preload;
+        finding.severity = Severity::note;
+        finding.message = {"libraries.needs-preload", {{"name", user.package.name}}};
+        finding.evidence.clear();
+        finding.fixes.clear();
+    } else if (torch_may_load) {
+        finding.severity = Severity::warning;
+        finding.evidence.push_back(Evidence::note(Message{"libraries.after-torch"}));
+    } else if (for_gpu && user.snapshot.complete && user.snapshot.host.gpus.empty()) {
+        finding.severity = Severity::warning;
+    }
+}
+
+std::vector<Finding> framework_faults(const LibraryUser& user) {
+    // One list, so that a library is named once however many files need it.
+    Binary whole;
+    std::vector<Finding> faults;
+    for (const Binary& binary : user.package.binaries) {
+        if (binary.use < Binary::Use::on_import) continue;
+        if (whole.path.empty() || binary.glibc > whole.glibc) {
+            whole.path = binary.path;
+            whole.glibc = binary.glibc;
+        }
+        whole.format = binary.format;
+        whole.ignores_path = whole.ignores_path || binary.ignores_path;
+        whole.libraries.insert(whole.libraries.end(), binary.libraries.begin(), binary.libraries.end());
+    }
+    if (whole.path.empty()) return {};
+    faults = loading_faults(user, whole, false);
+    for (Finding& finding : faults) soften_missing(finding, user, whole);
+    // Preloading also replaces the system's copies that the loader alone would have taken.
+    const auto preload = std::ranges::find(faults, FindingId::library_needs_preload, &Finding::id);
+    if (preload != faults.end())
+        std::erase_if(faults, [](const Finding& finding) { return finding.id == FindingId::cudnn_version_mismatch; });
+    return faults;
+}
+
+Finding as_optional_part(const LibraryUser& user, Finding fault) {
+    fault.severity = Severity::note;
+    fault.message = {"libraries.optional-part", {{"name", user.package.name}, {"reason", fault.message}}};
+    fault.evidence.clear();
+    fault.fixes.clear();
+    return fault;
+}
+
+// Of builds for several torch releases (ops_torch24.so, torch25/ops.so) a package loads the one that suits, or none.
+bool is_for_another_torch_on_purpose(const Binary& binary, const Package& package) {
+    const auto differs_after_torch = [&](const Binary& other) {
+        const std::string_view shared(binary.path.begin(), std::ranges::mismatch(binary.path, other.path).in1);
+        const std::string_view word = shared.substr(0, shared.find_last_not_of("0123456789._-") + 1);
+        return are_variants(binary, other) && word.ends_with("torch");
+    };
+    return !binary.missing_symbols.empty() && std::ranges::any_of(package.binaries, differs_after_torch);
+}
+
+// Which of an unknown package's files get loaded is not known. It is broken if none can be, or if one of its torch
+// extensions cannot be and has no variant that can.
+std::vector<Finding> unknown_package_faults(const LibraryUser& user) {
+    std::vector<std::pair<const Binary*, std::vector<Finding>>> files;
+    for (const Binary& binary : user.package.binaries) {
+        if (binary.role != Binary::Role::own || binary.damage || is_for_another_torch_on_purpose(binary, user.package))
+            continue;
+        files.emplace_back(&binary, loading_faults(user, binary, true));
+    }
+    const auto fails = [](const auto& file) { return has_error(file.second); };
+    const auto excused = [&](const Binary& binary) {
+        return std::ranges::any_of(
+            files, [&](const auto& other) { return are_variants(binary, *other.first) && !fails(other); });
+    };
+    const auto is_imported = [&](const auto& file) {
+        return file.first->use == Binary::Use::extension && !catalog::works_without_native_code(user.package.name);
+    };
+    const auto lacks_symbols = [&](const auto& file) {
+        return !file.first->missing_symbols.empty() && !excused(*file.first);
+    };
+    std::stable_partition(files.begin(), files.end(), is_imported);
+    if (const auto file = std::ranges::find_if(files, lacks_symbols); file != files.end())
+        return is_imported(*file) ? file->second : std::vector{as_optional_part(user, file->second.back())};
+    if (files.empty() || !std::ranges::all_of(files, fails)) return {};
+
+    if (is_imported(files.front())) return files.front().second;
+    return {as_optional_part(user, files.back().second.front())};
+}
+
+std::vector<Finding> package_faults(const LibraryUser& user) {
+    const auto& binaries = user.package.binaries;
+    const bool framework =
+        std::ranges::any_of(binaries, [](const Binary& binary) { return binary.use >= Binary::Use::on_import; });
+    std::vector<Finding> faults = framework ? framework_faults(user) : unknown_package_faults(user);
+    // What is read from the files outranks the wheel's tag.
+    const bool is_gpu_package = user.package.gpu_build == true && binaries.empty();
+    const auto tagged = is_gpu_package ? compat::tagged_glibc(user.package) : std::nullopt;
+    if (compat::judge_glibc({.glibc = tagged}, user.snapshot.host.system).refused())
+        faults.push_back(glibc_too_old(user, user.package.wheel_tags.front(), *tagged));
+    for (const Binary& binary : binaries) {
+        const bool its_own = binary.role != Binary::Role::support;
+        if (binary.damage)
+            faults.push_back(damaged_file(user, binary.path, binary.damage, its_own ? user.package.name : ""));
+    }
+    return faults;
+}
+
+// A damaged file is found both with its owner and with those who load it. The latter name what breaks.
+void drop_repeated_damage(std::vector<Finding>& findings, const PythonEnvironment& environment) {
+    std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
+        const Package* package = environment.find(finding.subject);
+        return package == nullptr || package->gpu_build != true;
+    });
+    std::vector<std::string> paths;
+    std::erase_if(findings, [&](const Finding& finding) {
+        if (finding.id != FindingId::library_corrupt || finding.evidence.empty()) return false;
+        const bool repeated = is_among(finding.evidence.front().source, paths);
+        paths.push_back(finding.evidence.front().source);
+        return repeated;
+    });
+}
+
+}  // namespace
+
+std::vector<Finding> loading_faults(const LibraryUser& user, const Binary& binary, bool cuda_only) {
+    std::vector<Finding> faults;
+    std::vector<const Library*> missing;
+    for (const Library& library : binary.libraries) {
+        if (library.need == Library::Need::optional) continue;
+        if (library.path.empty()) {
+            if (counts_when_missing(library, cuda_only)) missing.push_back(&library);
+        } else if (library.damage) {
+            Finding damaged = damaged_file(user, library.path, library.damage, library.owner);
+            if (!library.other_copy.empty()) damaged.fixes = unfit_library(user, library).fixes;
+            faults.push_back(std::move(damaged));
+        } else if (auto cudnn = unfit_cudnn(user, library)) {
+            faults.push_back(std::move(*cudnn));
+        } else if (!library.lacking.empty()) {
+            faults.push_back(unfit_library(user, library));
+        }
+    }
+    if (!missing.empty()) faults.push_back(missing_libraries(user, binary, missing));
+    add_glibc_fault(faults, user, binary);
+    if (!binary.missing_symbols.empty()) faults.push_back(built_for_another_torch(user, binary));
+    return faults;
+}
+
+void check_libraries(const Snapshot& snapshot, std::vector<Finding>& findings) {
+    for (const PythonEnvironment& environment : snapshot.software.environments) {
+        std::vector<Finding> found;
+        for (const Package& package : environment.packages) {
+            for (Finding& finding : package_faults({snapshot, &environment, package}))
+                found.push_back(std::move(finding));
+        }
+        drop_repeated_damage(found, environment);
+        findings.insert(findings.end(), found.begin(), found.end());
+    }
+}
+
+}  // namespace cudafit::check

@@ -1,0 +1,215 @@
+#include "core/check/libraries/library_fixes.hpp"
+
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/libraries.hpp"
+#include "core/catalog/toolkits.hpp"
+#include "core/check/checks.hpp"
+
+namespace cudafit::check {
+namespace {
+
+Action pip_install_step(const PythonEnvironment& environment, const std::vector<std::string>& arguments) {
+    std::vector<std::string> command{environment.interpreter.empty() ? "python" : environment.interpreter, "-m", "pip",
+                                     "install"};
+    if (!environment.has_pip) command = {"uv", "pip", "install", "--python", command.front()};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    return Manual::run(std::move(command));
+}
+
+Action conda_install_step(const PythonEnvironment& environment, const std::vector<std::string>& arguments) {
+    std::vector<std::string> command{"conda", "install", "--prefix", environment.prefix};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    return Manual::run(std::move(command));
+}
+
+// Names and versions come from files, and must not turn into options.
+bool is_plain_word(const std::string& word) { return !word.empty() && (is_letter(word[0]) || is_digit(word[0])); }
+
+// "nvidia-cudnn-cu12==9.1.0.70", if the package asks for that one.
+std::string requirement_on(const Package& package, const std::string& name) {
+    for (const std::string& line : package.requirements) {
+        std::string requirement(before(line, ";"));
+        std::erase_if(requirement, [](char character) { return is_among(character, std::string_view(" ()")); });
+        const std::size_t relation = requirement.find_first_of("<>=~!");
+        if (normal_package_name(requirement.substr(0, relation)) == name) return requirement;
+    }
+    return {};
+}
+
+struct Suppliers {
+    std::vector<std::string> pip;
+    std::vector<std::string> conda;
+    std::vector<std::string> debian;
+    std::vector<std::string> advice;
+    std::optional<Version> cuda;
+    std::string cudnn;  // the major version, if that is needed
+    bool needs_toolkit = false;
+    bool all_on_pypi = true;
+};
+
+void add_advice(Suppliers& suppliers, const catalog::Component& component, const Library& library) {
+    if (!component.advice.empty()) add_once(suppliers.advice, component.advice);
+    if (!component.debian.empty()) add_once(suppliers.debian, component.debian);
+    if (component.kind == catalog::Component::Kind::torch) {
+        add_once(suppliers.advice, std::string(contains(library.name, "cuda") ? "libraries.comes-with-cuda-torch"
+                                                                              : "libraries.comes-with-torch"));
+    }
+}
+
+void add_supplier(Suppliers& suppliers, const Package& package, const Library& library) {
+    const catalog::Component* component = catalog::component_of(library.name);
+    if (component == nullptr) return;
+    add_advice(suppliers, *component, library);
+    if (!component->is_nvidia()) return;
+
+    const auto named = catalog::cuda_of_library(library.name);
+    const auto cuda = named && !(package.cuda && package.cuda->starts_with(*named)) ? named : package.cuda;
+    if (!suppliers.cuda) suppliers.cuda = cuda;
+    suppliers.needs_toolkit = suppliers.needs_toolkit || !component->is_cudnn();
+    const std::string name = cuda ? component->pip_package(cuda->major()) : "";
+    const auto number = Version::parse(catalog::number_in_name(library.name));
+    const std::string series = number && (component->is_cudnn() || !contains(name, "-cu1")) && number->major() < 100
+                                   ? std::to_string(number->major())
+                                   : "";
+    const std::string required = requirement_on(package, name);
+    suppliers.all_on_pypi = suppliers.all_on_pypi && !name.empty();
+    if (!name.empty())
+        add_once(suppliers.pip, !required.empty() ? required : name + (series.empty() ? "" : "==" + series + ".*"));
+    if (component->is_cudnn()) {
+        suppliers.cudnn = series;
+        add_once(suppliers.conda, "cudnn=" + series);
+    } else if (cuda && !component->conda.empty()) {
+        add_once(suppliers.conda, cuda->major() < 12
+                                      ? "cudatoolkit=" + cuda->first(std::min<std::size_t>(2, cuda->size())).text()
+                                      : component->conda);
+    }
+}
+
+// Whether the package would find NVIDIA's wheels once they are installed.
+bool reads_nvidia_wheels(const LibraryUser& user) {
+    const auto* loading =
+        catalog::loading_of(user.package.name, user.package.release(), user.snapshot.host.system.is_windows());
+    if (loading == nullptr) return false;
+    return is_among("wheels", loading->looks_in) ||
+           std::ranges::any_of(user.package.requirements, [&](const std::string& line) {
+               return line.starts_with("nvidia") && !user.snapshot.host.system.is_windows();
+           });
+}
+
+void add_nvidia_fixes(std::vector<Fix>& fixes, const LibraryUser& user, Suppliers suppliers) {
+    if (!suppliers.cuda) return;
+    const PythonEnvironment* environment = user.environment;
+    const std::string major = std::to_string(suppliers.cuda->major());
+    if (environment != nullptr && suppliers.all_on_pypi && reads_nvidia_wheels(user)) {
+        Fix fix{Fix::Scope::package, {}, {pip_install_step(*environment, suppliers.pip)}};
+        if (user.package.name.starts_with("onnxruntime"))
+            fix.actions.push_back(Manual::say(Message{"libraries.call-preload"}));
+        fixes.push_back(std::move(fix));
+        return;
+    }
+    if (environment != nullptr && environment->kind == PythonEnvironment::Kind::conda && !suppliers.conda.empty()) {
+        if (suppliers.cuda->major() >= 12) suppliers.conda.push_back("cuda-version=" + major);
+        suppliers.conda.insert(suppliers.conda.begin(), {"--channel", "conda-forge"});
+        fixes.push_back({Fix::Scope::package, {}, {conda_install_step(*environment, suppliers.conda)}});
+    }
+    const Version release = suppliers.cuda->first(std::min<std::size_t>(2, suppliers.cuda->size()));
+    const std::string version = release.text();
+    Fix fix{Fix::Scope::manual, {"libraries.install-toolkit", {{"cuda", version}}}};
+    const bool has_toolkit = std::ranges::any_of(user.snapshot.software.toolkits, [&](const Toolkit& toolkit) {
+        return toolkit.origin != Origin::pip && toolkit.version && toolkit.version->starts_with(release);
+    });
+    // A toolkit from before NVIDIA's archives takes several steps, which `plan` lists.
+    const char* command = catalog::comes_only_as_installer(release) ? "plan" : "install";
+    if (suppliers.needs_toolkit || !has_toolkit)
+        fix.actions.push_back(Manual::run({"cudafit", command, "cuda", version}));
+    if (!suppliers.cudnn.empty())
+        fix.actions.push_back(Manual::run({"cudafit", "install", "cudnn", suppliers.cudnn, "--cuda", version}));
+    fix.actions.push_back(Manual::say({"libraries.then-use", {{"cuda", version}}}));
+    if (!suppliers.pip.empty())
+        fix.actions.push_back(Manual::say({"libraries.also-on-pypi", {{"packages", suppliers.pip}}}));
+    fixes.push_back(std::move(fix));
+}
+
+}  // namespace
+
+std::optional<Fix> reinstall_fix(const LibraryUser& user, const std::string& owner) {
+    const Package* package = user.environment != nullptr ? user.environment->find(owner) : nullptr;
+    if (package == nullptr || !is_plain_word(package->name) || !is_plain_word(package->version)) return std::nullopt;
+    // Only its own index or channel has such a build, and the environment does not record which that was.
+    if (package->installer == "conda" || !package->variant().empty()) {
+        return Fix{Fix::Scope::manual,
+                   {"libraries.reinstall-from-origin", {{"name", package->name}, {"version", package->version}}}};
+    }
+    const std::vector<std::string> arguments{"--force-reinstall", "--no-deps", "--no-cache-dir",
+                                             package->name + "==" + package->version};
+    return Fix{Fix::Scope::package, {}, {pip_install_step(*user.environment, arguments)}};
+}
+
+std::optional<Fix> unshadow_fix(const LibraryUser& user, const Library& library) {
+    const auto value = value_of(user.snapshot.software.variables, library.variable);
+    if (library.route != Library::Route::variable || !value) return std::nullopt;
+    // LD_PRELOAD also takes spaces between its entries.
+    const Action step = without_entries(user.snapshot, library.variable, [&](const std::string& entry) {
+        return entry == library.entry ||
+               (library.variable == "LD_PRELOAD" && is_among(library.entry, split_words(entry)));
+    });
+    const Message summary{"libraries.take-off",
+                          {{"entry", library.entry.empty() ? "." : library.entry}, {"variable", library.variable}}};
+    return Fix{Fix::Scope::variable, summary, {step}};
+}
+
+std::vector<Fix> reach_fixes(const LibraryUser& user, const Binary& binary,
+                             const std::vector<const Library*>& libraries) {
+    std::vector<std::string> folders;
+    bool ignores_path = false;
+    for (const Library* library : libraries) {
+        if (library->other_copy.empty()) continue;
+        add_once(folders, parent_path(library->other_copy));
+        ignores_path = ignores_path || (binary.ignores_path && library->need == Library::Need::at_start);
+    }
+    if (folders.empty()) return {};
+    if (ignores_path) return {{Fix::Scope::manual, {"libraries.add-dll-directory", {{"folders", folders}}}}};
+
+    const bool windows = user.snapshot.host.system.is_windows();
+    const std::string variable = windows ? "PATH" : "LD_LIBRARY_PATH";
+    const std::string present = value_of(user.snapshot.software.variables, variable).value_or("");
+    if (windows && present.empty()) return {{Fix::Scope::manual, {"libraries.add-to-path", {{"folders", folders}}}}};
+    // At the end, where it hides nothing that works now.
+    if (!present.empty()) folders.insert(folders.begin(), present);
+    return {{Fix::Scope::variable, {}, {ChangeVariable::set(variable, join(folders, windows ? ";" : ":"))}}};
+}
+
+std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const Library*>& libraries) {
+    std::vector<Fix> fixes;
+    std::vector<std::string> owners;
+    Suppliers suppliers;
+    for (const Library* library : libraries) {
+        const bool gone = !library->owner.empty() &&
+                          (user.environment == nullptr || !is_inside(library->path, user.environment->prefix));
+        if (gone) {
+            add_once(owners, library->owner);
+        } else {
+            add_supplier(suppliers, user.package, *library);
+        }
+    }
+    for (const std::string& owner : owners) {
+        auto fix = reinstall_fix(user, owner);
+        if (!fix) continue;
+        if (fixes.empty() || fix->actions.empty() || fixes.front().actions.empty()) {
+            fixes.push_back(std::move(*fix));
+        } else {
+            auto& command = std::get<Manual>(fixes.front().actions.front()).command;
+            command.push_back(std::get<Manual>(fix->actions.front()).command.back());
+        }
+    }
+    add_nvidia_fixes(fixes, user, suppliers);
+    for (const std::string& key : suppliers.advice) fixes.push_back({Fix::Scope::manual, Message{key}});
+    if (!suppliers.debian.empty()) {
+        suppliers.debian.insert(suppliers.debian.begin(), {"sudo", "apt-get", "install"});
+        fixes.push_back({Fix::Scope::manual, Message{"libraries.on-debian"}, {Manual::run(suppliers.debian)}});
+    }
+    return fixes;
+}
+
+}  // namespace cudafit::check

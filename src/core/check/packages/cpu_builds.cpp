@@ -1,0 +1,97 @@
+#include "core/base/strings.hpp"
+#include "core/catalog/known_packages.hpp"
+#include "core/check/checks.hpp"
+
+namespace cudafit::check {
+namespace {
+
+using CpuBuild = catalog::KnownPackage::CpuBuild;
+
+template <class Predicate>
+bool has_gpu_build(const PythonEnvironment& environment, Predicate wanted) {
+    return std::ranges::any_of(environment.packages, [&](const Package& package) {
+        const auto* known = catalog::known_package(package.name);
+        return known != nullptr && package.gpu_build == true && wanted(*known);
+    });
+}
+
+Finding cpu_build_finding(const PythonEnvironment& environment, const Package& package, Severity severity,
+                          Message message) {
+    return {.id = FindingId::cpu_only_build,
+            .severity = severity,
+            .subject = package.name,
+            .environment = environment.prefix,
+            .message = std::move(message)};
+}
+
+// Distributions of one project install into the same folder, and the last one installed wins.
+std::optional<Finding> overwritten_build(const PythonEnvironment& environment, const Package& package,
+                                         const catalog::KnownPackage& known) {
+    const Package* winner = environment.find(package.overwritten_by);
+    if (winner == nullptr || !known.is_framework || (package.gpu_build != true && !package.name.ends_with("-gpu")))
+        return std::nullopt;
+    const std::vector<Argument> names{{"package", package.name}, {"winner", winner->name}};
+    Finding finding = cpu_build_finding(environment, package, Severity::error, {"packages.overwritten", names});
+    if (winner->gpu_build == true) {
+        finding.id = FindingId::packages_conflict;
+        finding.severity = Severity::warning;
+        finding.message = {"packages.share-files", names};
+    }
+    finding.evidence = {Evidence::found(Message::verbatim(winner->name + " " + winner->version), winner->source),
+                        Evidence::note(Message{"packages.remove-both"})};
+    return finding;
+}
+
+Message cpu_build_message(const Snapshot& snapshot, const Package& package, const catalog::KnownPackage& known) {
+    const bool for_other_gpus = package.variant().starts_with("rocm") || package.variant().starts_with("xpu");
+    const bool past_windows_support =
+        known.project == "tensorflow" && snapshot.host.system.is_windows() && package.release() >= Version{2, 11};
+    const char* key = "packages.cpu-only";
+    if (known.cpu_build == CpuBuild::usual) key = "packages.cpu-as-usual";
+    if (known.project == "jaxlib") key = "packages.jax-no-plugin";
+    if (for_other_gpus) key = "packages.other-gpus";
+    if (past_windows_support) key = "packages.tensorflow-windows";
+    return {key, {{"package", package.name}}};
+}
+
+std::optional<Finding> cpu_build(const Snapshot& snapshot, const PythonEnvironment& environment, const Package& package,
+                                 const catalog::KnownPackage& known) {
+    if (package.gpu_build != false || known.cpu_build == CpuBuild::harmless || !package.overwritten_by.empty())
+        return std::nullopt;
+    if (has_gpu_build(environment, [&](const auto& other) { return other.project == known.project; }))
+        return std::nullopt;
+    const Package* leader = environment.find(known.companion_of);
+    if (!known.companion_of.empty() && (leader == nullptr || leader->gpu_build != true)) return std::nullopt;
+
+    Finding finding =
+        cpu_build_finding(environment, package, Severity::error, cpu_build_message(snapshot, package, known));
+    const bool has_no_gpu = snapshot.complete && snapshot.host.gpus.empty();
+    if (known.cpu_build == CpuBuild::usual || has_no_gpu) {
+        finding.severity = Severity::note;
+        return finding;
+    }
+    if (known.cpu_build == CpuBuild::fault_if_alone &&
+        has_gpu_build(environment, [](const auto& other) { return other.is_framework; })) {
+        finding.severity = Severity::warning;
+    }
+    finding.evidence = {
+        Evidence::found(Message::verbatim(std::string(trim(package.name + " " + package.version))), package.source),
+        Evidence::note(Message{"packages.toolkit-wont-help"})};
+    return finding;
+}
+
+}  // namespace
+
+void check_cpu_builds(const Snapshot& snapshot, std::vector<Finding>& findings) {
+    for (const auto& environment : snapshot.software.environments) {
+        for (const auto& package : environment.packages) {
+            const auto* known = catalog::known_package(package.name);
+            if (known == nullptr) continue;
+            auto finding = overwritten_build(environment, package, *known);
+            if (!finding) finding = cpu_build(snapshot, environment, package, *known);
+            if (finding) findings.push_back(std::move(*finding));
+        }
+    }
+}
+
+}  // namespace cudafit::check

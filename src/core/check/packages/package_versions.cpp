@@ -1,0 +1,161 @@
+#include "core/base/strings.hpp"
+#include "core/catalog/builds.hpp"
+#include "core/catalog/known_packages.hpp"
+#include "core/check/checks.hpp"
+#include "core/python/version_range.hpp"
+
+namespace cudafit::check {
+namespace {
+
+struct Judged {
+    const Snapshot& snapshot;
+    const PythonEnvironment& environment;
+    const Package& package;
+    const catalog::KnownPackage* known;
+
+    Finding fault(FindingId id, Message message, std::vector<Evidence> evidence) const {
+        return {.id = id,
+                .subject = package.name,
+                .environment = environment.prefix,
+                .message = std::move(message),
+                .evidence = std::move(evidence)};
+    }
+};
+
+std::string name_and_version(const Package& package) { return std::string(trim(package.name + " " + package.version)); }
+
+Evidence found_package(const Package& package) { return Evidence::found(Message::verbatim(name_and_version(package))); }
+
+// What a package's metadata asks of `name` on every platform: "torch (==2.4.1)" gives ==2.4.1.
+std::optional<python::VersionRange> required_range(const Package& package, const std::string& name) {
+    for (const auto& line : package.requirements) {
+        const auto end = std::min(line.find_first_of(" (<>=!~"), line.size());
+        if (contains(line, ";") || normal_package_name(line.substr(0, end)) != name) continue;
+        auto range = python::VersionRange::parse(replace_all(replace_all(line.substr(end), "(", ""), ")", ""));
+        if (range && !range->empty()) return range;
+    }
+    return std::nullopt;
+}
+
+// The releases of its leader that a companion goes with: by its own records, or else by the tables.
+std::optional<python::VersionRange> leader_range(const Package& companion, const Package& leader) {
+    if (auto range = required_range(companion, leader.name)) return range;
+    const auto exactly = [](std::string_view version) {
+        return python::VersionRange::parse("==" + std::string(before(version, "+")));
+    };
+    if (!companion.built_for_torch.empty()) return exactly(companion.built_for_torch);
+    if (companion.name.starts_with("jax-cuda")) return exactly(companion.version);
+    const auto release = companion.release();
+    if (!companion.requirements.empty() || !release || !leader.release() ||
+        catalog::companions_of(*leader.release()) == nullptr)
+        return std::nullopt;
+    std::optional<python::VersionRange> range;
+    for (const auto& row : catalog::torch_companions()) {
+        const std::string listed =
+            companion.name == "torchvision" ? row.torchvision : (companion.name == "torchaudio" ? row.torchaudio : "");
+        if (Version::parse(listed) != release) continue;
+        if (row.torch == leader.release()) return std::nullopt;
+        // One release that is listed for several of torch's is built on the stable ABI, and serves later ones too.
+        range = range ? python::VersionRange::parse(">=" + range->floor().value_or(row.torch).text())
+                      : exactly(row.torch.text());
+    }
+    return range;
+}
+
+std::optional<Finding> wrong_leader_release(const Judged& judged, const Package& leader) {
+    const auto range = leader_range(judged.package, leader);
+    const auto installed = leader.release();
+    if (!range || !installed || range->allows(before(leader.version, "+")) || range->allows(*installed))
+        return std::nullopt;
+    const auto floor = range->floor();
+    const bool same_series = floor && floor->first(2) == installed->first(2);
+    const std::vector<Argument> names{{"package", name_and_version(judged.package)}, {"leader", leader.name}};
+    const bool is_extension = judged.package.name == "xformers";
+    Finding finding =
+        judged.fault(is_extension ? FindingId::extension_abi_mismatch : FindingId::companion_version_mismatch,
+                     {"packages.other-release", names},
+                     {found_package(leader),
+                      Evidence::needs(Message::verbatim(leader.name + range->text()), judged.package.source)});
+    // torch keeps its ABI within a series, whereas JAX refuses a jaxlib outside its range.
+    if (same_series && judged.package.name != "jax") {
+        finding.severity = Severity::warning;
+        finding.message = {"packages.other-patch", names};
+    }
+    return finding;
+}
+
+// torchvision refuses another major version of CUDA; torchaudio, until it moved to the stable ABI, a minor one too.
+std::optional<Finding> wrong_leader_cuda(const Judged& judged, const Package& leader) {
+    const Package& package = judged.package;
+    const bool checks_itself = package.name == "torchvision" || package.name == "torchaudio";
+    if (!checks_itself || !package.cuda || !leader.cuda) return std::nullopt;
+    const bool minor_counts = package.name == "torchaudio" && package.release() < Version{2, 11} &&
+                              package.variant().starts_with("cu") && leader.cuda->size() > 1;
+    if (package.cuda->first(minor_counts ? 2 : 1) == leader.cuda->first(minor_counts ? 2 : 1)) return std::nullopt;
+    const auto built_with = [](const Package& built) {
+        return Evidence::found({"packages.built-with", {{"package", name_and_version(built)}, {"cuda", *built.cuda}}});
+    };
+    return judged.fault(FindingId::companion_version_mismatch, {"packages.other-cuda", {{"package", package.name}}},
+                        {built_with(leader), built_with(package)});
+}
+
+std::optional<Finding> mismatched_companion(const Judged& judged) {
+    const Package* leader = judged.known == nullptr ? nullptr : judged.environment.find(judged.known->companion_of);
+    if (leader == nullptr) return std::nullopt;
+    auto release = wrong_leader_release(judged, *leader);
+    if (release && release->severity == Severity::error) return release;
+    auto cuda = wrong_leader_cuda(judged, *leader);
+    return cuda ? cuda : release;
+}
+
+bool fails_under_numpy_2(const Judged& judged) {
+    const Package& package = judged.package;
+    if (package.numpy_abi) return *package.numpy_abi == 1;
+    // conda builds old releases again for each NumPy.
+    if (judged.known == nullptr || package.installer == "conda" || !package.release()) return false;
+    if (judged.known->numpy_2_since) return *package.release() < *judged.known->numpy_2_since;
+    return catalog::needs_numpy_1(package.name, package.version, catalog::platform_of(judged.snapshot.host.system))
+        .value_or(false);
+}
+
+std::optional<Finding> mismatched_numpy(const Judged& judged) {
+    const Package* numpy = judged.environment.find("numpy");
+    if (numpy == nullptr || numpy->release() < Version{2} || !judged.package.overwritten_by.empty() ||
+        !fails_under_numpy_2(judged))
+        return std::nullopt;
+    Finding finding =
+        judged.fault(FindingId::numpy_abi_mismatch, {"packages.numpy", {{"package", name_and_version(judged.package)}}},
+                     {found_package(*numpy), Evidence::needs(Message::verbatim("numpy<2"))});
+    if (judged.package.name == "torch") finding.evidence.push_back(Evidence::note(Message{"packages.numpy-torch"}));
+    return finding;
+}
+
+// Folders copied from another machine, and a Python upgraded under its packages.
+std::optional<Finding> mismatched_python(const Judged& judged) {
+    const auto& version = judged.environment.version;
+    if (!version || version->size() < 2 || judged.package.wheel_tags.empty()) return std::nullopt;
+    const std::string own = "cp" + replace_all(version->first(2).text(), ".", "");
+    const auto suits = [&](const std::string& tag) {
+        return before(tag, "-") == own || !after(tag, "-").starts_with("cp");
+    };
+    if (std::ranges::any_of(judged.package.wheel_tags, suits)) return std::nullopt;
+    return judged.fault(FindingId::wheel_platform_mismatch,
+                        {"packages.other-python", {{"package", judged.package.name}}},
+                        {Evidence::found(Message::verbatim("Python " + version->text())),
+                         Evidence::needs(Message::verbatim(judged.package.wheel_tags.front()), judged.package.source)});
+}
+
+}  // namespace
+
+void check_package_versions(const Snapshot& snapshot, std::vector<Finding>& findings) {
+    for (const auto& environment : snapshot.software.environments) {
+        for (const auto& package : environment.packages) {
+            const Judged judged{snapshot, environment, package, catalog::known_package(package.name)};
+            for (const auto rule : {mismatched_python, mismatched_companion, mismatched_numpy}) {
+                if (auto finding = rule(judged)) findings.push_back(std::move(*finding));
+            }
+        }
+    }
+}
+
+}  // namespace cudafit::check

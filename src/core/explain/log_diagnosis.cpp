@@ -1,0 +1,111 @@
+#include "core/explain/log_diagnosis.hpp"
+
+#include "core/base/strings.hpp"
+#include "core/check/diagnose.hpp"
+#include "core/explain/symptom_facts.hpp"
+#include "core/explain/symptom_findings.hpp"
+#include "core/fix/propose.hpp"
+#include "core/logs/partial_snapshot.hpp"
+
+namespace cudafit::explain {
+namespace {
+
+using explain::Judgement;
+
+// A version without its variant may have been completed wrongly from the tables. A GPU that was seen working outranks
+// that.
+std::vector<Finding> checked_by_rules(const Snapshot& snapshot, const logs::Facts& facts) {
+    auto findings = check::diagnose(snapshot).findings;
+    if (snapshot.complete || !facts.has("gpu-works")) return findings;
+    std::erase_if(findings, [](const Finding& finding) {
+        return finding.id == FindingId::driver_too_old || finding.id == FindingId::cpu_only_build ||
+               finding.id == FindingId::devices_hidden;
+    });
+    return findings;
+}
+
+// The rules' own finding has the versions and a fix that was tried. The table's wording serves where the rules lack
+// the facts, or where the text shows a narrower reason.
+Finding finding_of(const Judgement& judgement, const logs::Facts& facts, const Snapshot& snapshot,
+                   const std::vector<Finding>& checked) {
+    const auto plain = explain::finding_for_reason(judgement.reason, facts);
+    const Finding* ruled = explain::first_error_among(checked, {judgement.reason});
+    std::vector<Finding> findings{
+        ruled != nullptr ? *ruled : plain.value_or(Finding{.id = finding_named(judgement.id()).value()})};
+    if (ruled != nullptr) fix::attach_fixes(snapshot, findings);
+    Finding& finding = findings.front();
+    if (finding.fixes.empty() && plain) finding.fixes = plain->fixes;
+    const auto lines = explain::lines_showing(judgement, facts);
+    finding.evidence.insert(finding.evidence.begin(), lines.begin(), lines.end());
+    return finding;
+}
+
+std::vector<Finding> errors_with_fixes(std::vector<Finding> findings, const logs::Facts& facts,
+                                       const Snapshot& snapshot) {
+    std::erase_if(findings, [](const Finding& finding) { return finding.severity != Severity::error; });
+    fix::attach_fixes(snapshot, findings);
+    for (auto& finding : findings) {
+        const auto plain = explain::finding_for_reason(name_of(finding.id), facts);
+        if (finding.fixes.empty() && plain) finding.fixes = plain->fixes;
+        const auto lines = explain::lines_showing({.reason = name_of(finding.id)}, facts);
+        finding.evidence.insert(finding.evidence.begin(), lines.begin(), lines.end());
+    }
+    return findings;
+}
+
+void add_harmless_notes(const std::vector<Judgement>& judgements, const logs::Facts& facts, const Snapshot& snapshot,
+                        std::vector<Finding>& findings) {
+    const bool all_is_well = findings.empty() && !facts.has("failed");
+    std::vector<std::string> said;
+    for (const auto& judgement : judgements) {
+        const bool about_a_line = judgement.symptom->when.empty();
+        if (!judgement.is_harmless() || is_among(judgement.reason, said) || !(about_a_line || all_is_well)) continue;
+        said.push_back(judgement.reason);
+        findings.push_back(finding_of(judgement, facts, snapshot, {}));
+    }
+}
+
+Finding unrecognised_finding(const logs::Facts& facts) {
+    Finding finding{
+        .id = FindingId::unrecognised, .severity = Severity::warning, .message = Message{"explain.unrecognised"}};
+    for (const auto& error : facts.all("failed")) {
+        if (!error.line.empty()) finding.evidence.push_back(explain::quoted_line(error));
+    }
+    finding.evidence.push_back(Evidence::needs({"explain.settle-by-us", {{"command", "cudafit check"}}}));
+    return finding;
+}
+
+}  // namespace
+
+LogDiagnosis diagnose_log(logs::Facts facts, const Snapshot* machine) {
+    LogDiagnosis result{.snapshot = machine != nullptr ? logs::combined(*machine, facts) : logs::snapshot_of(facts)};
+    const Snapshot& snapshot = result.snapshot;
+    explain::add_derived_facts(snapshot, facts);
+    const auto checked = checked_by_rules(snapshot, facts);
+    const auto judgements = explain::judge_symptoms(facts, checked);
+    const Judgement* lead = explain::leading_judgement(judgements);
+
+    auto& findings = result.diagnosis.findings;
+    if (lead != nullptr && !lead->reason.empty()) {
+        findings.push_back(finding_of(*lead, facts, snapshot, checked));
+    } else if (lead == nullptr || snapshot.complete) {
+        findings = errors_with_fixes(checked, facts, snapshot);
+        if (!findings.empty() && (lead != nullptr || facts.has("failed"))) {
+            findings.front().evidence.push_back(Evidence::note(Message{"explain.maybe-unrelated"}));
+        }
+    }
+    if (findings.empty() && lead != nullptr) {
+        findings = explain::undecided_findings(*lead, facts);
+        result.candidates = lead->symptom->causes;
+        result.settle = lead->symptom->settle;
+    } else if (findings.empty() && (judgements.empty() || facts.has("failed"))) {
+        findings.push_back(unrecognised_finding(facts));
+        result.settle = "cudafit check";
+        result.recognised = false;
+    }
+    result.diagnosis.undecided = !result.settle.empty();
+    add_harmless_notes(judgements, facts, snapshot, findings);
+    return result;
+}
+
+}  // namespace cudafit::explain

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/message.hpp"
+#include "core/model/fix.hpp"
+#include "core/model/snapshot.hpp"
+
+// Answers to `explain 209`, `explain ptx` and the like.
+namespace cudafit::explain {
+
+struct Article {
+    std::string kind;  // "error", "xid", "finding", "wheel" or "term"
+    std::string name;
+    Message title;
+    std::vector<Message> paragraphs;
+    Message list_title;
+    std::vector<Message> list;
+    std::vector<std::string> causes;  // finding ids
+    std::vector<Fix> fixes;
+};
+
+// For an error's number or name, "xid 79", a finding id, a wheel's name or a term. A number may be both an error and
+// an Xid. None if the query is none of these.
+std::vector<Article> look_up(const std::string& query);
+// For a short question in words, in English or Chinese.
+std::vector<Article> answer_question(const std::string& question);
+
+// Gives a term's article this machine as its example.
+void add_example(Article& article, const Snapshot& machine);
+
+}  // namespace cudafit::explain

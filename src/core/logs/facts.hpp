@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/version.hpp"
+
+namespace cudafit::logs {
+
+struct Fact {
+    std::string value;  // empty for a fact that only says "this was seen"
+    std::string line;   // the text that shows it; empty if it was worked out
+    std::size_t line_number = 0;
+    std::size_t trust = 0;  // the place of its pattern in the data: lower is better
+};
+
+// What a text says, by name: each signature that matched, and what its patterns captured.
+class Facts {
+public:
+    // Keeps a few different values of one name, the most trusted first.
+    void add(const std::string& name, Fact fact);
+    // Replaces the values, keeping the line of the first.
+    void set(const std::string& name, std::string value = {});
+
+    void remove(const std::string& name) { facts_.erase(name); }
+
+    bool has(std::string_view name) const { return facts_.contains(name); }
+    const std::vector<Fact>& all(std::string_view name) const;
+    // The most trusted value; empty if there is none.
+    std::string text(std::string_view name) const;
+    std::optional<Version> version(std::string_view name) const { return Version::parse(text(name)); }
+    std::vector<std::string> names_starting(std::string_view prefix) const;
+
+    // Tests joined by ", ", all of which must hold: `name`, `!name`, `name~regex` (any value), and `name=text`,
+    // `name<1.2` or `name>=other_name` (the first value). A comparison with an unknown fact does not hold.
+    bool satisfy(std::string_view condition) const;
+
+private:
+    bool pass(std::string_view test) const;
+
+    std::map<std::string, std::vector<Fact>, std::less<>> facts_;
+};
+
+// The names of the facts that a condition asks about.
+std::vector<std::string> names_in(std::string_view condition);
+
+}  // namespace cudafit::logs

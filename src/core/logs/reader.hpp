@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/logs/facts.hpp"
+#include "core/logs/scanner.hpp"
+
+namespace cudafit::logs {
+
+// Finds the facts and symptoms in UTF-8 text that comes in pieces of any size. Memory does not grow with the text.
+class Reader {
+public:
+    void feed(std::string_view text);
+    Facts finish();
+
+private:
+    void end_line();
+    void add_line(std::string_view raw);
+
+    Scanner scanner_;
+    Facts facts_;
+    std::string unfinished_;
+    std::size_t line_number_ = 1;
+    std::vector<Line> block_;
+    std::size_t block_bytes_ = 0;
+};
+
+Facts read_text(std::string_view text);
+
+// Whether the start of a file, decoded, is something other than text.
+bool looks_binary(std::string_view start);
+
+}  // namespace cudafit::logs

@@ -1,0 +1,88 @@
+#include "core/model/json/snapshot_json.hpp"
+
+#include "core/base/strings.hpp"
+
+namespace cudafit {
+
+CUDAFIT_JSON_ENUM(Os, "unknown", "linux", "wsl2", "windows")
+CUDAFIT_JSON_RECORD(System, os, name, distribution, version, architecture, kernel, glibc, container, secure_boot, host,
+                    user, home)
+
+CUDAFIT_JSON_ENUM(KernelRun::End, "unknown", "passed", "wrong-result", "failed", "hung", "crashed")
+CUDAFIT_JSON_RECORD(KernelRun, end, call, error)
+CUDAFIT_JSON_RECORD(Gpu, name, capability, memory_bytes, pci_id, pci_address, uuid, bound_to, managed, visible,
+                    mig_enabled, test_kernel, source)
+CUDAFIT_JSON_RECORD(KernelModule, loaded, version, open_source, installed, installed_version, other_kernels,
+                    nouveau_loaded, uvm_usable, device_files, device_files_usable)
+CUDAFIT_JSON_ENUM(DriverLibrary::Kind, "unknown", "driver", "stub", "compat")
+CUDAFIT_JSON_RECORD(DriverLibrary, path, kind, version, found_through, load_error, hidden_path)
+CUDAFIT_JSON_ENUM(Driver::State, "unknown", "working", "absent", "failing", "hung", "crashed")
+CUDAFIT_JSON_RECORD(Driver, state, error, call, version, cuda, source, assumed, library, nvml_error, nvml_version,
+                    module, nvswitch, fabric_manager_running, wsl_linux_driver_files)
+
+CUDAFIT_JSON_ENUM(Origin, "unknown", "installer", "system", "conda", "pip", "store")
+CUDAFIT_JSON_RECORD(CompilerLimits, max_gcc, max_clang, min_msvc, max_msvc, source)
+CUDAFIT_JSON_ENUM(Compiler::Family, "unknown", "gcc", "clang", "msvc")
+CUDAFIT_JSON_RECORD(Compiler, family, version, path, is_default, source)
+CUDAFIT_JSON_RECORD(Toolkit, root, version, origin, nvcc, selected_by, library_folders, limits, own_compiler, source)
+CUDAFIT_JSON_RECORD(Cudnn, library, library_version, header, header_version, cuda_major, origin, toolkit_root, source)
+
+CUDAFIT_JSON_RECORD(Package, name, version, folder, installer, requirements, wheel_tags, gpu_build, cuda, cudnn,
+                    targets, cxx11_abi, numpy_abi, built_for_torch, overwritten_by, binaries, source)
+CUDAFIT_JSON_ENUM(PythonEnvironment::Kind, "unknown", "system", "venv", "uv", "conda", "pyenv", "portable")
+CUDAFIT_JSON_RECORD(PythonEnvironment, prefix, interpreter, kind, version, free_threaded, bits, active, has_pip,
+                    externally_managed, base_prefix, site_folders, packages_complete, packages, source)
+
+// Format 1 has the host's and the software's fields side by side.
+template <class Record, class Visit>
+void for_each_snapshot_field(Record& snapshot, Visit visit) {
+    visit("complete", snapshot.complete);
+    visit("building", snapshot.building);
+    visit("system", snapshot.host.system);
+    visit("variables", snapshot.software.variables);
+    visit("gpus", snapshot.host.gpus);
+    visit("driver", snapshot.host.driver);
+    visit("toolkits", snapshot.software.toolkits);
+    visit("cudnns", snapshot.software.cudnns);
+    visit("compilers", snapshot.software.compilers);
+    visit("environments", snapshot.software.environments);
+    visit("windows", snapshot.host.windows);
+}
+
+void to_json(Json& json, const Snapshot& record) {
+    json = Json::object();
+    for_each_snapshot_field(record, [&](const char* key, const auto& value) { write_field(json, key, value); });
+}
+
+void from_json(const Json& json, Snapshot& record) {
+    expect_object(json);
+    for_each_snapshot_field(record, [&](const char* key, auto& value) { read_field(json, key, value); });
+}
+
+Json snapshot_json(const Snapshot& snapshot) {
+    Json json = {{"schema", 1}, {"snapshot_format", snapshot_format}};
+    json.update(Json(snapshot));
+    return json;
+}
+
+Result<Snapshot> parse_snapshot(std::string_view text, const std::string& name) {
+    // The library copies and destroys nested values by recursion.
+    const auto refuse_deep_nesting = [](int depth, Json::parse_event_t, const Json&) {
+        constexpr int deepest = 32;
+        if (depth > deepest) throw std::invalid_argument("nested too deeply");
+        return true;
+    };
+    // Copied from a bug report or a chat, it comes with its code fence.
+    if (trim(text).starts_with("```")) text = before(after(trim(text), "\n"), "\n```");
+    try {
+        const Json json = Json::parse(text, refuse_deep_nesting, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+        if (!json.contains("snapshot_format")) return fail("snapshot.foreign", {{"path", name}});
+        const int format = json.at("snapshot_format").get<int>();
+        if (format > snapshot_format) return fail("snapshot.too-new", {{"path", name}, {"format", format}});
+        return json.get<Snapshot>();
+    } catch (const std::exception& error) {
+        return fail("snapshot.damaged", {{"path", name}, {"reason", error.what()}});
+    }
+}
+
+}  // namespace cudafit

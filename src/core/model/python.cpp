@@ -1,0 +1,29 @@
+#include "core/model/python.hpp"
+
+#include <utility>
+
+#include "core/base/strings.hpp"
+
+namespace cudafit {
+
+std::string Package::variant() const { return std::string(after(version, "+")); }
+
+const Package* PythonEnvironment::find(std::string_view name) const {
+    const auto found = std::ranges::find(packages, name, &Package::name);
+    return found == packages.end() ? nullptr : &*found;
+}
+
+Package* PythonEnvironment::find(std::string_view name) {
+    return const_cast<Package*>(std::as_const(*this).find(name));
+}
+
+std::string normal_package_name(std::string_view name) {
+    std::string normal;
+    for (const char character : lower(trim(name))) {
+        const bool separates = character == '-' || character == '_' || character == '.';
+        if (!separates || !normal.ends_with('-')) normal += separates ? '-' : character;
+    }
+    return normal;
+}
+
+}  // namespace cudafit

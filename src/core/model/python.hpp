@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/model/binary.hpp"
+#include "core/model/capability.hpp"
+
+namespace cudafit {
+
+struct Package {
+    std::string name;                       // normalised: "onnxruntime-gpu"
+    std::string version;                    // as published, with any local part: "2.3.1+cu121"
+    std::string folder;                     // the site-packages that holds it
+    std::string installer;                  // "pip", "uv", "conda"
+    std::vector<std::string> requirements;  // its Requires-Dist lines, for packages known by name
+    std::vector<std::string> wheel_tags;    // "cp311-cp311-manylinux_2_28_x86_64"
+
+    // What it was built with and for: read from its files, from a table or from a log.
+    std::optional<bool> gpu_build;
+    std::optional<Version> cuda;
+    std::optional<Version> cudnn;
+    std::vector<Target> targets;  // as declared; the code in `binaries` outranks it
+    std::optional<bool> cxx11_abi;
+    std::optional<int> numpy_abi;  // 1 if it cannot load under NumPy 2
+    std::string built_for_torch;   // for an extension that records it: "2.5.1+cu124"
+    std::string overwritten_by;    // another package whose files replaced its own
+
+    std::vector<std::string> native_files;  // its libraries and modules by absolute path; for probes, not saved
+    std::vector<Binary> binaries;
+    std::string source;
+
+    std::optional<Version> release() const { return Version::parse(version); }
+    // The local part: "cu121", "cpu", or empty.
+    std::string variant() const;
+};
+
+struct PythonEnvironment {
+    enum class Kind { unknown, system, venv, uv, conda, pyenv, portable };
+    std::string prefix;
+    std::string interpreter;
+    Kind kind = Kind::unknown;
+    std::optional<Version> version;
+    bool free_threaded = false;
+    std::optional<int> bits;
+    bool active = false;
+    bool has_pip = true;
+    bool externally_managed = false;        // pip refuses to install into it (PEP 668)
+    std::string base_prefix;                // the installation that a venv was made from
+    std::vector<std::string> site_folders;  // in import order
+    bool packages_complete = false;         // false for a log, where a package not named may still be there
+    std::vector<Package> packages;
+    std::string source;
+
+    // By normalised name; null if absent.
+    const Package* find(std::string_view name) const;
+    Package* find(std::string_view name);
+};
+
+// PEP 503: lower case, with each run of "-", "_" and "." as one "-".
+std::string normal_package_name(std::string_view name);
+
+}  // namespace cudafit

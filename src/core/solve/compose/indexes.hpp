@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/result.hpp"
+#include "core/catalog/builds.hpp"
+#include "core/model/plan.hpp"
+
+// Where wheels are fetched from: PyPI, the projects' own indexes, or a mirror of either.
+namespace cudafit::solve {
+
+std::vector<std::string> mirror_names();
+// Accepts nothing, one of those names, or the address of a mirror of PyPI or of torch's wheels.
+Result<> check_mirror(const std::string& mirror);
+
+// Empty if the mirror does not carry PyPI.
+std::string pypi_address(const std::string& mirror);
+// Whether a wheel that PyPI lacks comes from the mirror rather than from its own project's host.
+bool is_mirrored(const catalog::Build& build, const std::string& mirror);
+
+// The package with its exact requirement, its index, and its file's name and address.
+PlannedPackage located(const catalog::Build& build, const Version& python, const std::string& mirror);
+
+}  // namespace cudafit::solve

@@ -1,0 +1,177 @@
+#include "core/solve/recipes/build_recipes.hpp"
+
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/solve/compose/package_steps.hpp"
+#include "core/solve/recipes/arch_lists.hpp"
+
+namespace cudafit::solve {
+namespace {
+
+// The C compiler that goes with a C++ one: gcc-12 for g++-12.
+std::string c_twin(const std::string& compiler) {
+    const std::string name = file_name(compiler);
+    const std::string twin =
+        contains(name, "clang++") ? replace_all(name, "clang++", "clang") : replace_all(name, "g++", "gcc");
+    return compiler.substr(0, compiler.size() - name.size()) + twin;
+}
+
+// Windows links with cudnn.lib, which lies under lib as the header lies under include: include\12.6, lib\12.6\x64.
+std::string cudnn_link_library(const Cudnn& cudnn) {
+    if (!is_windows_path(cudnn.header)) return cudnn.library;
+    const std::string headers = parent_path(cudnn.header);
+    const bool per_cuda = lower(file_name(headers)) != "include";
+    const std::string root = parent_path(per_cuda ? parent_path(headers) : headers);
+    if (cudnn.origin == Origin::conda) return join_path(root, "lib/cudnn.lib");
+    return join_path(root, "lib/" + (per_cuda ? file_name(headers) + "/" : "") + "x64/cudnn.lib");
+}
+
+class Recipe {
+public:
+    Recipe(BuildFlags& flags, const Snapshot& snapshot, const Pairing& pairing, std::string host_compiler)
+        : flags_(flags),
+          snapshot_(snapshot),
+          pairing_(pairing),
+          host_(std::move(host_compiler)),
+          nvcc_(pairing.toolkit ? pairing.toolkit->nvcc : ""),
+          // Not always the toolkit's root: conda on Windows has it in Library.
+          home_(nvcc_.empty() ? "" : parent_path(parent_path(nvcc_))) {}
+
+    void nvcc() {
+        flags_.options = gencode_options(pairing_.targets);
+        if (!host_.empty()) flags_.options.push_back("-ccbin=" + host_);
+        run_with_options({nvcc_.empty() ? "nvcc" : nvcc_}, {"main.cu", "-o", "main"});
+    }
+
+    void cmake(const std::string& cuda_option) {
+        if (!cuda_option.empty()) define(cuda_option, "ON");
+        define("CMAKE_CUDA_ARCHITECTURES", numbers_list(pairing_.targets));
+        define_path("CMAKE_CUDA_COMPILER", nvcc_);
+        define_path("CUDAToolkit_ROOT", home_);
+        define_path("CMAKE_CUDA_HOST_COMPILER", host_);
+        configure_and_build(".");
+    }
+
+    void opencv() {
+        define("WITH_CUDA", "ON");
+        // CMake takes this from the folder where it is run, not from the source or build folder.
+        define("OPENCV_EXTRA_MODULES_PATH", "opencv_contrib/modules");
+        define("CUDA_ARCH_BIN", dotted_list(pairing_.targets));
+        define_path("CUDA_TOOLKIT_ROOT_DIR", home_);
+        // OpenCV hands nvcc its own C compiler, not the one that nvcc would find.
+        const bool has_own = pairing_.toolkit && pairing_.toolkit->own_compiler;
+        define_path("CUDA_HOST_COMPILER", host_.empty() && has_own ? pairing_.toolkit->own_compiler->path : host_);
+        if (pairing_.cuda.major() >= 13) define("CMAKE_CXX_STANDARD", "17");
+        define("WITH_CUBLAS", "ON");
+        for (const char* name : {"WITH_CUDNN", "OPENCV_DNN_CUDA"}) define(name, pairing_.cudnn_version ? "ON" : "OFF");
+        if (pairing_.cudnn) {
+            define_path("CUDNN_INCLUDE_DIR", parent_path(pairing_.cudnn->header));
+            define_path("CUDNN_LIBRARY", cudnn_link_library(*pairing_.cudnn));
+        }
+        for (const std::string name : {"opencv", "opencv_contrib"}) {
+            run({"git", "clone", "--depth", "1", "--branch", pairing_.version, "https://github.com/opencv/" + name});
+        }
+        configure_and_build("opencv");
+    }
+
+    void llama_cpp_python() {
+        const Variables variables =
+            cmake_wheel_variables(snapshot_.host.system, pairing_.cuda_option, pairing_.targets, nvcc_, host_);
+        flags_.options = split_words(variables.at("CMAKE_ARGS"));
+        for (const auto& [variable, value] : variables) set(variable, value);
+        const std::string name = "llama-cpp-python";
+        const PythonEnvironment* environment = snapshot_.main_environment();
+        // pip would keep a CPU build, installed or cached. --force-reinstall would replace NumPy too.
+        if (environment == nullptr || environment->find(name) != nullptr) pip("uninstall", {name});
+        pip("install",
+            {"--no-cache-dir", "--no-binary", name, pairing_.version.empty() ? name : name + "==" + pairing_.version});
+    }
+
+    void torch_extension() {
+        set("TORCH_CUDA_ARCH_LIST", dotted_list(pairing_.targets));
+        set("FORCE_CUDA", "1");
+        set("CUDA_HOME", home_);
+        set("CC", c_twin(host_));
+        set("CXX", host_);
+        if (snapshot_.host.system.is_windows()) set("DISTUTILS_USE_SDK", "1");
+        pip("install", {"--no-build-isolation", "."});
+    }
+
+private:
+    void define(const std::string& name, const std::string& value) {
+        flags_.options.push_back("-D" + name + "=" + value);
+    }
+
+    // CMake reads a backslash as an escape.
+    void define_path(const std::string& name, const std::string& path) {
+        if (!path.empty()) define(name, is_windows_path(path) ? replace_all(path, "\\", "/") : path);
+    }
+
+    void set(const std::string& name, const std::string& value) {
+        if (value.empty()) return;
+        flags_.variables[name] = value;
+        flags_.steps.push_back(ChangeVariable::set(name, value));
+    }
+
+    void run(std::vector<std::string> command) { flags_.steps.push_back(Manual::run(std::move(command))); }
+
+    void run_with_options(std::vector<std::string> command, const std::vector<std::string>& last = {}) {
+        command.insert(command.end(), flags_.options.begin(), flags_.options.end());
+        command.insert(command.end(), last.begin(), last.end());
+        run(std::move(command));
+    }
+
+    // Visual Studio's own generator ignores CMAKE_CUDA_COMPILER and needs the toolkit's integration files.
+    void configure_and_build(const std::string& source) {
+        if (snapshot_.host.system.is_windows()) flags_.options.insert(flags_.options.begin(), "-GNinja");
+        run_with_options({"cmake", "-S", source, "-B", "build", "-DCMAKE_BUILD_TYPE=Release"});
+        run(snapshot_.host.system.is_windows() ? std::vector<std::string>{"cmake", "--build", "build"}
+                                               : std::vector<std::string>{"cmake", "--build", "build", "-j", "4"});
+    }
+
+    void pip(const std::string& verb, const std::vector<std::string>& arguments) {
+        const PythonEnvironment* environment = snapshot_.main_environment();
+        const bool known = environment != nullptr && !environment->interpreter.empty();
+        const bool uv = known && environment->kind == PythonEnvironment::Kind::uv && !environment->has_pip;
+        flags_.steps.push_back(pip_step(known ? environment->interpreter : "python",
+                                        uv ? Installer::uv : Installer::pip, verb, arguments));
+    }
+
+    BuildFlags& flags_;
+    const Snapshot& snapshot_;
+    const Pairing& pairing_;
+    std::string host_;
+    std::string nvcc_;
+    std::string home_;
+};
+
+}  // namespace
+
+// Paths go in variables of their own, since CMAKE_ARGS is split at spaces.
+Variables cmake_wheel_variables(const System& system, const std::string& cuda_option,
+                                const std::vector<Capability>& targets, const std::string& nvcc,
+                                const std::string& host_compiler) {
+    Variables variables;
+    variables["CMAKE_ARGS"] = "-D" + cuda_option + "=ON -DCMAKE_CUDA_ARCHITECTURES=" + numbers_list(targets);
+    if (!nvcc.empty()) {
+        variables["CUDACXX"] = nvcc;
+        variables["CUDAToolkit_ROOT"] = parent_path(parent_path(nvcc));
+    }
+    if (!host_compiler.empty()) variables["CUDAHOSTCXX"] = host_compiler;
+    if (system.is_windows()) variables["CMAKE_GENERATOR"] = "Ninja";
+    return variables;
+}
+
+void write_recipe(BuildFlags& flags, const Snapshot& snapshot, const BuildRequest& request, const Pairing& pairing,
+                  const std::string& host_compiler) {
+    Recipe recipe(flags, snapshot, pairing, host_compiler);
+    switch (request.project) {
+        case Project::opencv: return recipe.opencv();
+        case Project::llama_cpp_python: return recipe.llama_cpp_python();
+        case Project::torch_extension: return recipe.torch_extension();
+        case Project::nvcc: return recipe.nvcc();
+        default: return recipe.cmake(pairing.cuda_option);
+    }
+}
+
+}  // namespace cudafit::solve

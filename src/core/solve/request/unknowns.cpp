@@ -1,0 +1,127 @@
+#include "core/solve/request/unknowns.hpp"
+
+#include "core/base/strings.hpp"
+#include "core/catalog/cudnn.hpp"
+#include "core/catalog/gpus.hpp"
+#include "core/catalog/toolkits.hpp"
+#include "core/solve/search/jetson.hpp"
+#include "core/solve/search/reasons.hpp"
+
+namespace cudafit::solve {
+namespace {
+
+bool is_in_torch_set(std::string_view family) { return family.starts_with("torch") || family == "xformers"; }
+
+std::string newest_known(const std::string& family) {
+    if (family == "cuda") return catalog::cuda_versions().back().version.text();
+    if (family == "cudnn") return catalog::cudnn_builds().back().version.first(3).text();
+    return catalog::newest_version(family);
+}
+
+bool is_newer_than_tables(const Wish& wish) {
+    const std::string newest = newest_known(wish.family);
+    if (newest.empty() || wish.versions.allows(newest)) return false;
+    const auto floor = wish.versions.floor();
+    if (floor && wish.family == "cuda") return floor->first(2) > Version::parse(newest);
+    return floor > Version::parse(newest) || (floor == Version::parse(newest) && wish.versions.pinned().empty());
+}
+
+std::vector<Offer> offers_anywhere(const Wish& wish) {
+    auto offers = offers_for(wish, {.system = {.os = Os::linux}});
+    for (auto& offer : offers_for(wish, {.system = {.os = Os::windows}})) offers.push_back(std::move(offer));
+    return offers;
+}
+
+// On any system, and in any variant, unless the release may have more variants of that CUDA than the tables list.
+bool is_listed(const Wish& wish) {
+    if (!offers_anywhere(wish).empty()) return true;
+    const std::string local = wish.versions.local();
+    if (local.empty()) return false;
+    const auto release = offers_anywhere(with_versions(wish, "==" + wish.versions.pinned()));
+    return !release.empty() && std::ranges::none_of(release, [&](const Offer& offer) {
+        const bool partly_known = offer.caution() == "reported" || offer.caution() == "presumed";
+        return partly_known && offer.build != nullptr && local.starts_with("cu" + offer.build->cuda.first(1).text());
+    });
+}
+
+Message newer_text(const Wish& wish) {
+    return {"plan.newer-than-tables", {{"text", wish.text}, {"newest", newest_known(wish.family)}}};
+}
+
+}  // namespace
+
+std::optional<Finding> unknown_hardware(const Snapshot& snapshot, const Problem& problem) {
+    if (problem.wishes.empty()) return std::nullopt;
+    const auto gpus = snapshot.host.gpus_in_use();
+    if (gpus.empty()) return plan_note(FindingId::no_gpu, "GPU", Message{"plan.no-gpu"});
+    for (const auto& gpu : gpus) {
+        if (!gpu.capability)
+            return plan_note(FindingId::gpu_unknown, gpu.name, {"plan.capability-unknown", {{"name", gpu.name}}});
+        const auto* architecture = catalog::architecture_of(*gpu.capability);
+        const std::vector<Argument> label{{"gpu", compat::gpu_label(gpu)}};
+        if (gpu.capability < catalog::architectures().front().capability) {
+            return plan_note(FindingId::gpu_too_old_for_build, gpu.name, {"plan.gpu-before-tables", label},
+                             Severity::error);
+        }
+        if (architecture == nullptr)
+            return plan_note(FindingId::gpu_unknown, gpu.name, {"plan.gpu-beyond-tables", label});
+    }
+    return needs_jetson_wheels(problem.machine) ? std::optional(jetson_advice(problem.machine)) : std::nullopt;
+}
+
+std::vector<Wish> take_newer_wishes(Problem& problem) {
+    std::vector<Wish> newer;
+    for (auto& wish : problem.wishes) {
+        if (wish.family == "cuda" || wish.family == "cudnn" || !is_newer_than_tables(wish)) continue;
+        newer.push_back(wish);
+        wish = with_versions(wish, "==" + newest_known(wish.family));
+    }
+    return newer;
+}
+
+std::vector<Finding> notes_on_newer(const std::vector<Wish>& newer) {
+    std::vector<Finding> notes;
+    notes.reserve(newer.size());
+    for (const auto& wish : newer) {
+        notes.push_back(plan_note(FindingId::version_unknown, wish.name,
+                                  {"plan.planned-as-newest", {{"fact", newer_text(wish)}}}, Severity::warning));
+    }
+    return notes;
+}
+
+void restore_newer_wishes(const std::vector<Wish>& newer, std::vector<PlannedPackage>& packages) {
+    const bool torch_moves = std::ranges::any_of(newer, [](const Wish& wish) { return is_in_torch_set(wish.family); });
+    for (auto& package : packages) {
+        const std::string family = catalog::family_of(package.name);
+        const auto wish = std::ranges::find(newer, family, &Wish::family);
+        if (wish == newer.end() && !(torch_moves && is_in_torch_set(family))) continue;
+        const auto versions = wish == newer.end() ? python::VersionRange{} : wish->versions;
+        package.requirement = std::string(before(package.requirement, "==")) + versions.text();
+        package.version = versions.pinned();
+        package.wheel = package.url = "";
+        package.targets.clear();
+        package.reason = Message{"plan.reason-unknown"};
+    }
+}
+
+std::optional<Finding> unlisted_version(const Problem& problem) {
+    for (const auto& wish : problem.wishes) {
+        const bool contradicts_itself =
+            !wish.versions.pinned().empty() && !wish.versions.allows(wish.versions.pinned());
+        if (contradicts_itself || (!is_newer_than_tables(wish) && is_listed(wish))) continue;
+        return plan_note(FindingId::version_unknown, wish.name, why_no_offer(wish, problem.machine));
+    }
+    const Version newest_python = catalog::builds_of("torch", catalog::Platform::linux_x86_64).back().last_python;
+    if (problem.machine.python <= newest_python) return std::nullopt;
+    return plan_note(
+        FindingId::version_unknown, "python",
+        {"plan.newer-than-tables", {{"text", "Python " + problem.machine.python->text()}, {"newest", newest_python}}});
+}
+
+Message why_no_offer(const Wish& wish, const Machine& machine) {
+    if (is_newer_than_tables(wish)) return newer_text(wish);
+    if (!is_listed(wish)) return {"plan.not-in-tables", {{"text", wish.text}}};
+    return {"compat.not-for-system", {{"subject", wish.text}, {"system", compat::system_label(machine.system)}}};
+}
+
+}  // namespace cudafit::solve

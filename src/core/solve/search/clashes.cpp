@@ -1,0 +1,139 @@
+#include "core/solve/search/clashes.hpp"
+
+namespace cudafit::solve {
+namespace {
+
+using catalog::Build;
+using catalog::Libraries;
+
+enum class Clash { none, torch_version, torch_variant, python, numpy, libraries, toolkit };
+
+bool comes_from_pip(const Build& build) {
+    return build.libraries == Libraries::pinned || build.libraries == Libraries::ranged;
+}
+
+bool has_fixed_libraries(const Build& build) {
+    return build.libraries == Libraries::pinned || build.libraries == Libraries::bundled;
+}
+
+// Whether what `fixed` brings is new enough for `other`, which will find it already installed or loaded.
+bool satisfies(const Build& fixed, const Build& other) {
+    if (!has_fixed_libraries(fixed) || has_fixed_libraries(other)) return true;
+    const bool pip_decides = comes_from_pip(fixed) && comes_from_pip(other);
+    return (!pip_decides || fixed.cuda >= other.cuda) && (!fixed.cudnn || fixed.cudnn >= other.cudnn);
+}
+
+// One process loads one library of a name, and one environment holds one version of an NVIDIA package.
+bool can_share_libraries(const Build& one, const Build& other) {
+    if (one.libraries == Libraries::none || other.libraries == Libraries::none) return true;
+    const bool both_have_cudnn = one.cudnn && other.cudnn;
+    const bool same_cudnn_name = both_have_cudnn && one.cudnn->major() == other.cudnn->major();
+    const bool same_source = (comes_from_pip(one) && comes_from_pip(other)) ||
+                             (one.libraries == Libraries::toolkit && other.libraries == Libraries::toolkit);
+    if (!same_cudnn_name && !same_source) return true;
+    if (one.cuda.major() != other.cuda.major() || (both_have_cudnn && !same_cudnn_name)) return false;
+    if (one.libraries == Libraries::pinned && other.libraries == Libraries::pinned) {
+        return one.cuda == other.cuda && one.cudnn == other.cudnn;
+    }
+    return satisfies(one, other) && satisfies(other, one);
+}
+
+Clash clash_with_torch(const Offer& torch, const Offer& other) {
+    const bool companion = other.build != nullptr && other.build->libraries == Libraries::none;
+    if (companion && other.build->variant != torch.build->variant) return Clash::torch_variant;
+    if (!torch_range_of(other).allows(torch.version)) return Clash::torch_version;
+    if (compiles_against_torch(other) && (*other.toolkits & toolkits_of_major(torch.build->cuda)).none()) {
+        return Clash::toolkit;
+    }
+    return Clash::none;
+}
+
+Clash clash_kind(const Offer& one, const Offer& other) {
+    if (one.family == "torch") {
+        if (const Clash clash = clash_with_torch(one, other); clash != Clash::none) return clash;
+    }
+    if ((one.pythons & other.pythons).none()) return Clash::python;
+    if (!(one.takes_numpy_1 && other.takes_numpy_1) && !(one.takes_numpy_2 && other.takes_numpy_2)) return Clash::numpy;
+    if (one.build != nullptr && other.build != nullptr && !can_share_libraries(*one.build, *other.build)) {
+        return Clash::libraries;
+    }
+    return one.toolkits && other.toolkits && (*one.toolkits & *other.toolkits).none() ? Clash::toolkit : Clash::none;
+}
+
+bool allows_numpy_1(const python::VersionRange& numpy) { return numpy.floor() < Version{2}; }
+
+}  // namespace
+
+const python::VersionRange& torch_range_of(const Offer& offer) {
+    static const python::VersionRange any;
+    if (offer.build != nullptr) return offer.takes_other_torch ? offer.build->other_torch : offer.build->torch;
+    return offer.project ? offer.project->torch : any;
+}
+
+bool compiles_against_torch(const Offer& offer) {
+    return offer.compiles && (offer.family == "cuda" || !torch_range_of(offer).empty());
+}
+
+ToolkitSet toolkits_of_major(const Version& cuda) {
+    return toolkits_where([&](const Version& toolkit) { return compat::builds_extensions_of(toolkit, cuda); });
+}
+
+bool allows_numpy_2(const python::VersionRange& numpy) {
+    return !allows_numpy_1(numpy) || numpy.allows("2.0") || numpy.allows("2.99");
+}
+
+PythonSet pythons_for_numpy(const python::VersionRange& numpy) {
+    if (numpy.empty()) return ~PythonSet{};
+    // If the range meets a Python's releases at all, it does so at one of their ends or its own.
+    const Version floor = numpy.floor().value_or(Version{});
+    std::vector<Version> allowed{floor, Version{floor.major(), floor.minor(), floor.patch() + 1}};
+    for (const auto& wheels : catalog::numpy_wheels()) {
+        allowed.insert(allowed.end(), {wheels.first, wheels.last.value_or(wheels.first)});
+    }
+    std::erase_if(allowed, [&](const Version& version) { return !numpy.allows(version); });
+    PythonSet pythons;
+    for (const auto& wheels : catalog::numpy_wheels()) {
+        const auto has_wheel = [&](const Version& version) {
+            return version >= wheels.first && version <= wheels.last.value_or(version);
+        };
+        const bool newest = &wheels == &catalog::numpy_wheels().back();
+        if (std::ranges::any_of(allowed, has_wheel))
+            pythons |= pythons_between(wheels.python, newest ? Version{3, 99} : wheels.python);
+    }
+    return pythons.none() ? ~pythons : pythons;
+}
+
+bool can_share(const Offer& earlier, const Offer& later) { return clash_kind(earlier, later) == Clash::none; }
+
+std::optional<Verdict> clash_between(const Offer& one, const Offer& other) {
+    if (other.family == "torch") return one.family == "torch" ? std::nullopt : clash_between(other, one);
+    std::vector<Argument> both{{"one", one.label()}, {"other", other.label()}};
+    switch (clash_kind(one, other)) {
+        case Clash::torch_variant:
+            if (torch_range_of(other).allows(one.version))
+                return Verdict::refusal(FindingId::companion_version_mismatch, {"plan.clash-variant", both});
+            [[fallthrough]];
+        case Clash::torch_version:
+            both.emplace_back("range", torch_range_of(other).text());
+            return Verdict::refusal(FindingId::companion_version_mismatch, {"plan.clash-torch", both});
+        case Clash::python: return Verdict::refusal(FindingId::wheel_platform_mismatch, {"plan.clash-python", both});
+        case Clash::numpy: return Verdict::refusal(FindingId::numpy_abi_mismatch, {"plan.clash-numpy", both});
+        case Clash::libraries:
+            return Verdict::refusal(FindingId::cudnn_version_mismatch, {"plan.clash-libraries", both});
+        case Clash::toolkit:
+            return Verdict::refusal(FindingId::toolkit_framework_mismatch, {"plan.clash-toolkit", both});
+        default: return std::nullopt;
+    }
+}
+
+std::optional<Verdict> numpy_clash(const Offer& offer, const python::VersionRange& numpy) {
+    const bool same_major =
+        (offer.takes_numpy_1 && allows_numpy_1(numpy)) || (offer.takes_numpy_2 && allows_numpy_2(numpy));
+    const std::string pinned = numpy.pinned();
+    if (same_major && (pinned.empty() || offer.build == nullptr || offer.build->numpy.allows(pinned)))
+        return std::nullopt;
+    return Verdict::refusal(FindingId::numpy_abi_mismatch,
+                            {"plan.clash-numpy", {{"one", offer.label()}, {"other", "numpy" + numpy.text()}}});
+}
+
+}  // namespace cudafit::solve

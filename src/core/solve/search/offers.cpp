@@ -1,0 +1,217 @@
+#include "core/solve/search/offers.hpp"
+
+#include "core/base/strings.hpp"
+#include "core/catalog/gpus.hpp"
+#include "core/catalog/toolkits.hpp"
+#include "core/compat/gpu_code.hpp"
+#include "core/compat/needs.hpp"
+
+namespace cudafit::solve {
+namespace {
+
+using catalog::Build;
+using catalog::Libraries;
+using python::VersionRange;
+
+Offer offer_of(const Build& build, const Machine& machine) {
+    Offer offer{.family = build.family,
+                .version = build.version,
+                .build = &build,
+                .pythons = pythons_between(build.first_python, build.last_python),
+                .takes_numpy_1 = build.numpy.allows("1.18") || build.numpy.allows("1.26.4"),
+                .takes_numpy_2 = build.numpy.allows("2.0")};
+    for (const auto& gpu : machine.gpus)
+        offer.native &= compat::serves(build.targets, *gpu.capability, CodeKind::cubin);
+    offer.unofficial_on_system = compat::judge_platform({.cuda = build.cuda}, machine.system).degraded();
+    if (!machine.system.has_windows_driver()) {
+        offer.cudnn_driver = build.cudnn_driver;
+        offer.cudnn_outruns_driver = offer.cudnn_driver && !reaches_driver(machine, *offer.cudnn_driver);
+    }
+    if (build.libraries != Libraries::toolkit) return offer;
+    offer.toolkits =
+        toolkits_where([&](const Version& toolkit) { return compat::has_libraries_for(toolkit, build.cuda); });
+    if (build.cudnn) {
+        offer.cudnn = VersionRange::parse(">=" + build.cudnn->text() + ",<" + std::to_string(build.cudnn->major() + 1));
+    }
+    return offer;
+}
+
+Offer offer_of(const catalog::ProjectRelease& release, const std::string& version, const Machine& machine) {
+    Offer offer{.family = release.project, .version = version, .project = release, .compiles = release.is_compiled()};
+    for (std::size_t minor = 0; minor < offer.pythons.size(); ++minor) {
+        offer.pythons[minor] = release.python.allows(Version{3, static_cast<int>(minor)});
+    }
+    if (!release.cudnn.empty()) offer.cudnn = release.cudnn;
+    if (!offer.compiles) return offer;
+    offer.toolkits = toolkits_where([&](const Version& toolkit) {
+        return release.cuda.allows(toolkit) && std::ranges::all_of(machine.gpus, [&](const Gpu& gpu) {
+                   return release.builds_with(toolkit, *gpu.capability);
+               });
+    });
+    return offer;
+}
+
+// A project's conditions hold from one release of the table to the next, so any version can be asked for.
+std::vector<Offer> project_offers(const Wish& wish, const Machine& machine) {
+    const auto platform = catalog::platform_of(machine.system);
+    std::vector<Offer> offers;
+    std::string asked = wish.versions.pinned();
+    if (asked.empty()) {
+        for (const auto& release : catalog::project_releases(wish.family, platform)) {
+            const bool wanted = release.version.empty() ? wish.versions.empty() : wish.versions.allows(release.version);
+            if (wanted) offers.push_back(offer_of(release, release.version, machine));
+        }
+        if (!offers.empty()) return offers;
+        asked = wish.versions.floor().value_or(Version{}).text();
+    }
+    for (const auto& release : catalog::project_release(wish.family, asked, platform)) {
+        offers.push_back(offer_of(release, wish.versions.pinned(), machine));
+    }
+    return offers;
+}
+
+Offer toolkit_offer(const Wish& wish) {
+    if (wish.family == "cudnn") return {.family = wish.family, .toolkits = ~ToolkitSet{}, .cudnn = wish.versions};
+    const bool series = contains(wish.versions.text(), "*");
+    const auto toolkits = toolkits_where([&](const Version& toolkit) {
+        return wish.versions.allows(toolkit) ||
+               (series && wish.versions.floor().value_or(Version{}).starts_with(toolkit));
+    });
+    return {.family = wish.family, .toolkits = toolkits, .compiles = true};
+}
+
+bool is_wanted(const Build& build, const Wish& wish) {
+    const std::string local = wish.versions.local();
+    if (local.starts_with("cu") && local != build.variant) return false;
+    // The name or the extra may already say which CUDA: cupy-cuda12x, jax[cuda13].
+    if (wish.name.starts_with("cupy-") && wish.name != build.distribution) return false;
+    const auto major = Version::parse(after(wish.family == "jax" ? wish.name + wish.extras : "", "cuda"));
+    if (major && major->major() != build.cuda.major()) return false;
+    return wish.versions.allows(build.version) ||
+           (build.suffix.starts_with('.') && wish.versions.pinned() == build.version + build.suffix);
+}
+
+// When every toolkit that the offer takes is ruled out, the verdict on the one that comes closest.
+Verdict judge_toolkits_of(const Offer& offer, const Machine& machine) {
+    if (!offer.toolkits) return {};
+    std::optional<Verdict> closest;
+    const auto& versions = catalog::cuda_versions();
+    for (std::size_t index = 0; index < std::min(versions.size(), offer.toolkits->size()); ++index) {
+        if (!offer.toolkits->test(index)) continue;
+        const Version& toolkit = versions[index].version;
+        Verdict verdict = judge_toolkit(toolkit, machine);
+        if (!verdict.refused() && offer.cudnn && newest_cudnn(toolkit, machine, *offer.cudnn) == nullptr) {
+            verdict = Verdict::refusal(FindingId::cudnn_version_mismatch,
+                                       {"plan.no-cudnn", {{"range", offer.cudnn->text()}, {"cuda", toolkit}}});
+        }
+        if (!verdict.refused()) return {};
+        if (!closest || closest->id == FindingId::toolkit_too_old_for_gpu) closest = std::move(verdict);
+    }
+    return closest.value_or(
+        Verdict::refusal(FindingId::toolkit_missing, {"plan.no-toolkit", {{"subject", offer.label()}}}));
+}
+
+bool is_better(const Offer& left, const Offer& right, const Machine& machine) {
+    if (left.caution().empty() != right.caution().empty()) return left.caution().empty();
+    if (left.native != right.native) return left.native;
+    if (left.version.empty() != right.version.empty()) return left.version.empty();
+    if (left.version != right.version) return std::is_gt(python::compare_releases(left.version, right.version));
+    if (left.build == nullptr || right.build == nullptr) return false;
+    const bool supported = fully_supports(machine, left.build->cuda);
+    if (supported != fully_supports(machine, right.build->cuda)) return supported;
+    // Beyond what the driver supports fully, the nearer the safer.
+    return supported ? left.build->cuda > right.build->cuda : left.build->cuda < right.build->cuda;
+}
+
+}  // namespace
+
+const std::string& Offer::caution() const {
+    static const std::string none;
+    static const std::string outrun = "cudnn-driver";
+    static const std::string unofficial = "system";
+    if (build == nullptr) return project ? project->caution : none;
+    if (!build->caution.empty()) return build->caution;
+    if (unofficial_on_system) return unofficial;
+    return cudnn_outruns_driver ? outrun : none;
+}
+
+std::string Offer::label() const {
+    if (build == nullptr) return version.empty() ? family : family + " " + version;
+    return build->label();
+}
+
+std::vector<Offer> offers_for(const Wish& wish, const Machine& machine) {
+    if (wish.family == "cuda" || wish.family == "cudnn") return {toolkit_offer(wish)};
+    std::vector<Offer> offers;
+    const bool pinned = !wish.versions.pinned().empty();
+    for (const Build& build : catalog::builds_of(wish.family, catalog::platform_of(machine.system))) {
+        if (!is_wanted(build, wish)) continue;
+        Offer& offer = offers.emplace_back(offer_of(build, machine));
+        // Otherwise a companion keeps to its own torch, lest its newest release decide torch's variant.
+        offer.takes_other_torch = pinned && !build.other_torch.empty();
+        if (offer.takes_other_torch) offer.pythons = pythons_between({3, 0}, build.last_python);
+    }
+    for (auto& offer : project_offers(wish, machine)) offers.push_back(std::move(offer));
+    return offers;
+}
+
+std::optional<Rejection> rejection_of(const Offer& offer, const Machine& machine) {
+    Verdict verdict;
+    if (offer.build != nullptr) verdict = judge(compat::needs_of(*offer.build), machine);
+    if (offer.project) verdict = judge_project(*offer.project, offer.label(), machine);
+    const bool lacks_code =
+        verdict.id == FindingId::gpu_too_old_for_build || verdict.id == FindingId::gpu_too_new_for_build;
+    if (verdict.refused()) return Rejection{std::move(verdict), lacks_code ? 0 : 1};
+    if (verdict = judge_toolkits_of(offer, machine); verdict.refused()) return Rejection{std::move(verdict), 2};
+
+    const PythonSet possible = pythons_of(machine);
+    if (offer.pythons.all() || (offer.pythons & possible).any()) return std::nullopt;
+    const std::string given = machine.python ? machine.python->text() : pythons_text(possible);
+    const Message reason{"plan.needs-python",
+                         {{"subject", offer.label()}, {"needed", pythons_text(offer.pythons)}, {"python", given}}};
+    return Rejection{Verdict::refusal(FindingId::wheel_platform_mismatch, reason), 3};
+}
+
+std::vector<Offer> fitting_offers(const Wish& wish, const Machine& machine) {
+    auto offers = offers_for(wish, machine);
+    std::erase_if(offers, [&](const Offer& offer) { return rejection_of(offer, machine).has_value(); });
+    std::ranges::stable_sort(offers,
+                             [&](const Offer& left, const Offer& right) { return is_better(left, right, machine); });
+    return offers;
+}
+
+PythonSet pythons_between(const Version& first, const Version& last) {
+    PythonSet pythons;
+    for (std::size_t minor = 0; minor < pythons.size() && first.major() == 3; ++minor) {
+        const int number = static_cast<int>(minor);
+        pythons[minor] = number >= first.minor() && number <= last.minor();
+    }
+    return pythons;
+}
+
+PythonSet pythons_of(const Machine& machine) {
+    const auto limits = catalog::windows_limits(machine.system);
+    const PythonSet possible = limits ? pythons_between({3, 0}, limits->last_python) : ~PythonSet{};
+    return machine.python ? possible & pythons_between(*machine.python, *machine.python) : possible;
+}
+
+std::string pythons_text(const PythonSet& pythons) {
+    const std::string bits = pythons.to_string();
+    if (pythons.none()) return "-";
+    const std::string first = "3." + std::to_string(bits.size() - 1 - bits.rfind('1'));
+    const std::string last = "3." + std::to_string(bits.size() - 1 - bits.find('1'));
+    if (bits.front() == '1') return ">=" + first;
+    if (bits.back() == '1') return "<=" + last;
+    return first == last ? first : first + "-" + last;
+}
+
+ToolkitSet toolkits_where(const std::function<bool(const Version&)>& test) {
+    ToolkitSet toolkits;
+    const auto& versions = catalog::cuda_versions();
+    for (std::size_t index = 0; index < std::min(versions.size(), toolkits.size()); ++index) {
+        toolkits[index] = test(versions[index].version);
+    }
+    return toolkits;
+}
+
+}  // namespace cudafit::solve

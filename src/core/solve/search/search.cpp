@@ -1,0 +1,241 @@
+#include "core/solve/search/search.hpp"
+
+#include <map>
+
+#include "core/base/strings.hpp"
+#include "core/catalog/toolkits.hpp"
+#include "core/solve/search/toolkit_choice.hpp"
+
+namespace cudafit::solve {
+namespace {
+
+using Domain = std::vector<const Offer*>;
+
+// Installed ones first; then, where something was built with a toolkit, the nearest to that; then the planner's order.
+std::vector<Version> toolkits_by_preference(const Machine& machine, const std::optional<Version>& built_with) {
+    auto toolkits = suitable_toolkits(machine);
+    const auto rank = [&](const Version& version) {
+        const auto installed = std::ranges::find_if(
+            machine.toolkits, [&](const Toolkit& toolkit) { return toolkit.version->starts_with(version); });
+        const int gap = built_with ? version.minor() - built_with->minor() : 0;
+        const bool other_major = built_with && version.major() != built_with->major();
+        return std::tuple(is_last_resort(version, machine), installed - machine.toolkits.begin(), other_major,
+                          !other_major && gap < 0, other_major ? 0 : std::abs(gap));
+    };
+    std::map<Version, decltype(rank({}))> ranks;
+    for (const Version& version : toolkits) ranks[version] = rank(version);
+    std::ranges::stable_sort(toolkits, {}, [&](const Version& version) { return ranks[version]; });
+    return toolkits;
+}
+
+// An installed one; else the series that a wheel was tested with; else the newest.
+std::optional<Version> cudnn_for(const Machine& machine, const Version& toolkit, const python::VersionRange& allowed,
+                                 bool prefers_tested) {
+    for (const auto& installed : machine.cudnns) {
+        const Version& version = *installed.library_version;
+        const bool same_major = installed.cuda_major.value_or(toolkit.major()) == toolkit.major();
+        if (same_major && allowed.allows(version) && !judge_cudnn(version.first(3), toolkit, machine).refused())
+            return version;
+    }
+    const catalog::CudnnBuild* build = nullptr;
+    if (prefers_tested) {
+        const auto series = python::VersionRange::series(allowed.floor().value_or(Version{}).first(2));
+        build = compat::newest_cudnn(toolkit, machine, allowed.with(series));
+    }
+    if (build == nullptr) build = compat::newest_cudnn(toolkit, machine, allowed);
+    return build == nullptr ? std::nullopt : std::optional(build->version.first(3));
+}
+
+// Sets the selection's toolkit and cuDNN; false if none serves all its offers.
+bool fit_toolkit(Selection& selection) {
+    ToolkitSet allowed = ~ToolkitSet{};
+    std::optional<python::VersionRange> cudnn;
+    std::optional<Version> built_with;
+    const Offer* torch = selection.find("torch");
+    bool needed = false;
+    bool prefers_tested = false;
+    for (const Offer& offer : selection.offers) {
+        if (!offer.toolkits) continue;
+        needed = true;
+        allowed &= *offer.toolkits;
+        if (offer.cudnn) cudnn = offer.cudnn->with(cudnn.value_or(python::VersionRange{}));
+        prefers_tested |= offer.cudnn && offer.build != nullptr;
+        if (offer.build != nullptr && offer.build->cudnn) built_with = std::max(built_with, {offer.build->cuda});
+        if (torch == nullptr || !offer.compiles) continue;
+        built_with = torch->build->cuda;
+        if (compiles_against_torch(offer)) allowed &= toolkits_of_major(torch->build->cuda);
+    }
+    if (!needed) return true;
+    for (const auto& toolkit : toolkits_by_preference(selection.machine, built_with)) {
+        if ((allowed & toolkits_where([&](const Version& known) { return known == toolkit; })).none()) continue;
+        selection.toolkit = toolkit;
+        if (cudnn) selection.cudnn = cudnn_for(selection.machine, toolkit, *cudnn, prefers_tested);
+        if (!cudnn || selection.cudnn) return true;
+    }
+    return false;
+}
+
+// Backtracking with forward checking: each choice strikes what it rules out from the later wishes' offers.
+bool extend(Selection& selection, const std::vector<Domain>& domains) {
+    if (domains.empty()) return fit_toolkit(selection);
+    const PythonSet pythons = selection.pythons;
+    for (const Offer* offer : domains.front()) {
+        selection.pythons = pythons & offer->pythons;
+        std::vector<Domain> later;
+        for (auto domain = domains.begin() + 1; domain != domains.end(); ++domain) {
+            Domain& left = later.emplace_back();
+            std::ranges::copy_if(*domain, std::back_inserter(left), [&](const Offer* other) {
+                return (other->pythons & selection.pythons).any() && can_share(*offer, *other);
+            });
+            if (left.empty()) break;
+        }
+        if (!later.empty() && later.back().empty()) continue;
+        selection.offers.push_back(*offer);
+        if (extend(selection, later)) return true;
+        selection.offers.pop_back();
+    }
+    return false;
+}
+
+bool is_same_release(const Offer& one, const Offer& other) {
+    return one.version == other.version && one.native == other.native && one.caution() == other.caution();
+}
+
+// Settles each wish's version in turn and the variants only then, so that torch's newest CUDA does not cost
+// TensorFlow its newest release.
+std::optional<Selection> newest_together(const Selection& empty, std::vector<Domain> domains) {
+    Selection best = empty;
+    if (!extend(best, domains)) return std::nullopt;
+    for (std::size_t index = 0; index < domains.size(); ++index) {
+        const Domain whole = domains[index];
+        for (auto first = whole.begin(); first != whole.end();) {
+            const auto end =
+                std::find_if(first, whole.end(), [&](const Offer* offer) { return !is_same_release(**first, *offer); });
+            domains[index].assign(first, end);
+            if (is_same_release(**first, best.offers[index])) break;
+            if (Selection better = empty; extend(better, domains)) {
+                best = std::move(better);
+                break;
+            }
+            first = end;
+        }
+    }
+    return best;
+}
+
+struct Standard {
+    bool native_only;
+    bool solid_only;
+};
+
+// A wheel that needs an installed toolkit, where a later release gets its libraries from pip.
+bool is_superseded(const Offer& offer, const Domain& domain) {
+    return offer.build != nullptr && offer.toolkits && std::ranges::any_of(domain, [&](const Offer* other) {
+               return !other->toolkits && std::is_gt(python::compare_releases(other->version, offer.version));
+           });
+}
+
+// The newest torch is not worth an old TensorFlow and a toolkit, if an earlier torch goes with a new one.
+std::optional<Selection> newest_without_needless_toolkit(const Selection& empty, const std::vector<Domain>& domains) {
+    auto selection = newest_together(empty, domains);
+    if (!selection) return selection;
+    std::vector<Domain> current = domains;
+    bool needless = false;
+    for (std::size_t index = 0; index < domains.size(); ++index) {
+        if (!is_superseded(selection->offers[index], domains[index])) continue;
+        needless = true;
+        std::erase_if(current[index], [&](const Offer* offer) { return is_superseded(*offer, domains[index]); });
+    }
+    auto better = needless ? newest_together(empty, std::move(current)) : std::nullopt;
+    return better ? better : selection;
+}
+
+std::optional<Selection> search(const Problem& problem, const std::vector<std::vector<Offer>>& offers,
+                                Standard standard, PythonSet pythons) {
+    std::vector<Domain> domains;
+    for (const auto& family : offers) {
+        const auto meets = [&](const Offer& offer) {
+            return (offer.native || !standard.native_only) && (offer.caution().empty() || !standard.solid_only);
+        };
+        // A package that can never meet the standard does not lower it for the others.
+        const bool attainable = std::ranges::any_of(family, meets);
+        const auto is_solid = [](const Offer& offer) { return offer.caution().empty(); };
+        const bool keep_solid = standard.solid_only && std::ranges::any_of(family, is_solid);
+        Domain& domain = domains.emplace_back();
+        for (const Offer& offer : family) {
+            const bool taken = attainable ? meets(offer) : is_solid(offer) || !keep_solid;
+            if (taken && (offer.pythons & pythons).any()) domain.push_back(&offer);
+        }
+        if (domain.empty()) return std::nullopt;
+    }
+    return newest_without_needless_toolkit({.machine = problem.machine, .pythons = pythons}, domains);
+}
+
+void merge_wish(std::vector<Wish>& wishes, const Wish& wish) {
+    const auto same = std::ranges::find(wishes, wish.family, &Wish::family);
+    if (same == wishes.end()) {
+        wishes.insert(wish.family == "torch" ? wishes.begin() : wishes.end(), wish);
+    } else {
+        same->versions = same->versions.with(wish.versions);
+    }
+}
+
+}  // namespace
+
+Problem problem_of(Machine machine, const std::vector<Wish>& wishes) {
+    Problem problem{.machine = std::move(machine)};
+    for (const auto& wish : wishes) {
+        if (wish.name == "numpy") problem.numpy = problem.numpy.with(wish.versions);
+        if (!wish.family.empty()) merge_wish(problem.wishes, wish);
+    }
+    for (const auto& wish : wishes) {
+        for (const auto& needed : catalog::families_needed_by(wish.family)) {
+            merge_wish(problem.wishes, {.text = needed, .name = needed, .family = needed});
+        }
+    }
+    std::stable_partition(problem.wishes.begin(), problem.wishes.end(),
+                          [](const Wish& wish) { return wish.family.starts_with("torch"); });
+    return problem;
+}
+
+const Offer* Selection::find(std::string_view family) const {
+    const auto found = std::ranges::find(offers, family, &Offer::family);
+    return found == offers.end() ? nullptr : &*found;
+}
+
+const catalog::Build* pinning_build(const Selection& selection) {
+    for (const auto& offer : selection.offers) {
+        if (offer.build != nullptr && offer.build->libraries == catalog::Libraries::pinned) return offer.build;
+    }
+    return nullptr;
+}
+
+Version cudnn_driver_of(const Selection& selection) {
+    Version needed;
+    for (const auto& offer : selection.offers) {
+        if (!offer.cudnn_outruns_driver) needed = std::max(needed, offer.cudnn_driver.value_or(Version{}));
+    }
+    return needed;
+}
+
+std::optional<Selection> best_selection(const Problem& problem, const std::optional<Version>& present_python) {
+    if (judge_branch(problem.machine).refused()) return std::nullopt;
+    std::vector<std::vector<Offer>> offers;
+    for (const auto& wish : problem.wishes) {
+        auto& fitting = offers.emplace_back(fitting_offers(wish, problem.machine));
+        std::erase_if(fitting, [&](const Offer& offer) { return numpy_clash(offer, problem.numpy).has_value(); });
+        if (fitting.empty()) return std::nullopt;
+    }
+    const PythonSet pythons = pythons_of(problem.machine) & pythons_for_numpy(problem.numpy);
+    if (pythons.none() && !problem.numpy.empty()) return std::nullopt;
+    for (const Standard standard : {Standard{true, true}, Standard{true, false}, Standard{false, false}}) {
+        if (present_python && !problem.machine.python) {
+            const PythonSet present = pythons & pythons_between(*present_python, *present_python);
+            if (auto selection = search(problem, offers, standard, present)) return selection;
+        }
+        if (auto selection = search(problem, offers, standard, pythons)) return selection;
+    }
+    return std::nullopt;
+}
+
+}  // namespace cudafit::solve

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/solve/search/clashes.hpp"
+
+namespace cudafit::solve {
+
+// What is to be solved: one wish a family, with those that they need, and the user's own limit on NumPy.
+struct Problem {
+    Machine machine;
+    std::vector<Wish> wishes;
+    python::VersionRange numpy;
+};
+
+// Merges the wishes of a family, adds what they need and puts torch first. Leaves out what passes through to pip.
+Problem problem_of(Machine machine, const std::vector<Wish>& wishes);
+
+// Offers that fit the machine and each other.
+struct Selection {
+    Machine machine;
+    std::vector<Offer> offers;  // one for each of the problem's wishes
+    PythonSet pythons;
+    std::optional<Version> toolkit;
+    std::optional<Version> cudnn;
+
+    const Offer* find(std::string_view family) const;
+};
+
+// The build that decides the versions of NVIDIA's pip packages; null if none does.
+const catalog::Build* pinning_build(const Selection& selection);
+
+// The driver that the pinned cuDNN requires, where the selection counts on having it.
+Version cudnn_driver_of(const Selection& selection);
+
+// The best selection with the machine's driver, earlier wishes counting for more. Solid evidence comes before
+// `present_python`, and that before a newer version.
+std::optional<Selection> best_selection(const Problem& problem, const std::optional<Version>& present_python = {});
+
+}  // namespace cudafit::solve

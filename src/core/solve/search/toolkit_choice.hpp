@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/compat/driver.hpp"
+#include "core/compat/toolkit.hpp"
+#include "core/model/plan.hpp"
+
+// Which toolkit and host compiler to choose among those that compat/ accepts.
+namespace cudafit::solve {
+
+using compat::Machine;
+using compat::machine_of;
+using compat::Verdict;
+
+// The major.minor versions that can serve the machine, best first: the newest that the driver supports fully, then
+// those that run by minor-version compatibility, then the last resorts. What is installed plays no part.
+std::vector<Version> suitable_toolkits(const Machine& machine);
+// Whether it is from before a GPU, or beyond what NVIDIA supports on the system.
+bool is_last_resort(const Version& cuda, const Machine& machine);
+
+// The installed compiler that this toolkit takes, the default one if it will do; null if there is none.
+const Compiler* accepted_compiler(const Snapshot& snapshot, const Version& cuda);
+// That compiler, or the one to install.
+std::optional<PlannedTool> choose_compiler(const Snapshot& snapshot, const Version& cuda);
+
+// The compiler to name to nvcc; empty if it finds the right one by itself. On Windows vcvarsall chooses it.
+std::string host_compiler_to_name(const Snapshot& snapshot, const Version& cuda,
+                                  const std::optional<PlannedTool>& chosen);
+
+}  // namespace cudafit::solve

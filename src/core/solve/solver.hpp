@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/finding.hpp"
+#include "core/model/plan.hpp"
+#include "core/model/snapshot.hpp"
+#include "core/solve/request/wishes.hpp"
+
+namespace cudafit::solve {
+
+// `automatic` is what the present environment was made with, else pip.
+enum class Installer { automatic, pip, uv, conda };
+
+struct Request {
+    std::vector<Wish> wishes;
+    std::vector<std::string> pip_options;  // from a requirements file, for the packages that pass through
+    std::optional<Version> python;         // demanded; otherwise the main environment's is kept where it can be
+    Installer installer = Installer::automatic;
+    std::string mirror;        // a name or an address that `check_mirror` accepts
+    bool keep_driver = false;  // rather no plan than another driver
+};
+
+struct Outcome {
+    std::optional<Plan> plan;
+    // With a plan, its warnings and notes. Without, first the conflict, whose fixes are the nearest things that work.
+    Diagnosis diagnosis;
+    std::optional<Plan> nearest;
+};
+
+// One solve over all wishes and all GPUs in use, for the snapshot's main environment.
+Outcome solve(const Snapshot& snapshot, const Request& request);
+// The same without the work of explaining a failure.
+std::optional<Plan> find_plan(const Snapshot& snapshot, const Request& request);
+
+// One build of a version that was asked about.
+struct BuildVerdict {
+    std::string subject;  // "torch 2.8.0+cu128"
+    bool fits = false;    // the machine as it is would run it
+    Message reason;
+};
+
+// Why the plan for `request` does or does not take each build of the newest version that `wish` names.
+std::vector<BuildVerdict> explain_rejection(const Snapshot& snapshot, const Request& request, const Wish& wish);
+
+// "torch 2.7.0+cu128", "CUDA 12.8": what the planner chose.
+std::vector<std::string> stack_of(const Plan& plan);
+
+// The installed packages that must go before these are installed.
+std::vector<std::string> removals_from(const PythonEnvironment& environment,
+                                       const std::vector<PlannedPackage>& packages);
+// Whether pip would leave the installed package as it is.
+bool is_satisfied(const PythonEnvironment& environment, const PlannedPackage& planned);
+
+}  // namespace cudafit::solve

@@ -1,0 +1,22 @@
+#include "sources/machine/machine.hpp"
+
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::sources {
+
+std::vector<std::string> Machine::folders_in(const std::string& name) const {
+    auto folders = split(on_windows ? replace_all(variable(name), "\"", "") : variable(name), path_list_separator);
+    std::erase(folders, "");
+    return folders;
+}
+
+std::string store_folder(const Machine& machine) {
+    if (const auto chosen = machine.variable("CUDAFIT_HOME"); !chosen.empty()) return absolute_path(chosen);
+    const std::string data = machine.variable(on_windows ? "LOCALAPPDATA" : "XDG_DATA_HOME");
+    if (is_absolute_path(data)) return join_path(data, "cudafit");
+    return join_path(machine.home(), on_windows ? "AppData/Local/cudafit" : ".local/share/cudafit");
+}
+
+}  // namespace cudafit::sources

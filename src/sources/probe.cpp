@@ -1,0 +1,101 @@
+#include "sources/probe.hpp"
+
+#include <array>
+#include <future>
+
+#include "core/base/strings.hpp"
+#include "gpu/survey.hpp"
+#include "sources/machine/platform.hpp"
+#include "sources/python/package_binaries.hpp"
+#include "sources/python/python.hpp"
+#include "sources/toolkits/cudnn.hpp"
+#include "sources/toolkits/toolkits.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::sources {
+namespace {
+
+// Snapshots get shared, so they take no variable that could hold a secret.
+bool bears_on_cuda(const std::string& name) {
+    constexpr std::array prefixes{"CUDA", "CUDNN", "NVCC_"};
+    constexpr std::array secrets{"TOKEN", "KEY", "SECRET", "PASSWORD"};
+    constexpr std::array others{"PATH",
+                                "LD_LIBRARY_PATH",
+                                "LD_PRELOAD",
+                                "PYTHONPATH",
+                                "VIRTUAL_ENV",
+                                "CONDA_PREFIX",
+                                "CC",
+                                "CXX",
+                                "NVIDIA_VISIBLE_DEVICES",
+                                "NVIDIA_DRIVER_CAPABILITIES",
+                                "TORCH_CUDA_ARCH_LIST",
+                                "PYTORCH_CUDA_ALLOC_CONF",
+                                "JAX_PLATFORMS",
+                                "TEMP",
+                                "TMP"};
+    const bool prefixed = std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+    const bool secret = std::ranges::any_of(secrets, [&](const char* word) { return contains(name, word); });
+    return (prefixed && !secret && !name.starts_with("CUDAFIT")) || is_among(name, others);
+}
+
+Result<std::vector<PythonEnvironment>> chosen_environments(const Machine& machine, const Scope& scope) {
+    std::vector<PythonEnvironment> environments;
+    if (!scope.environment.empty()) {
+        auto named = named_environment(scope.environment, machine);
+        if (!named) return fail(named.error());
+        environments.push_back(std::move(*named));
+    } else if (auto active = active_environment(machine)) {
+        environments.push_back(std::move(*active));
+    }
+    std::string first;
+    for (auto& environment : environments) {
+        environment.active = true;
+        first = real_path(environment.prefix);
+    }
+    if (!scope.all_environments) return environments;
+    for (auto& environment : all_environments(machine)) {
+        if (real_path(environment.prefix) != first) environments.push_back(std::move(environment));
+    }
+    return environments;
+}
+
+}  // namespace
+
+Result<Snapshot> take_snapshot(const Machine& machine, const Scope& scope) {
+    Snapshot snapshot{.complete = true};
+    if (scope.python != Scope::Python::none) {
+        auto environments = chosen_environments(machine, scope);
+        if (!environments) return fail(environments.error());
+        snapshot.software.environments = std::move(*environments);
+    }
+    // Starting the driver takes longer than all the rest, so the files are read meanwhile.
+    std::future<gpu::Survey> survey;
+    if (scope.hardware != Scope::Hardware::none) {
+        const auto test_kernel =
+            scope.hardware == Scope::Hardware::tested ? gpu::TestKernel::run : gpu::TestKernel::skip;
+        survey = std::async(std::launch::async, [test_kernel] { return gpu::survey_driver(test_kernel); });
+    }
+    snapshot.host.system = probe_system(machine);
+    for (const auto& [name, value] : machine.variables) {
+        if (bears_on_cuda(name)) snapshot.software.variables[name] = value;
+    }
+    for (auto& environment : snapshot.software.environments) {
+        read_packages(environment);
+        if (scope.python == Scope::Python::packages_and_binaries) scan_packages(environment, machine);
+    }
+    if (scope.tools) {
+        snapshot.software.toolkits = find_toolkits(machine, snapshot.software.environments);
+        snapshot.software.cudnns = find_cudnns(snapshot, machine);
+        snapshot.software.compilers = probe_compilers(machine);
+    }
+    if (survey.valid()) {
+        gpu::Survey answers = survey.get();
+        snapshot.host.driver = std::move(answers.driver);
+        snapshot.host.gpus = std::move(answers.gpus);
+    }
+    if (scope.tools || scope.hardware != Scope::Hardware::none) add_platform_facts(snapshot, machine);
+    return snapshot;
+}
+
+}  // namespace cudafit::sources

@@ -1,0 +1,210 @@
+#include "sources/python/package_binaries.hpp"
+
+#include <functional>
+
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/binary/describe.hpp"
+#include "core/binary/extension_abi.hpp"
+#include "sources/python/framework_binaries.hpp"
+#include "system/files.hpp"
+#include "system/parallel.hpp"
+
+namespace cudafit::sources {
+namespace {
+
+// Packages ship broken files on purpose to test with, and programs that nothing imports.
+bool is_test_material(const std::string& path, const Package& package) {
+    const std::string inside = replace_all(after(path, file_name(package.folder)), "\\", "/");
+    return contains(inside, "/test/") || contains(inside, "/tests/") || contains(inside, "/testdata/");
+}
+
+// A package that names this function has thought about where its DLLs are.
+bool adds_dll_folders(const std::string& extension, const Package& package) {
+    const std::string site = real_path(package.folder);
+    for (std::string folder = parent_path(extension); folder != site && is_inside(folder, site);
+         folder = parent_path(folder)) {
+        if (contains(read_file_or_empty(join_path(folder, "__init__.py")), "add_dll_directory")) return true;
+    }
+    return false;
+}
+
+Binary scan_package_file(const std::string& path, const Package& package, const std::vector<std::string>& siblings,
+                         const binary::Loader& process, EnvironmentFiles& files) {
+    Binary binary = binary::describe(files.shelf(), path);
+    // Nothing is known of what its Python code loads first, so any copy in the environment may be the one.
+    binary::Loader loader = process;
+    loader.habits.takes_nearby = true;
+    for (const std::string& sibling : siblings)
+        loader.habits.own.emplace(binary::index_key(file_name(sibling)), sibling);
+    if (on_windows && (binary.use != Binary::Use::extension || adds_dll_folders(path, package))) {
+        loader.habits.dlls.uses_path = true;
+        loader.habits.folders = binary::toolkit_library_folders(files.host(), true);
+    }
+    binary.ignores_path = on_windows && !loader.habits.dlls.uses_path;
+    binary.libraries = loader.load(path, Library::Need::at_start);
+    files.complete(binary.libraries, loader);
+
+    const auto unusable = [](const Library& library) {
+        return library.damage ||
+               (library.path.empty() && !catalog::is_of_kind(library.name, catalog::Component::Kind::driver));
+    };
+    if (binary::uses_torch(*files.shelf().module(path)) && std::ranges::none_of(binary.libraries, unusable)) {
+        std::vector<std::string> providers = loader.loaded_paths();
+        providers.insert(providers.end(), siblings.begin(), siblings.end());
+        binary.missing_symbols = binary::missing_torch_symbols(files.shelf(), path, providers);
+        binary.missing_symbol_count = static_cast<int>(binary.missing_symbols.size());
+        binary.missing_symbols.resize(std::min<std::size_t>(binary.missing_symbols.size(), 3));
+    }
+    return binary;
+}
+
+bool lacks_nvidia_library(const Binary& binary) {
+    return std::ranges::any_of(binary.libraries, [](const Library& library) {
+        return library.path.empty() && catalog::is_nvidia_library(library.name);
+    });
+}
+
+// Where one of a library's variants suits, those that do not cannot be in use.
+template <class Predicate>
+void set_aside_variants_unless(std::vector<Binary>& binaries, Predicate suits) {
+    for (Binary& binary : binaries) {
+        const auto replaces_it = [&](const Binary& other) { return suits(other) && are_variants(binary, other); };
+        if (!suits(binary) && std::ranges::any_of(binaries, replaces_it)) binary.role = Binary::Role::plugin;
+    }
+    std::ranges::stable_sort(binaries, {}, &Binary::role);
+}
+
+// Of builds named after their CUDA, as libbitsandbytes_cuda128.so is, a package takes the one of torch's CUDA.
+void prefer_variant_of_torch(std::vector<Binary>& binaries, const Version& torch_cuda) {
+    const std::string name = "cuda" + replace_all(torch_cuda.first(2).text(), ".", "");
+    set_aside_variants_unless(binaries, [&](const Binary& binary) {
+        return binary.role == Binary::Role::own && contains(file_name(binary.path), name);
+    });
+}
+
+// The files that `import` loads are looked at; torch keeps its NumPy code in a library behind them.
+void note_numpy_abi(Package& package, EnvironmentFiles& files) {
+    for (const Binary& binary : package.binaries) {
+        if (binary.use != Binary::Use::on_import && binary.use != Binary::Use::extension) continue;
+        std::vector<std::string> paths{binary.path};
+        for (const Library& library : binary.libraries) {
+            if (contains(library.name, "torch_python") && package.name == "torch") paths.push_back(library.path);
+        }
+        const auto is_old = [&](const std::string& path) { return binary::needs_numpy_1(files.shelf(), path); };
+        if (binary.role != Binary::Role::bundled && std::ranges::any_of(paths, is_old)) package.numpy_abi = 1;
+    }
+}
+
+// torch's process, if all of it loads: its extensions are imported after it.
+using TorchProcess = std::optional<binary::Loader>;
+
+void scan_unknown_package(Package& package, EnvironmentFiles& files, const TorchProcess& torch, bool has_torch) {
+    const std::vector<std::string> paths = native_paths(package);
+    // Beside a module that needs no torch, a plain library that does is an add-on, as open3d_torch_ops.so is.
+    const bool stands_without_torch = std::ranges::any_of(paths, [&](const std::string& path) {
+        const binary::Module* module = files.shelf().module(path);
+        return module != nullptr && binary::is_python_extension(file_name(path)) && !binary::uses_torch(*module);
+    });
+    std::size_t own_files = 0;
+    for (const std::string& path : paths) {
+        const binary::Module* module = files.shelf().module(path);
+        if (module == nullptr || module->damage || binary::is_nvidia_file(path) || is_test_material(path, package))
+            continue;
+        ++own_files;
+        const bool for_torch = binary::uses_torch(*module);
+        if (module->program || (!for_torch && !binary::uses_cuda(*module))) continue;
+        if (for_torch && !torch && has_torch) {
+            package.binaries.push_back(binary::describe(files.shelf(), path));
+            continue;
+        }
+        package.binaries.push_back(
+            scan_package_file(path, package, paths, for_torch && torch ? *torch : files.python(), files));
+        if (for_torch && !stands_without_torch) package.binaries.back().use = Binary::Use::extension;
+    }
+    set_aside_variants_unless(package.binaries, std::not_fn(lacks_nvidia_library));
+    // With no other native code, it has nothing to fall back on.
+    if (own_files > package.binaries.size() || stands_without_torch) return;
+    for (Binary& binary : package.binaries) binary.use = Binary::Use::extension;
+}
+
+void add_damaged_files(Package& package, EnvironmentFiles& files) {
+    for (const std::string& path : native_paths(package)) {
+        const binary::Module* module = files.shelf().module(path);
+        if (module == nullptr || module->damage.kind != Damage::Kind::cut || is_test_material(path, package)) continue;
+        if (std::ranges::find(package.binaries, path, &Binary::path) != package.binaries.end()) continue;
+        package.binaries.push_back(binary::describe_headers(files.shelf(), path));
+    }
+}
+
+// A package may hold a build for each of several CUDA versions, and then asks no more than its oldest does.
+void note_what_binaries_tell(Package& package, const catalog::Loading* loading) {
+    std::optional<Version> oldest;
+    bool kernels = false;
+    bool damaged = false;
+    for (const Binary& binary : package.binaries) {
+        damaged = damaged || binary.damage;
+        if (binary.role > Binary::Role::main || !binary.code.has_kernels()) continue;
+        kernels = true;
+        if (binary.cuda && (!oldest || binary.cuda < oldest)) oldest = binary.cuda;
+    }
+    if (!package.cuda || (package.cuda->size() == 1 && oldest && oldest->starts_with(*package.cuda)))
+        package.cuda = oldest;
+    const bool known_to_lack = loading != nullptr && !loading->main.empty() && !package.binaries.empty() && !damaged;
+    if (!package.gpu_build && (kernels || known_to_lack)) package.gpu_build = kernels;
+}
+
+bool loads_whole(const Package& package) {
+    const auto sound = [](const Library& library) {
+        const bool excused = library.need != Library::Need::at_start ||
+                             catalog::is_of_kind(library.name, catalog::Component::Kind::driver);
+        return excused || (!library.path.empty() && !library.damage);
+    };
+    return !package.binaries.empty() && std::ranges::all_of(package.binaries, [&](const Binary& binary) {
+        return !binary.damage && std::ranges::all_of(binary.libraries, sound);
+    });
+}
+
+}  // namespace
+
+void scan_packages(PythonEnvironment& environment, const Machine& machine) {
+    EnvironmentFiles files(environment, machine);
+    std::vector<const catalog::Loading*> loadings;
+    for (const Package& package : environment.packages) {
+        const bool own_files = !package.folder.empty() && package.overwritten_by.empty();
+        loadings.push_back(own_files ? catalog::loading_of(package.name, package.release(), on_windows) : nullptr);
+    }
+
+    TorchProcess torch;
+    for_each_index(
+        loadings.size(),
+        [&](std::size_t index) {
+            if (loadings[index] == nullptr) return;
+            Package& package = environment.packages[index];
+            binary::Loader process = scan_framework(package, *loadings[index], files);
+            if (package.name != "torch") return;
+            if (!package.cxx11_abi)
+                package.cxx11_abi = binary::uses_cxx11_abi(files.shelf(), process.path_of("libc10.so"));
+            if (loads_whole(package)) torch = std::move(process);
+        },
+        reading_threads);
+
+    const bool has_torch = environment.find("torch") != nullptr;
+    const auto torch_cuda = has_torch ? environment.find("torch")->cuda : std::nullopt;
+    const Package* numpy = environment.find("numpy");
+    const bool has_numpy_2 = numpy != nullptr && numpy->release() >= Version{2};
+    for_each_index(
+        loadings.size(),
+        [&](std::size_t index) {
+            Package& package = environment.packages[index];
+            if (loadings[index] == nullptr && package.overwritten_by.empty())
+                scan_unknown_package(package, files, torch, has_torch);
+            if (loadings[index] == nullptr && torch_cuda) prefer_variant_of_torch(package.binaries, *torch_cuda);
+            add_damaged_files(package, files);
+            note_what_binaries_tell(package, loadings[index]);
+            if (has_numpy_2 && !package.numpy_abi) note_numpy_abi(package, files);
+        },
+        reading_threads);
+}
+
+}  // namespace cudafit::sources

@@ -1,0 +1,209 @@
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/binary/formats/module.hpp"
+#include "sources/python/python.hpp"
+#include "sources/toolkits/layout.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::sources {
+namespace {
+
+using EnvironmentKind = PythonEnvironment::Kind;
+
+std::string venv_setting(std::string_view settings, std::string_view name) {
+    for (const auto line : split_lines(settings)) {
+        if (lower(trim(before(line, "="))) == name) return std::string(trim(after(line, "=")));
+    }
+    return {};
+}
+
+std::string without_bin(const std::string& folder) {
+    const std::string name = lower(file_name(folder));
+    return name == "bin" || name == "scripts" ? parent_path(folder) : folder;
+}
+
+// A venv's interpreter is a link out of it, so the link is followed only when no venv stands around it.
+std::string prefix_of_interpreter(const std::string& interpreter) {
+    std::string around = without_bin(parent_path(interpreter));
+    if (is_file(join_path(around, "pyvenv.cfg"))) return around;
+    return without_bin(parent_path(real_path(interpreter)));
+}
+
+std::string interpreter_under(const std::string& prefix) {
+    const std::string usual = first_file(prefix, {"bin/python", "bin/python3", "python.exe", "Scripts/python.exe"});
+    const auto versioned = matching_paths(prefix, "bin/python3.*");
+    return usual.empty() && !versioned.empty() ? versioned.front() : usual;
+}
+
+bool has_windows_layout(const PythonEnvironment& environment) {
+    if (!environment.interpreter.empty()) return lower(environment.interpreter).ends_with(".exe");
+    return is_folder(join_path(environment.prefix, "Lib/site-packages"));
+}
+
+// "3.11" or "3.13t", as in lib/python3.11.
+std::string library_suffix(const PythonEnvironment& environment) {
+    const std::string named(after(file_name(real_path(environment.interpreter)), "python"));
+    std::vector<std::string> wanted{named, named.substr(0, named.find('m'))};
+    if (environment.version)
+        append(wanted, {environment.version->first(2).text(), environment.version->first(2).text() + "t"});
+    std::vector<std::string> present;
+    for (const auto& folder : matching_paths(environment.prefix, "lib*/python*")) {
+        const std::string suffix(after(file_name(folder), "python"));
+        if (contains(suffix, ".") && is_digit(suffix[0]) && is_folder(folder) && !is_link(folder))
+            present.push_back(suffix);
+    }
+    const auto chosen = std::ranges::find_first_of(wanted, present);
+    if (chosen != wanted.end()) return *chosen;
+    return present.empty()
+               ? ""
+               : *std::ranges::max_element(present, {}, [](const auto& text) { return Version::parse(text); });
+}
+
+std::optional<Version> version_from_installation(const std::string& prefix, const std::string& suffix) {
+    if (auto version = conda_package_version(prefix, "python")) return version;
+    const std::string header =
+        read_file_or_empty(first_file(prefix, {"include/python" + suffix + "/patchlevel.h", "include/patchlevel.h"}));
+    const auto major = defined_number(header, "PY_MAJOR_VERSION");
+    const auto minor = defined_number(header, "PY_MINOR_VERSION");
+    if (major && minor) return Version{*major, *minor, defined_number(header, "PY_MICRO_VERSION").value_or(0)};
+    for (const auto& library : entries_of(prefix, "python3")) {
+        const auto digits = parse_integer(before(after(file_name(library), "python3"), ".dll"));
+        if (digits) return Version{3, static_cast<int>(*digits)};
+    }
+    return Version::parse(suffix);
+}
+
+EnvironmentKind kind_of_installation(const std::string& prefix) {
+    if (is_folder(join_path(prefix, "conda-meta"))) return EnvironmentKind::conda;
+    if (file_name(parent_path(prefix)) == "versions") return EnvironmentKind::pyenv;
+    if (file_name(parent_path(parent_path(prefix))) == "uv") return EnvironmentKind::uv;
+    const bool embedded =
+        std::ranges::any_of(entries_of(prefix, "python"), [](const auto& path) { return path.ends_with("._pth"); });
+    return embedded ? EnvironmentKind::portable : EnvironmentKind::system;
+}
+
+std::vector<std::string> site_folders_under(const std::string& prefix, const std::string& suffix, bool windows) {
+    if (windows) return {join_path(prefix, "Lib/site-packages")};
+    std::vector<std::string> folders;
+    // Distributions send pip's installs to /usr/local, and Debian calls the folders dist-packages.
+    for (const std::string base : {"local/lib64", "local/lib", "lib64", "lib"}) {
+        for (const char* leaf : {"site-packages", "dist-packages"}) {
+            folders.push_back(join_path(prefix, join({base, "python" + suffix, leaf}, "/")));
+        }
+    }
+    if (suffix.starts_with('3')) folders.push_back(join_path(prefix, "lib/python3/dist-packages"));
+    // lib64 is a link to lib in a venv, and the plain name is the one that people know.
+    std::erase_if(folders, [&](const auto& folder) {
+        return is_link(join_path(prefix, "lib64")) && is_inside(folder, join_path(prefix, "lib64"));
+    });
+    return folders;
+}
+
+std::string user_site_folder(const PythonEnvironment& environment, const std::string& suffix, const Machine& machine) {
+    if (!machine.variable("PYTHONNOUSERSITE").empty() || !environment.version) return {};
+    const std::string base = machine.variable("PYTHONUSERBASE");
+    if (!has_windows_layout(environment)) {
+        return join_path(base.empty() ? join_path(machine.home(), ".local") : base,
+                         "lib/python" + suffix + "/site-packages");
+    }
+    const std::string release = replace_all(environment.version->first(2).text(), ".", "");
+    return join_path(base.empty() ? join_path(machine.variable("APPDATA"), "Python") : base,
+                     "Python" + release + "/site-packages");
+}
+
+// The folder that a line of a .pth file adds: a plain path, or the argument of site.addsitedir.
+std::string folder_of_path_line(std::string_view line, const std::string& site) {
+    if (const auto argument = after(line, "addsitedir("); argument.starts_with('"') || argument.starts_with('\'')) {
+        line = before(argument.substr(1), argument.substr(0, 1));
+    }
+    if (line.empty() || line.starts_with('#') || line.starts_with("import")) return {};
+    return is_absolute_path(line) ? std::string(line) : normal_path(join_path(site, line));
+}
+
+std::vector<std::string> with_path_files(const std::vector<std::string>& sites) {
+    std::vector<std::string> folders;
+    for (const auto& site : sites) {
+        folders.push_back(site);
+        for (const auto& entry : entries_of(site)) {
+            const std::string text = entry.ends_with(".pth") ? read_file(entry, 1 << 20).value_or("") : "";
+            for (const auto line : split_lines(text)) folders.push_back(folder_of_path_line(trim(line), site));
+        }
+    }
+    return folders;
+}
+
+std::vector<std::string> import_folders(const PythonEnvironment& environment, const std::string& suffix, bool sees_base,
+                                        const Machine& machine) {
+    const bool windows = has_windows_layout(environment);
+    const bool isolated = environment.kind == EnvironmentKind::portable;
+    const bool is_venv = !environment.base_prefix.empty() || is_file(join_path(environment.prefix, "pyvenv.cfg"));
+    std::vector<std::string> sites;
+    if (is_venv) sites = site_folders_under(environment.prefix, suffix, windows);
+    if (!is_venv || sees_base) {
+        if (!isolated) sites.push_back(user_site_folder(environment, suffix, machine));
+        append(sites, site_folders_under(is_venv ? environment.base_prefix : environment.prefix, suffix, windows));
+    }
+    std::vector<std::string> candidates;
+    for (const auto& folder : machine.folders_in("PYTHONPATH")) {
+        if (!isolated) candidates.push_back(absolute_path(folder));
+    }
+    append(candidates, with_path_files(sites));
+    std::vector<std::string> folders;
+    std::vector<std::string> seen;
+    for (const auto& folder : candidates) {
+        if (!is_absolute_path(folder) || !is_folder(folder) || is_among(real_path(folder), seen)) continue;
+        seen.push_back(real_path(folder));
+        folders.push_back(folder);
+    }
+    return folders;
+}
+
+std::optional<int> word_size_of(const std::string& program) {
+    const auto source = binary::open_source(program);
+    if (!source) return std::nullopt;
+    const binary::Module module = binary::read_module(**source);
+    if (module.architecture.empty()) return std::nullopt;
+    return module.wide ? 64 : 32;
+}
+
+}  // namespace
+
+std::optional<PythonEnvironment> read_environment(const std::string& path, const Machine& machine) {
+    if (path.empty()) return std::nullopt;
+    const std::string given = absolute_path(path);
+    const bool is_program = !is_folder(given);
+    if (is_program && !(lower(file_name(given)).starts_with("py") && (is_file(given) || is_link(given))))
+        return std::nullopt;
+
+    PythonEnvironment environment{.prefix = is_program ? prefix_of_interpreter(given) : without_bin(given)};
+    environment.interpreter = is_program ? given : interpreter_under(environment.prefix);
+    environment.source = environment.prefix;
+    const auto settings = read_file(join_path(environment.prefix, "pyvenv.cfg"));
+    if (settings) {
+        environment.kind = venv_setting(*settings, "uv").empty() ? EnvironmentKind::venv : EnvironmentKind::uv;
+        environment.base_prefix = without_bin(venv_setting(*settings, "home"));
+        environment.version = Version::parse(venv_setting(*settings, "version_info"));
+        if (!environment.version) environment.version = Version::parse(venv_setting(*settings, "version"));
+        if (environment.version && environment.version->size() > 3) environment.version = environment.version->first(3);
+    } else {
+        environment.kind = kind_of_installation(environment.prefix);
+    }
+    const std::string suffix = library_suffix(environment);
+    if (!environment.version) environment.version = version_from_installation(environment.prefix, suffix);
+    if (!settings && !environment.version && environment.interpreter.empty()) return std::nullopt;
+
+    environment.free_threaded = suffix.ends_with('t');
+    environment.bits = word_size_of(environment.interpreter);
+    environment.externally_managed =
+        is_file(join_path(environment.prefix, "lib/python" + suffix + "/EXTERNALLY-MANAGED"));
+    const bool sees_base = settings && lower(venv_setting(*settings, "include-system-site-packages")) == "true";
+    environment.site_folders = import_folders(environment, suffix, sees_base, machine);
+    if (const std::string lib = join_path(environment.prefix, "lib"); is_folder(lib) && !list_folder(lib))
+        environment.site_folders.push_back(lib);
+    environment.has_pip = std::ranges::any_of(environment.site_folders,
+                                              [](const auto& site) { return is_folder(join_path(site, "pip")); });
+    if (environment.interpreter.empty() && !settings && environment.site_folders.empty()) return std::nullopt;
+    return environment;
+}
+
+}  // namespace cudafit::sources

@@ -1,0 +1,115 @@
+#include "sources/toolkits/cudnn.hpp"
+
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/binary/nvidia_files.hpp"
+#include "sources/machine/platform.hpp"
+#include "sources/toolkits/layout.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::sources {
+namespace {
+
+// cuDNN 7 has its version in cudnn.h. That file goes first, since it may have been copied over a later release.
+Cudnn read_cudnn_header(const std::string& root) {
+    auto folders = include_folders_of(root);
+    append(folders, matching_paths(root, "include/1*"));
+    for (const auto& folder : folders) {
+        for (const char* name : {"cudnn.h", "cudnn_version.h"}) {
+            const std::string text = read_file_or_empty(join_path(folder, name));
+            const auto major = defined_number(text, "CUDNN_MAJOR");
+            const auto minor = defined_number(text, "CUDNN_MINOR");
+            if (!major || !minor) continue;
+            const Version version{*major, *minor, defined_number(text, "CUDNN_PATCHLEVEL").value_or(0)};
+            return {.header = join_path(folder, name), .header_version = version, .source = join_path(folder, name)};
+        }
+    }
+    return {};
+}
+
+// The files that programs ask for: libcudnn.so.9 or cudnn64_9.dll.
+std::vector<std::string> cudnn_libraries_in(const std::string& folder) {
+    const std::string_view stem = on_windows ? "cudnn64_" : "libcudnn.so.";
+    const auto files = entries_of(folder, stem);
+    std::vector<std::string> libraries;
+    std::vector<int> majors;
+    for (const auto& file : files) {
+        const auto version = Version::parse(file_name(file).substr(stem.size()));
+        if (!version || !is_file(file) || is_among(version->major(), majors)) continue;
+        majors.push_back(version->major());
+        libraries.push_back(file);
+    }
+    return libraries;
+}
+
+Cudnn read_cudnn_library(const std::string& path) {
+    const binary::CudnnFile file = binary::read_cudnn(path);
+    Cudnn cudnn{.library = path, .library_version = file.version, .cuda_major = file.cuda_major, .source = path};
+    if (!cudnn.library_version) cudnn.library_version = version_in_file_name(path);
+    if (!cudnn.library_version) cudnn.library_version = Version::parse(after(file_name(path), "cudnn64_"));
+    return cudnn;
+}
+
+// The header goes with the libraries of its major version, or else with all of them.
+void pair_with_header(std::vector<Cudnn>& cudnns, const Cudnn& header) {
+    if (!header.header_version) return;
+    const auto agrees = [&](const Cudnn& cudnn) {
+        return cudnn.library_version && cudnn.library_version->major() == header.header_version->major();
+    };
+    const bool any_agrees = std::ranges::any_of(cudnns, agrees);
+    for (auto& cudnn : cudnns) {
+        if (any_agrees && !agrees(cudnn)) continue;
+        cudnn.header = header.header;
+        cudnn.header_version = header.header_version;
+    }
+    if (cudnns.empty()) cudnns.push_back(header);
+}
+
+std::vector<std::string> cudnn_roots(const Snapshot& snapshot, const Machine& machine) {
+    std::vector<std::string> roots;
+    for (const auto& toolkit : snapshot.software.toolkits) roots.push_back(toolkit.root);
+    for (const char* name : {"CUDNN_PATH", "CUDNN_HOME", "CUDNN_ROOT"}) roots.push_back(machine.variable(name));
+    append(roots, usual_cudnn_roots(machine));
+    append(roots, matching_paths(store_folder(machine), "cudnn/*"));
+    for (const auto& environment : snapshot.software.environments) {
+        if (environment.kind == PythonEnvironment::Kind::conda) roots.push_back(environment.prefix);
+        for (const auto& site : environment.site_folders) append(roots, matching_paths(site, "nvidia/cudnn"));
+    }
+    for (const auto& folder : machine.folders_in(on_windows ? "PATH" : "LD_LIBRARY_PATH")) {
+        if (!cudnn_libraries_in(folder).empty()) append(roots, {parent_path(folder), folder});
+    }
+    return roots;
+}
+
+}  // namespace
+
+std::vector<Cudnn> read_cudnns(const std::string& root, const Machine& machine) {
+    std::vector<Cudnn> cudnns;
+    auto folders = library_folders_of(root);
+    if (folders.empty()) folders.push_back(root);
+    for (const auto& folder : folders) {
+        for (const auto& library : cudnn_libraries_in(folder)) cudnns.push_back(read_cudnn_library(library));
+    }
+    pair_with_header(cudnns, read_cudnn_header(root));
+    for (auto& cudnn : cudnns) cudnn.origin = origin_of(root, machine);
+    return cudnns;
+}
+
+std::vector<Cudnn> find_cudnns(const Snapshot& snapshot, const Machine& machine) {
+    std::vector<Cudnn> cudnns;
+    std::vector<std::string> seen;
+    for (const auto& root : cudnn_roots(snapshot, machine)) {
+        if (!is_folder(root)) continue;
+        const bool in_toolkit =
+            std::ranges::find(snapshot.software.toolkits, root, &Toolkit::root) != snapshot.software.toolkits.end();
+        for (auto& cudnn : read_cudnns(real_path(root), machine)) {
+            if (is_among(real_path(cudnn.source), seen)) continue;
+            append(seen, {real_path(cudnn.source), real_path(cudnn.header)});
+            if (in_toolkit) cudnn.toolkit_root = root;
+            cudnns.push_back(std::move(cudnn));
+        }
+    }
+    return cudnns;
+}
+
+}  // namespace cudafit::sources

@@ -1,0 +1,151 @@
+#include "system/files.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <filesystem>
+#include <fstream>
+
+#include "core/base/paths.hpp"
+#include "system/input_file.hpp"
+#include "system/native_path.hpp"
+
+namespace cudafit {
+namespace fs = std::filesystem;
+namespace {
+
+FileKind kind_of_type(fs::file_type type) {
+    switch (type) {
+        case fs::file_type::not_found: return FileKind::missing;
+        case fs::file_type::regular: return FileKind::file;
+        case fs::file_type::directory: return FileKind::folder;
+        case fs::file_type::none: return FileKind::unreachable;
+        default: return FileKind::special;
+    }
+}
+
+// The directory entry's own answers need no system call where the listing already told the type.
+FileKind kind_of_entry(const fs::directory_entry& entry) {
+    std::error_code error;
+    if (entry.is_regular_file(error)) return FileKind::file;
+    if (entry.is_directory(error)) return FileKind::folder;
+    return kind_of_type(entry.status(error).type());
+}
+
+std::error_code write_stream(const fs::path& path, std::string_view content) {
+    errno = EIO;
+    std::ofstream stream(path, std::ios::binary);
+    stream.write(content.data(), static_cast<std::streamsize>(content.size()));
+    stream.close();
+    return stream ? std::error_code{} : std::error_code{errno, std::generic_category()};
+}
+
+}  // namespace
+
+FileKind kind_of(const std::string& path) {
+    std::error_code error;
+    return kind_of_type(fs::status(native_path(path), error).type());
+}
+
+bool is_link(const std::string& path) {
+    std::error_code error;
+    return fs::is_symlink(native_path(path), error);
+}
+
+std::string current_folder() {
+    std::error_code error;
+    return fs::current_path(error).string();
+}
+
+std::string absolute_path(const std::string& path) {
+    std::error_code error;
+    const auto absolute = fs::absolute(native_path(path), error);
+    return error ? path : normal_path(absolute.string());
+}
+
+std::string real_path(const std::string& path) {
+    std::error_code error;
+    const auto resolved = fs::canonical(native_path(path), error);
+    return error ? absolute_path(path) : normal_path(resolved.string());
+}
+
+Result<std::vector<FolderEntry>> list_folder(const std::string& folder) {
+    std::vector<FolderEntry> entries;
+    std::error_code error;
+    for (fs::directory_iterator entry(native_path(folder), error); !error && entry != fs::directory_iterator{};
+         entry.increment(error)) {
+        std::error_code ignored;
+        const std::string name = entry->path().filename().string();
+        entries.push_back({name, join_path(folder, name), kind_of_entry(*entry), entry->is_symlink(ignored)});
+    }
+    if (error) return fail(file_error(folder, error));
+    std::ranges::sort(entries, {}, &FolderEntry::name);
+    return entries;
+}
+
+std::vector<std::string> entries_of(const std::string& folder, std::string_view prefix) {
+    std::vector<std::string> paths;
+    std::error_code error;
+    for (fs::directory_iterator entry(native_path(folder), error); !error && entry != fs::directory_iterator{};
+         entry.increment(error)) {
+        const std::string name = entry->path().filename().string();
+        if (name.starts_with(prefix)) paths.push_back(join_path(folder, name));
+    }
+    std::ranges::sort(paths);
+    return paths;
+}
+
+Result<std::string> read_file(const std::string& path, std::uint64_t limit) {
+    const auto file = InputFile::open(path);
+    if (!file) return fail(file.error());
+    // Files under /proc report no size, so read until nothing more comes.
+    constexpr std::uint64_t least_chunk = 4096;
+    std::string content;
+    while (std::max<std::uint64_t>(file->size(), content.size()) <= limit) {
+        const std::string more = file->read(content.size(), content.empty() ? file->size() + least_chunk : least_chunk);
+        if (more.empty()) return content;
+        content += more;
+    }
+    return fail("base.file-too-large", {{"path", path}, {"megabytes", limit >> 20}});
+}
+
+std::string read_file_or_empty(const std::string& path) { return read_file(path).value_or(""); }
+
+Result<> make_folders(const std::string& path) {
+    std::error_code error;
+    fs::create_directories(native_path(path), error);
+    if (error) return fail(file_error(path, error));
+    return {};
+}
+
+Result<> write_file(const std::string& path, std::string_view content) {
+    std::error_code error;
+    if (kind_of(path) == FileKind::special) {
+        error = write_stream(native_path(path), content);
+    } else {
+        const std::string target = real_path(path);
+        const auto moment = std::chrono::steady_clock::now().time_since_epoch().count();
+        const std::string draft = target + "." + std::to_string(moment) + ".tmp";
+        std::error_code ignored;
+        error = write_stream(native_path(draft), content);
+        if (!error && is_file(target))
+            fs::permissions(native_path(draft), fs::status(native_path(target), ignored).permissions(), error);
+        if (!error) fs::rename(native_path(draft), native_path(target), error);
+        if (error) fs::remove(native_path(draft), ignored);
+    }
+    if (error) return fail(file_error(path, error));
+    return {};
+}
+
+Message file_error(const std::string& path, std::error_code error) {
+    using std::errc;
+    const auto about_path = [&](const char* key) { return Message{key, {{"path", path}}}; };
+    if (error == errc::no_such_file_or_directory || error == errc::not_a_directory) return about_path("base.missing");
+    if (error == errc::permission_denied) return about_path("base.permission-denied");
+    if (error == errc::too_many_symbolic_link_levels) return about_path("base.link-loop");
+    if (error == errc::is_a_directory) return about_path("base.is-folder");
+    if (error == errc::no_space_on_device) return about_path("base.disk-full");
+    return {"base.file-failed", {{"path", path}, {"reason", error.message()}}};
+}
+
+}  // namespace cudafit

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "core/base/result.hpp"
+
+namespace cudafit {
+
+// A regular file read at any offset, from any thread. Not mapped: a file that shrinks gives a short read, not SIGBUS.
+class InputFile {
+public:
+    // Never blocks on a FIFO.
+    static Result<InputFile> open(const std::string& path);
+
+    InputFile(InputFile&& other) noexcept : handle_(std::exchange(other.handle_, closed)), size_(other.size_) {}
+    InputFile& operator=(InputFile&& other) noexcept {
+        std::swap(handle_, other.handle_);
+        std::swap(size_, other.size_);
+        return *this;
+    }
+    InputFile(const InputFile&) = delete;
+    InputFile& operator=(const InputFile&) = delete;
+    ~InputFile();
+
+    std::uint64_t size() const { return size_; }
+    // The file descriptor, or the HANDLE on Windows.
+    std::intptr_t handle() const { return handle_; }
+
+    // Returns how much of `buffer` was filled: less than all of it at the end of the file or on an error.
+    std::size_t read_into(std::uint64_t offset, std::span<char> buffer) const;
+    std::string read(std::uint64_t offset, std::size_t count) const {
+        std::string bytes(count, '\0');
+        bytes.resize(read_into(offset, bytes));
+        return bytes;
+    }
+
+private:
+    static constexpr std::intptr_t closed = -1;
+    InputFile(std::intptr_t handle, std::uint64_t size) : handle_(handle), size_(size) {}
+
+    std::intptr_t handle_;
+    std::uint64_t size_;
+};
+
+}  // namespace cudafit

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "system/process.hpp"
+
+namespace cudafit {
+
+struct Terminal {
+    bool interactive = false;  // a screen, not a file or pipe
+    bool escapes = false;      // understands ANSI colours and cursor movement
+    bool marks = true;         // can draw check marks and bars
+    int columns = 0;           // 0 when not a screen
+};
+
+Terminal terminal_of(Stream stream);
+// Writes UTF-8 text at once, in whatever form the console or file needs.
+void write_text(Stream stream, std::string_view text);
+// Passes another program's bytes on unchanged.
+void write_bytes(Stream stream, std::string_view bytes);
+
+bool input_is_interactive();
+// Bytes from standard input, as many as are there; 0 at its end.
+std::size_t read_input(std::span<char> buffer);
+
+// Whether the window was opened for this process alone, as by a double click, and would vanish with it.
+bool owns_console();
+
+}  // namespace cudafit

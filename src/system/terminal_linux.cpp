@@ -1,0 +1,43 @@
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "system/terminal.hpp"
+
+namespace cudafit {
+namespace {
+
+int descriptor_of(Stream stream) { return stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO; }
+
+}  // namespace
+
+Terminal terminal_of(Stream stream) {
+    if (isatty(descriptor_of(stream)) == 0) return {};
+    const std::string kind = value_of(current_variables(), "TERM").value_or("dumb");
+    winsize size{};
+    ioctl(descriptor_of(stream), TIOCGWINSZ, &size);
+    // The kernel's own console, where people end up when the driver is broken, has no check marks in its font.
+    return {.interactive = true, .escapes = kind != "dumb", .marks = kind != "linux", .columns = size.ws_col};
+}
+
+void write_text(Stream stream, std::string_view text) { write_bytes(stream, text); }
+
+void write_bytes(Stream stream, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t count = write(descriptor_of(stream), bytes.data(), bytes.size());
+        if (count < 0 && errno != EINTR && errno != EAGAIN) return;
+        if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+    }
+}
+
+bool input_is_interactive() { return isatty(STDIN_FILENO) != 0; }
+
+std::size_t read_input(std::span<char> buffer) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(STDIN_FILENO, buffer.data(), buffer.size()));
+    return count < 0 ? 0 : static_cast<std::size_t>(count);
+}
+
+bool owns_console() { return false; }
+
+}  // namespace cudafit
