@@ -145,6 +145,22 @@ Verdict judge_cudnn(const Version& cudnn, const Gpu& gpu) {
     return oldest ? judge_oldest_gpu("cuDNN " + cudnn.text(), *oldest, gpu) : Verdict{Answer::unknown};
 }
 
+bool cudnn_build_serves(const Version& built_for, const Version& cuda) {
+    return cuda.starts_with(built_for >= Version{11} ? built_for.first(1) : built_for);
+}
+
+Verdict judge_cudnn_file(const Version& cudnn, const std::optional<Version>& built_for, const Version& cuda,
+                         const Machine& machine) {
+    if (built_for && !cudnn_build_serves(*built_for, cuda)) {
+        return {Answer::no,
+                FindingId::cudnn_version_mismatch,
+                {"compat.cudnn-for-other-cuda", {{"version", cudnn}, {"built", *built_for}, {"cuda", cuda.first(2)}}}};
+    }
+    const Verdict verdict = judge_cudnn(cudnn, cuda, machine);
+    // The file outranks the table, which does not list every build.
+    return built_for && verdict.id == FindingId::cudnn_version_mismatch ? Verdict{} : verdict;
+}
+
 const catalog::CudnnBuild* newest_cudnn(const Version& cuda, const Machine& machine,
                                         const python::VersionRange& allowed) {
     const auto& builds = catalog::cudnn_builds();

@@ -41,6 +41,11 @@ Verdict judge_project(const catalog::ProjectRelease& release, const std::string&
 Verdict judge_cudnn(const Version& cudnn, const Version& cuda, const Machine& machine);
 // Whether any build of that release serves the GPU; `limit` is then the oldest capability that it does.
 Verdict judge_cudnn(const Version& cudnn, const Gpu& gpu);
+// Whether a cuDNN built for 12, 11.2 or 10.1 runs with that toolkit. Minor versions are compatible only from 11.
+bool cudnn_build_serves(const Version& built_for, const Version& cuda);
+// Of a cuDNN that someone has downloaded. `built_for` is its CUDA, if the file tells.
+Verdict judge_cudnn_file(const Version& cudnn, const std::optional<Version>& built_for, const Version& cuda,
+                         const Machine& machine);
 // The newest within `allowed` that serves, preferring one that NVIDIA publishes as an archive; null if there is none.
 const catalog::CudnnBuild* newest_cudnn(const Version& cuda, const Machine& machine,
                                         const python::VersionRange& allowed = {});
