@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/base/result.hpp"
-#include "core/report/page.hpp"
+#include "core/report/style.hpp"
 
 namespace cudafit::cli {
 
@@ -31,6 +31,7 @@ struct Operands {
 
 // A command line, parsed.
 struct Invocation {
+    std::string command;
     std::map<std::string, std::vector<std::string>> options;  // by long name; a flag has no values
     std::vector<std::string> operands;
     std::vector<std::string> trailing;  // what follows "--", for a command that runs another

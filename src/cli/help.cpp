@@ -7,22 +7,13 @@
 namespace cudafit::cli {
 namespace {
 
-void write_help_heading(report::Page& page, const std::string& key) {
-    page.gap();
-    page.line(page.paint(page.say(key), report::Tone::strong));
-}
+using report::say;
 
 Result<int> run_help(const Invocation& invocation) {
-    report::Page page(invocation.style);
-    if (invocation.operands.empty()) {
-        write_overview(page);
-    } else {
-        const auto command = command_named(invocation.operands.front());
-        if (!command) return fail(command.error());
-        write_help(page, *command);
-    }
-    print(page);
-    return 0;
+    if (invocation.operands.empty()) return print(invocation, overview());
+    return command_named(invocation.operands.front()).map([&](const Command& command) {
+        return print(invocation, help_for(command));
+    });
 }
 
 const Registration help_command([] {
@@ -32,11 +23,13 @@ const Registration help_command([] {
 
 }  // namespace
 
-std::vector<std::string> help_row(const report::Page& page, const Option& option) {
-    const std::string names = option.short_name.empty() ? option.name : option.short_name + ", " + option.name;
+std::string option_synopsis(const Option& option) {
+    return (option.short_name.empty() ? "" : option.short_name + ", ") + option.name + " " + option.value_name;
+}
+
+Message help_for(const Option& option) {
     const Message help{option.help};
-    const Message with_choices{"cli.with-choices", {{"help", help}, {"choices", option.choices}}};
-    return {names + " " + option.value_name, page.say(option.choices.empty() ? help : with_choices)};
+    return option.choices.empty() ? help : Message{"cli.with-choices", {{"help", help}, {"choices", option.choices}}};
 }
 
 std::string usage_of(const Command& command) {
@@ -46,30 +39,34 @@ std::string usage_of(const Command& command) {
     return usage;
 }
 
-void write_overview(report::Page& page) {
-    page.paragraph(page.say("cli.about"));
-    write_help_heading(page, "cli.usage");
-    page.line("  cudafit [COMMAND] [OPTIONS]");
-    write_help_heading(page, "cli.commands");
-    std::vector<std::vector<std::string>> rows;
+report::Document overview() {
+    report::Document document;
+    document.paragraph(say("cli.about"));
+    document.heading(say("cli.usage"));
+    document.line("  cudafit [COMMAND] [OPTIONS]");
+    document.heading(say("cli.commands"));
+    report::Rows rows;
     for (const auto& command : all_commands()) {
-        if (command.rank > 0) rows.push_back({command.name, page.say(command.summary)});
+        if (command.rank > 0) rows.push_back({command.name, say(command.summary)});
     }
-    page.table(rows, "  ");
-    page.gap();
-    page.paragraph(page.say("cli.more"));
+    document.table(rows, "  ");
+    document.gap();
+    document.paragraph(say("cli.more"));
+    return document;
 }
 
-void write_help(report::Page& page, const Command& command) {
-    page.paragraph(page.say(command.summary));
-    write_help_heading(page, "cli.usage");
-    page.line("  " + usage_of(command));
-    write_help_heading(page, "cli.options");
-    std::vector<std::vector<std::string>> rows;
-    for (const auto& option : command.all_options()) rows.push_back(help_row(page, option));
-    page.table(rows, "  ");
-    if (!command.examples.empty()) write_help_heading(page, "cli.examples");
-    for (const auto& example : command.examples) page.line("  " + example);
+report::Document help_for(const Command& command) {
+    report::Document document;
+    document.paragraph(say(command.summary));
+    document.heading(say("cli.usage"));
+    document.line("  " + usage_of(command));
+    document.heading(say("cli.options"));
+    report::Rows rows;
+    for (const auto& option : command.all_options()) rows.push_back({option_synopsis(option), help_for(option)});
+    document.table(rows, "  ");
+    if (!command.examples.empty()) document.heading(say("cli.examples"));
+    for (const auto& example : command.examples) document.line("  " + example);
+    return document;
 }
 
 }  // namespace cudafit::cli

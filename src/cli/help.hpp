@@ -1,13 +1,15 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "core/report/document.hpp"
 
 namespace cudafit::cli {
 
-void write_overview(report::Page& page);
-void write_help(report::Page& page, const Command& command);
-// An option's spellings, then its description.
-std::vector<std::string> help_row(const report::Page& page, const Option& option);
+report::Document overview();
+report::Document help_for(const Command& command);
+Message help_for(const Option& option);
+// "-o, --output FILE"
+std::string option_synopsis(const Option& option);
 // "cudafit inspect [OPTIONS] PATH..."
 std::string usage_of(const Command& command);
 

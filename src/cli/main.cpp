@@ -6,6 +6,7 @@
 #include "cli/parse.hpp"
 #include "core/base/data_files.hpp"
 #include "core/base/strings.hpp"
+#include "core/report/render/render.hpp"
 #include "system/terminal.hpp"
 
 namespace cudafit::cli {
@@ -30,7 +31,9 @@ report::Style style_for_terminal(report::Language language) {
             .shell = user_shell(),
             .colour = terminal.escapes && value_of(current_variables(), "NO_COLOR").value_or("").empty(),
             .marks = terminal.marks,
-            .width = static_cast<std::size_t>(std::clamp(terminal.columns - 1, 0, widest))};
+            .width = static_cast<std::size_t>(std::clamp(terminal.columns - 1, 0, widest)),
+            // PowerShell would read UTF-8 from a pipe in the console's code page.
+            .ascii_json = on_windows};
 }
 
 Result<int> dispatch(std::vector<std::string> arguments, const report::Style& style) {
@@ -43,6 +46,7 @@ Result<int> dispatch(std::vector<std::string> arguments, const report::Style& st
     if (!command) return fail(command.error());
     auto invocation = parse_arguments(*command, arguments);
     if (!invocation) return fail(invocation.error());
+    invocation->command = command->name;
     invocation->style = style;
     invocation->style.shell = parse_shell(invocation->value("--shell").value_or("")).value_or(style.shell);
     if (const auto folder = invocation->value("--data")) {
@@ -50,15 +54,10 @@ Result<int> dispatch(std::vector<std::string> arguments, const report::Style& st
     }
     if (!wants_version && !invocation->has("--help")) return command->run(*invocation);
 
-    report::Page page(style);
-    if (wants_version) {
-        page.line(page.say("cli.version", {{"version", CUDAFIT_VERSION}, {"date", trim(data_file("date.txt"))}}));
-    } else if (name.empty()) {
-        write_overview(page);
-    } else {
-        write_help(page, *command);
-    }
-    print(page);
+    report::Document version;
+    version.line(report::say("cli.version", {{"version", CUDAFIT_VERSION}, {"date", trim(data_file("date.txt"))}}));
+    const report::Document help = name.empty() ? overview() : help_for(*command);
+    write_text(Stream::output, report::as_text(wants_version ? version : help, style));
     return 0;
 }
 

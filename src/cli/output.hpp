@@ -3,10 +3,16 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "cli/command.hpp"
+#include "core/report/document.hpp"
+#include "core/report/page.hpp"
 
 namespace cudafit::cli {
 
-// Results, to standard output.
+// The invocation's style, with the usual shell of `os` if that is not the system that we run on.
+report::Style style_for(const Invocation& invocation, Os os);
+
+// To standard output, in the format asked for. Returns the exit status that its diagnosis calls for.
+int print(const Invocation& invocation, const report::Document& document);
 void print(const report::Page& page);
 void print(const nlohmann::ordered_json& json);
 // Progress and remarks, to standard error.

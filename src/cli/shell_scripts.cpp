@@ -38,8 +38,8 @@ std::vector<std::pair<std::string, std::string>> completion_table(const std::vec
     return table;
 }
 
-std::string zsh_specification(const Option& option, const std::string& spelling, const report::Page& page) {
-    std::string help = page.say(option.help);
+std::string zsh_specification(const Option& option, const std::string& spelling, report::Language language) {
+    std::string help = word(Message{option.help}, language);
     for (const std::string special : {"\\", "[", "]", ":", "$", "`"})
         help = replace_all(help, special, fmt::format("\\{}", special));
     std::string specification = fmt::format("{}{}[{}]", option.repeatable ? "*" : "", spelling, help);
@@ -51,9 +51,16 @@ std::string zsh_specification(const Option& option, const std::string& spelling,
     return quote(specification, Shell::zsh);
 }
 
-std::string fish_line(const std::string& condition, const Option& option, const report::Page& page) {
-    std::vector<std::string> line{
-        "complete", "-c", "cudafit", "-n", condition, "-l", option.name.substr(2), "-d", page.say(option.help)};
+std::string fish_line(const std::string& condition, const Option& option, report::Language language) {
+    std::vector<std::string> line{"complete",
+                                  "-c",
+                                  "cudafit",
+                                  "-n",
+                                  condition,
+                                  "-l",
+                                  option.name.substr(2),
+                                  "-d",
+                                  word(Message{option.help}, language)};
     if (!option.short_name.empty()) line.insert(line.end(), {"-s", option.short_name.substr(1)});
     if (!option.value_name.empty()) line.emplace_back(names_a_path(option.value_name) ? "-rF" : "-x");
     if (!option.choices.empty()) line.insert(line.end(), {"-a", join(option.choices, " ")});
@@ -104,15 +111,16 @@ std::string powershell_completion(const std::vector<Command>& commands) {
 )script";
 }
 
-std::string zsh_completion(const std::vector<Command>& commands, const report::Page& page) {
+std::string zsh_completion(const std::vector<Command>& commands, report::Language language) {
     std::string listing;
     std::string cases;
     for (const Command& command : commands) {
-        listing += fmt::format("        {}\n", quote(command.name + ":" + page.say(command.summary), Shell::zsh));
+        listing += fmt::format("        {}\n",
+                               quote(command.name + ":" + word(Message{command.summary}, language), Shell::zsh));
         cases += fmt::format("    {}) _arguments -S", command.name);
         for (const Option& option : command.all_options()) {
             for (const auto& name : spellings_of(option))
-                cases += " \\\n        " + zsh_specification(option, name, page);
+                cases += " \\\n        " + zsh_specification(option, name, language);
         }
         const auto& suggestions = command.operands.suggestions;
         const std::string operands = suggestions.empty() ? "_files" : "(" + join(suggestions, " ") + ")";
@@ -138,7 +146,7 @@ if [[ $funcstack[1] == _cudafit ]]; then _cudafit "$@"; else compdef _cudafit cu
                        listing, cases);
 }
 
-std::string fish_completion(const std::vector<Command>& commands, const report::Page& page) {
+std::string fish_completion(const std::vector<Command>& commands, report::Language language) {
     std::string script;
     for (const Command& command : commands) {
         const auto add = [&](const std::string& condition, const std::string& words, const std::string& help) {
@@ -147,10 +155,10 @@ std::string fish_completion(const std::vector<Command>& commands, const report::
                       "\n";
         };
         std::string condition = "__fish_seen_subcommand_from " + command.name;
-        add("__fish_use_subcommand", command.name, page.say(command.summary));
+        add("__fish_use_subcommand", command.name, word(Message{command.summary}, language));
         if (!command.operands.suggestions.empty()) add(condition, join(command.operands.suggestions, " "), "");
         if (command.name == "check") condition += "; or __fish_use_subcommand";
-        for (const Option& option : command.all_options()) script += fish_line(condition, option, page);
+        for (const Option& option : command.all_options()) script += fish_line(condition, option, language);
     }
     return script;
 }

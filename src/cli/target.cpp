@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "cli/output.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/gpus.hpp"
@@ -10,7 +11,6 @@
 #include "core/model/json/snapshot_json.hpp"
 #include "system/encoding.hpp"
 #include "system/files.hpp"
-#include "system/terminal.hpp"
 
 namespace cudafit::cli {
 namespace {
@@ -82,17 +82,6 @@ Result<Snapshot> base_snapshot(const Invocation& invocation, sources::Scope scop
     });
 }
 
-Result<std::string> read_standard_input() {
-    std::string bytes;
-    std::array<char, 65536> buffer{};
-    while (const std::size_t count = read_input(buffer)) {
-        bytes.append(buffer.data(), count);
-        if (bytes.size() > default_read_limit)
-            return fail("base.file-too-large", {{"path", "-"}, {"megabytes", default_read_limit >> 20}});
-    }
-    return bytes;
-}
-
 }  // namespace
 
 std::vector<Option> with_target_options(std::vector<Option> own) {
@@ -152,12 +141,7 @@ bool is_about_this_machine(const Invocation& invocation) {
 }
 
 report::Style style_for(const Invocation& invocation, const Snapshot& snapshot) {
-    report::Style style = invocation.style;
-    if (!invocation.has("--shell") && snapshot.host.system.os != Os::unknown &&
-        snapshot.host.system.is_windows() != on_windows) {
-        style.shell = snapshot.host.system.is_windows() ? Shell::cmd : Shell::bash;
-    }
-    return style;
+    return style_for(invocation, snapshot.host.system.os);
 }
 
 Snapshot shareable(const Invocation& invocation, const Snapshot& snapshot) {
@@ -168,7 +152,7 @@ Snapshot shareable(const Invocation& invocation, const Snapshot& snapshot) {
 }
 
 Result<Snapshot> load_snapshot(const std::string& path) {
-    const auto bytes = path == "-" ? read_standard_input() : read_file(path);
+    const auto bytes = read_given_file(path);
     if (!bytes) return fail(bytes.error());
     return parse_snapshot(to_utf8(*bytes), path);
 }

@@ -1,6 +1,7 @@
 #include "system/files.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <filesystem>
@@ -9,6 +10,7 @@
 #include "core/base/paths.hpp"
 #include "system/input_file.hpp"
 #include "system/native_path.hpp"
+#include "system/terminal.hpp"
 
 namespace cudafit {
 namespace fs = std::filesystem;
@@ -30,6 +32,19 @@ FileKind kind_of_entry(const fs::directory_entry& entry) {
     if (entry.is_regular_file(error)) return FileKind::file;
     if (entry.is_directory(error)) return FileKind::folder;
     return kind_of_type(entry.status(error).type());
+}
+
+Message too_large(const std::string& path, std::uint64_t limit) {
+    return {"base.file-too-large", {{"path", path}, {"megabytes", limit >> 20}}};
+}
+
+std::string read_all_input(std::uint64_t limit) {
+    std::string content;
+    std::array<char, 65536> piece{};
+    for (std::size_t count = 1; count > 0 && content.size() <= limit; content.append(piece.data(), count)) {
+        count = read_input(piece);
+    }
+    return content;
 }
 
 std::error_code write_stream(const fs::path& path, std::string_view content) {
@@ -106,7 +121,15 @@ Result<std::string> read_file(const std::string& path, std::uint64_t limit) {
         if (more.empty()) return content;
         content += more;
     }
-    return fail("base.file-too-large", {{"path", path}, {"megabytes", limit >> 20}});
+    return fail(too_large(path, limit));
+}
+
+Result<std::string> read_given_file(const std::string& path, std::uint64_t limit) {
+    const bool is_input = path == "-" || path == "/dev/stdin";
+    if (!is_input && kind_of(path) != FileKind::special) return read_file(path, limit);
+    auto content = is_input ? read_all_input(limit) : read_pipe(path, limit);
+    if (content && content->size() > limit) return fail(too_large(path, limit));
+    return content;
 }
 
 std::string read_file_or_empty(const std::string& path) { return read_file(path).value_or(""); }

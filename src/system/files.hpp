@@ -39,6 +39,8 @@ inline constexpr std::uint64_t default_read_limit = std::uint64_t{64} << 20;
 
 // Refuses a folder, a FIFO and a file larger than `limit`.
 Result<std::string> read_file(const std::string& path, std::uint64_t limit = default_read_limit);
+// For a file that the user names, which may also be a pipe, or "-" for standard input.
+Result<std::string> read_given_file(const std::string& path, std::uint64_t limit = default_read_limit);
 // For probes, to which an unreadable file is a fact that stays unknown.
 std::string read_file_or_empty(const std::string& path);
 

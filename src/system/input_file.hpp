@@ -45,4 +45,7 @@ private:
     std::uint64_t size_;
 };
 
+// Reads a FIFO to its end, or until it has given more than `limit`. Refuses a device, and a FIFO without a writer.
+Result<std::string> read_pipe(const std::string& path, std::uint64_t limit);
+
 }  // namespace cudafit

@@ -1,7 +1,9 @@
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 
 #include "system/files.hpp"
@@ -34,6 +36,26 @@ std::size_t InputFile::read_into(std::uint64_t offset, std::span<char> buffer) c
         filled += static_cast<std::size_t>(count);
     }
     return filled;
+}
+
+Result<std::string> read_pipe(const std::string& path, std::uint64_t limit) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) return fail("base.not-a-file", {{"path", path}});
+    // A blocking open would wait for a writer for ever. One that was started beside us gets a moment to arrive.
+    constexpr int patience_ms = 2000;
+    pollfd pipe{.fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), .events = POLLIN};
+    if (pipe.fd < 0) return fail(file_error(path, {errno, std::generic_category()}));
+    const bool heard = poll(&pipe, 1, patience_ms) > 0;
+    fcntl(pipe.fd, F_SETFL, 0);
+    std::string content;
+    std::array<char, 65536> piece{};
+    for (ssize_t count = 1; count > 0 && content.size() <= limit;) {
+        count = TEMP_FAILURE_RETRY(read(pipe.fd, piece.data(), piece.size()));
+        if (count > 0) content.append(piece.data(), static_cast<std::size_t>(count));
+    }
+    close(pipe.fd);
+    if (!heard && content.empty()) return fail("base.no-writer", {{"path", path}});
+    return content;
 }
 
 }  // namespace cudafit

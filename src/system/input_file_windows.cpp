@@ -41,4 +41,9 @@ std::size_t InputFile::read_into(std::uint64_t offset, std::span<char> buffer) c
     return filled;
 }
 
+// No shell of Windows passes a pipe by name.
+Result<std::string> read_pipe(const std::string& path, std::uint64_t /*limit*/) {
+    return fail("base.not-a-file", {{"path", path}});
+}
+
 }  // namespace cudafit

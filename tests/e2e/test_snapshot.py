@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -122,3 +123,31 @@ def test_snapshots_of_earlier_releases_open_whole(cudafit, saved):
         return new == old
 
     assert holds(cudafit("snapshot", "--keep-names", "--from", saved).json, json.loads(saved.read_text()))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '"$0" check --from <(cat "$1")',
+        '"$0" check --from <(sleep 2.5; cat "$1")',
+        'cat "$1" | "$0" check --from /dev/stdin',
+        'mkfifo pipe; (sleep 0.2; cat "$1" >pipe) & "$0" check --from pipe',
+    ],
+)
+def test_a_snapshot_from_a_pipe_reads_the_same(cudafit, line):
+    saved = SAVED / "format-1-linux.json"
+    command = ["bash", "-c", line, cudafit.path, saved]
+    piped = subprocess.run(command, cwd=cudafit.home, env=cudafit.env, capture_output=True, text=True, timeout=60)
+    assert (piped.returncode, piped.stdout) == (0, cudafit("--from", saved).out)
+
+
+def test_an_endless_pipe_and_a_device_are_refused(cudafit):
+    command = ["bash", "-c", '"$0" check --from <(yes)', cudafit.path]
+    endless = subprocess.run(command, env=cudafit.env, capture_output=True, text=True, timeout=60)
+    assert endless.returncode == 2 and "64 MB" in endless.stderr
+    assert "pipe or device" in cudafit("check", "--from", "/dev/zero").err
+
+
+def test_requirements_come_from_a_pipe_too(cudafit):
+    run = cudafit("plan", "-r", "/dev/stdin", "--gpu", "8.6", "--os", "linux", stdin="torch==2.3.1\n")
+    assert run.status == 0 and "2.3.1+cu121" in run.out

@@ -1,44 +1,26 @@
-#include "app/gpu/gpu_devices.hpp"
-#include "app/gpu/gpu_watch.hpp"
+#include "app/gpu/documents.hpp"
 #include "cli/gpu/gpu_session.hpp"
 #include "cli/output.hpp"
 #include "core/base/strings.hpp"
-#include "core/model/json/json.hpp"
-#include "gpu/suites/findings.hpp"
+#include "core/report/render/render.hpp"
 #include "system/terminal.hpp"
 
 namespace cudafit::cli {
 namespace {
 
 Result<int> list_devices(const Invocation& invocation) {
-    const auto machine = look_at_gpus(invocation);
-    if (!machine) return fail(machine.error());
-    const gpu::Inventory& inventory = machine->inventory;
-    Diagnosis diagnosis = inventory.ordinals().empty() ? diagnose_missing_gpu(*machine, false) : Diagnosis{};
-    for (const auto& card : inventory.cards) {
-        if (auto errors = gpu::ecc_finding(card)) diagnosis.findings.push_back(*errors);
-    }
-    return finish_gpu_command(
-        invocation, diagnosis, [&](report::Page& page) { report::write_devices(page, inventory); },
-        [&](Json& json) { report::add_devices_json(json, inventory); });
+    return app::list_gpus().map([&](const report::Document& document) { return print(invocation, document); });
 }
 
 // Draws over the last screen and switches no terminal mode, so that Ctrl-C leaves nothing to put back.
 void show_round(const Invocation& invocation, report::WatchView& view, const gpu::Inventory& now, bool first) {
-    if (invocation.json()) {
-        Json json{{"schema", 1}};
-        report::add_devices_json(json, now);
-        return write_bytes(Stream::output, json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n");
-    }
+    const report::Style& style = invocation.style;
+    if (invocation.json()) return write_bytes(Stream::output, as_json_line(report::devices_document(now), style));
     view.remember(now);
-    report::Page page(invocation.style);
-    if (!terminal_of(Stream::output).escapes) {
-        view.write_lines(page);
-        return print(page);
-    }
-    view.write_screen(page);
+    if (!terminal_of(Stream::output).escapes) return write_text(Stream::output, as_text(view.lines(), style));
+    const std::string screen = as_text(view.screen(style.width), style);
     write_text(Stream::output,
-               std::string(first ? "\x1b[2J" : "") + "\x1b[H" + replace_all(page.text(), "\n", "\x1b[K\n") + "\x1b[J");
+               std::string(first ? "\x1b[2J" : "") + "\x1b[H" + replace_all(screen, "\n", "\x1b[K\n") + "\x1b[J");
 }
 
 Result<int> run_devices(const Invocation& invocation) {

@@ -1,12 +1,7 @@
 #include <array>
 #include <cstdlib>
-
-#include "app/gpu/gpu_results.hpp"
 #include "cli/gpu/gpu_session.hpp"
 #include "core/base/strings.hpp"
-#include "core/model/json/json.hpp"
-#include "gpu/suites/findings.hpp"
-#include "gpu/suites/self_test.hpp"
 
 namespace cudafit::cli {
 namespace {
@@ -27,39 +22,14 @@ Result<gpu::Reading> memory_option(const Invocation& invocation) {
     return fail("gpu.bad-memory", {{"value", *given}});
 }
 
-Diagnosis diagnose_checks(const std::vector<gpu::Check>& checks, const GpuMachine& machine) {
-    Diagnosis diagnosis{failure_findings(checks, machine)};
-    for (const auto& check : checks) {
-        const auto throttled = gpu::throttling_finding(check, machine.inventory.cards.at(check.gpu));
-        if (throttled && check.passed()) diagnosis.findings.push_back(*throttled);
-        // Frameworks were asked for and none was there to try.
-        if (check.name == "python") diagnosis.undecided = true;
-    }
-    for (const auto& card : machine.inventory.cards) {
-        if (auto errors = gpu::ecc_finding(card)) diagnosis.findings.push_back(*errors);
-    }
-    return diagnosis;
-}
-
 Result<int> run_test(const Invocation& invocation) {
     constexpr std::int64_t a_week = 7 * 24 * 3600;
     const auto memory = memory_option(invocation);
     const auto stress = number_option(invocation, "--stress", 1, a_week);
     if (!memory || !stress) return fail((memory ? stress : memory).error());
-    const auto machine = look_at_gpus(invocation);
-    if (!machine) return fail(machine.error());
-    const gpu::Inventory& inventory = machine->inventory;
-
-    std::vector<gpu::Check> checks;
-    if (!inventory.ordinals().empty()) {
-        ProgressLine progress(invocation.style);
-        checks = gpu::run_self_test(inventory, machine->snapshot,
-                                    {*memory, *stress, machine->snapshot.main_environment()}, progress.listener());
-    }
-    return finish_gpu_command(
-        invocation, checks.empty() ? diagnose_missing_gpu(*machine, true) : diagnose_checks(checks, *machine),
-        [&](report::Page& page) { report::write_checks(page, inventory, checks); },
-        [&](Json& json) { report::add_checks_json(json, inventory, checks, invocation.style); });
+    ProgressLine progress(invocation.style);
+    return progress.finish(invocation,
+                           app::test_gpus({*memory, *stress}, invocation.value("--python"), progress.listener()));
 }
 
 const Registration test_command([] {

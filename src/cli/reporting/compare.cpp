@@ -1,31 +1,23 @@
 #include "cli/output.hpp"
 #include "cli/target.hpp"
-#include "core/model/json/json.hpp"
-#include "core/report/comparison.hpp"
+#include "core/api.hpp"
 
 namespace cudafit::cli {
 namespace {
 
 Result<int> run_compare(const Invocation& invocation) {
-    std::vector<report::MachineGroup> groups;
+    std::vector<api::NamedSnapshot> machines;
     for (const auto& path : invocation.operands) {
-        const auto snapshot = load_snapshot(path);
+        auto snapshot = load_snapshot(path);
         if (!snapshot) return fail(snapshot.error());
-        report::add_to_groups(groups, path, *snapshot);
+        machines.push_back({path, std::move(*snapshot)});
     }
-    if (invocation.operands.size() == 1) {
-        const auto here = sources::take_snapshot(sources::Machine::current(), {});
+    if (machines.size() == 1) {
+        auto here = sources::take_snapshot(sources::Machine::current(), {});
         if (!here) return fail(here.error());
-        report::add_to_groups(groups, report::word(Message{"snapshot.this-machine"}, invocation.style.language), *here);
+        machines.push_back({word(Message{"snapshot.this-machine"}, invocation.style.language), std::move(*here)});
     }
-    if (invocation.json()) {
-        print(report::comparison_json(groups, invocation.style));
-    } else {
-        report::Page page(invocation.style);
-        report::write_comparison(page, groups);
-        print(page);
-    }
-    return report::joint_diagnosis(groups).exit_status(invocation.strict());
+    return print(invocation, api::compare(machines));
 }
 
 const Registration compare_command([] {

@@ -5,9 +5,9 @@
 #include "cli/output.hpp"
 #include "cli/reporting/explain_input.hpp"
 #include "cli/target.hpp"
+#include "core/api.hpp"
 #include "core/base/strings.hpp"
-#include "core/report/explanation.hpp"
-#include "core/report/findings_json.hpp"
+#include "core/report/documents/documents.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 #include "system/terminal.hpp"
@@ -39,11 +39,11 @@ logs::Facts with_flags(logs::Facts facts, const Snapshot& described, const Invoc
     return facts;
 }
 
-Result<explain::LogDiagnosis> diagnose_facts(logs::Facts facts, const Invocation& invocation) {
+Result<api::Reply<explain::LogDiagnosis>> diagnose_facts(logs::Facts facts, const Invocation& invocation) {
     if (wants_machine(invocation)) {
         const auto machine = target_snapshot(invocation, {});
         if (!machine) return fail(machine.error());
-        return explain::diagnose_log(std::move(facts), &*machine);
+        return api::explain(std::move(facts), &*machine);
     }
     if (invocation.has("--gpu") || invocation.has("--driver")) {
         const auto described =
@@ -51,20 +51,7 @@ Result<explain::LogDiagnosis> diagnose_facts(logs::Facts facts, const Invocation
         if (!described) return fail(described.error());
         facts = with_flags(std::move(facts), *described, invocation);
     }
-    return explain::diagnose_log(std::move(facts), nullptr);
-}
-
-int show_log_diagnosis(const explain::LogDiagnosis& result, const Invocation& invocation) {
-    const auto style =
-        result.snapshot.host.system.os == Os::unknown ? invocation.style : style_for(invocation, result.snapshot);
-    if (invocation.json()) {
-        print(report::log_diagnosis_json(result, style));
-    } else {
-        report::Page page(style);
-        report::write_log_diagnosis(page, result);
-        print(page);
-    }
-    return result.diagnosis.exit_status(invocation.strict());
+    return api::explain(std::move(facts), nullptr);
 }
 
 Result<int> show_articles(std::vector<explain::Article> articles, const Invocation& invocation) {
@@ -74,14 +61,7 @@ Result<int> show_articles(std::vector<explain::Article> articles, const Invocati
         if (!machine) return fail(machine.error());
         explain::add_example(articles.front(), *machine);
     }
-    if (invocation.json()) {
-        print(report::articles_json(articles, invocation.style));
-    } else {
-        report::Page page(invocation.style);
-        report::write_articles(page, articles);
-        print(page);
-    }
-    return 0;
+    return print(invocation, report::articles_document(articles));
 }
 
 // A mistyped file name must not be explained as if it were a message.
@@ -96,12 +76,12 @@ Result<int> explain_words(const std::string& text, const Invocation& invocation)
     if (RE2::FullMatch(text, R"((?i)(?:xid)?[ -]*\d+)")) return fail("lookups.no-such-number", {{"number", text}});
     const auto result = diagnose_facts(logs::read_text(text), invocation);
     if (!result) return fail(result.error());
-    if (!result->recognised) {
+    if (!result->answer.recognised) {
         if (looks_like_path(text)) return fail(file_error(text, make_error_code(std::errc::no_such_file_or_directory)));
         auto answers = explain::answer_question(text);
         if (!answers.empty()) return show_articles(std::move(answers), invocation);
     }
-    return show_log_diagnosis(*result, invocation);
+    return print(invocation, result->document);
 }
 
 Result<int> explain_files(std::vector<std::string> paths, LogInput& input, const Invocation& invocation) {
@@ -117,7 +97,7 @@ Result<int> explain_files(std::vector<std::string> paths, LogInput& input, const
     if (input.empty()) return fail("explain.empty");
     const auto result = diagnose_facts(input.finish(), invocation);
     if (!result) return fail(result.error());
-    return show_log_diagnosis(*result, invocation);
+    return print(invocation, result->document);
 }
 
 Result<int> explain_command(LogInput& input, Invocation invocation) {
@@ -132,7 +112,7 @@ Result<int> explain_command(LogInput& input, Invocation invocation) {
     const auto outcome = run_captured(launch);
     if (!outcome) return fail(outcome.error());
     if (outcome->succeeded()) {
-        if (invocation.json()) print(report::log_diagnosis_json({}, invocation.style));
+        if (invocation.json()) print(invocation, report::log_document({}));
         return 0;
     }
     // A shell would have said this, and signatures know it in those words.
@@ -150,10 +130,10 @@ Result<int> explain_command(LogInput& input, Invocation invocation) {
         invocation.options.try_emplace("--python", std::vector{*interpreter});
     }
     auto result = diagnose_facts(facts, invocation);
-    if (!result) result = explain::diagnose_log(facts, nullptr);
+    if (!result) result = api::explain(facts, nullptr);
     write_text(Stream::errors, "\n");
     tell(invocation.style, {"explain.command-failed", {{"status", outcome->status}}});
-    show_log_diagnosis(*result, invocation);
+    print(invocation, result->document);
     return outcome->status;
 }
 

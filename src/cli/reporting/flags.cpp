@@ -1,11 +1,8 @@
 #include "cli/output.hpp"
 #include "cli/target.hpp"
-#include "core/base/display.hpp"
+#include "core/api.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/toolkits.hpp"
-#include "core/model/json/json.hpp"
-#include "core/report/build_flags.hpp"
-#include "core/report/findings.hpp"
 
 namespace cudafit::cli {
 namespace {
@@ -34,15 +31,15 @@ Result<solve::BuildRequest> flags_request(const Invocation& invocation) {
 }
 
 // Only options on standard output, for $(...); what else there is to say goes to standard error.
-void print_bare_flags(const solve::FlagsOutcome& outcome, const report::Style& style) {
-    for (const auto& finding : outcome.diagnosis.findings) tell(style, finding.message);
-    if (!outcome.flags) return;
-    report::Page page(style);
-    for (const auto& option : outcome.flags->options) page.line(printable(option));
-    if (outcome.flags->options.empty()) {
-        for (const auto& [name, value] : outcome.flags->variables) page.line(printable(name) + "=" + printable(value));
+int print_bare_flags(const Invocation& invocation, const solve::FlagsOutcome& outcome) {
+    for (const auto& finding : outcome.diagnosis.findings) tell(invocation.style, finding.message);
+    report::Document bare{.diagnosis = outcome.diagnosis};
+    const auto flags = outcome.flags.value_or(solve::BuildFlags{});
+    for (const auto& option : flags.options) bare.line(option);
+    if (flags.options.empty()) {
+        for (const auto& [name, value] : flags.variables) bare.line(join({name, value}, "="));
     }
-    print(page);
+    return print(invocation, bare);
 }
 
 Result<int> run_flags(const Invocation& invocation) {
@@ -52,22 +49,16 @@ Result<int> run_flags(const Invocation& invocation) {
     const auto snapshot = target_snapshot(
         invocation, {.hardware = sources::Scope::Hardware::listed, .python = sources::Scope::Python::packages});
     if (!snapshot) return fail(snapshot.error());
-    report::Style style = style_for(invocation, *snapshot);
     // Visual Studio's compiler is set up by a batch file.
-    if (snapshot->host.system.is_windows() && !invocation.has("--shell")) style.shell = Shell::cmd;
-    request->shell = style.shell;
+    const System& system = snapshot->host.system;
+    request->shell =
+        system.is_windows() && !invocation.has("--shell") ? Shell::cmd : style_for(invocation, system.os).shell;
 
-    const auto outcome = solve::build_flags(*snapshot, *request);
-    if (invocation.json()) {
-        print(report::build_flags_json(outcome, style));
-    } else if (invocation.has("--bare")) {
-        print_bare_flags(outcome, style);
-    } else {
-        report::Page page(style);
-        report::write_build_flags(page, outcome);
-        print(page);
-    }
-    return outcome.diagnosis.exit_status(invocation.strict());
+    const auto [outcome, document] = api::flags(*snapshot, *request);
+    if (invocation.has("--bare") && !invocation.json()) return print_bare_flags(invocation, outcome);
+    Invocation in_shell = invocation;
+    in_shell.style.shell = request->shell;
+    return print(in_shell, document);
 }
 
 Command flags_command() {

@@ -1,19 +1,15 @@
-#include "core/report/plan.hpp"
 
 #include "cli/changing/applying.hpp"
 #include "cli/output.hpp"
 #include "cli/reporting/plan_request.hpp"
 #include "cli/target.hpp"
+#include "core/api.hpp"
 #include "core/base/strings.hpp"
-#include "core/report/findings.hpp"
-#include "core/report/findings_json.hpp"
 #include "core/solve/request/requirements.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::cli {
 namespace {
-
-using BuildVerdicts = std::vector<solve::BuildVerdict>;
 
 // The wishes of --why. Without other wishes, the plan is for their packages.
 Result<std::vector<solve::Wish>> wishes_asked_about(const Invocation& invocation, solve::Request& request) {
@@ -29,31 +25,6 @@ Result<std::vector<solve::Wish>> wishes_asked_about(const Invocation& invocation
     return wishes;
 }
 
-void print_outcome(const Invocation& invocation, const Snapshot& snapshot, const solve::Outcome& outcome,
-                   const BuildVerdicts& verdicts) {
-    const report::Style style = style_for(invocation, snapshot);
-    if (invocation.json()) {
-        Json json = report::diagnosis_json(outcome.diagnosis, style);
-        json["plan"] = outcome.plan ? report::plan_json(*outcome.plan, style) : Json(nullptr);
-        if (outcome.nearest) json["nearest"] = report::plan_json(*outcome.nearest, style);
-        if (!verdicts.empty()) json["why"] = report::build_verdicts_json(verdicts, style);
-        print(json);
-        return;
-    }
-    report::Page page(style);
-    const bool requirements_only = outcome.plan && invocation.value("--output") == "-";
-    if (requirements_only) {
-        const std::string text = solve::requirements_text(*outcome.plan);
-        for (const auto line : split_lines(text)) page.line(std::string(line));
-    } else {
-        report::write_plan_target(page, snapshot);
-        report::write_build_verdicts(page, verdicts);
-        if (outcome.plan) report::write_plan(page, *outcome.plan);
-        report::write_findings(page, outcome.diagnosis.findings);
-    }
-    print(page);
-}
-
 Result<int> run_plan(const Invocation& invocation) {
     auto request = plan_request(invocation);
     if (!request) return fail(request.error());
@@ -66,17 +37,17 @@ Result<int> run_plan(const Invocation& invocation) {
         invocation, {.hardware = sources::Scope::Hardware::listed, .python = sources::Scope::Python::packages});
     if (!snapshot) return fail(snapshot.error());
 
-    const solve::Outcome outcome = solve::solve(*snapshot, *request);
-    BuildVerdicts verdicts;
-    for (const auto& wish : *asked_about) {
-        for (auto& verdict : solve::explain_rejection(*snapshot, *request, wish))
-            verdicts.push_back(std::move(verdict));
+    auto [outcome, document] = api::plan(*snapshot, *request, *asked_about);
+    if (outcome.plan && invocation.value("--output") == "-") {
+        document.blocks.clear();
+        const std::string requirements = solve::requirements_text(*outcome.plan);
+        for (const auto line : split_lines(requirements)) document.line(std::string(line));
     }
     if (const auto path = invocation.value("--output"); outcome.plan && path && path != "-") {
         if (const auto written = write_file(*path, solve::requirements_text(*outcome.plan)); !written)
             return fail(written.error());
     }
-    if (!applies || !outcome.plan || !invocation.json()) print_outcome(invocation, *snapshot, outcome, verdicts);
+    if (!applies || !outcome.plan || !invocation.json()) print(invocation, document);
     if (applies && outcome.plan) return apply_plan(invocation, *snapshot, *outcome.plan, outcome.diagnosis);
     return outcome.plan ? outcome.diagnosis.exit_status(invocation.strict()) : 1;
 }

@@ -12,7 +12,7 @@ namespace {
 
 Result<std::string> read_requirements_file(const std::string& path) {
     constexpr std::uint64_t largest = std::uint64_t{4} << 20;
-    return read_file(path, largest).map(to_utf8);
+    return read_given_file(path, largest).map(to_utf8);
 }
 
 solve::Installer installer_named(std::string_view name) {

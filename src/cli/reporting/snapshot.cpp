@@ -1,7 +1,6 @@
 #include "cli/output.hpp"
 #include "cli/target.hpp"
-#include "core/model/json/snapshot_json.hpp"
-#include "core/report/findings_json.hpp"
+#include "core/report/render/render.hpp"
 #include "system/files.hpp"
 #include "system/terminal.hpp"
 
@@ -21,13 +20,13 @@ std::string snapshot_destination(const Invocation& invocation) {
 Result<int> run_snapshot(const Invocation& invocation) {
     const auto snapshot = whole_snapshot(invocation);
     if (!snapshot) return fail(snapshot.error());
-    const Json json = snapshot_json(shareable(invocation, *snapshot));
+    const std::string json = report::as_json(shareable(invocation, *snapshot), invocation.style);
     const std::string destination = snapshot_destination(invocation);
     if (destination == "-") {
-        print(json);
+        write_text(Stream::output, json);
         return 0;
     }
-    if (const auto written = write_file(destination, report::json_text(json)); !written) return fail(written.error());
+    if (const auto written = write_file(destination, json); !written) return fail(written.error());
     tell(invocation.style,
          {"snapshot.saved", {{"path", destination}, {"quoted", quote(destination, invocation.style.shell)}}});
     return 0;

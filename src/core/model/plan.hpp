@@ -34,6 +34,7 @@ struct PlannedPackage {
     std::optional<Version> cudnn;
     std::vector<Target> targets;
     Message reason;
+    bool left_to_pip = false;  // the planner has no opinion on its version
 };
 
 // A driver, toolkit, cuDNN or compiler that the plan stands on.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/model/action.hpp"
-#include "core/report/page.hpp"
+#include "core/report/style.hpp"
 
 // Actions as a person reads them.
 namespace cudafit::report {

@@ -69,8 +69,4 @@ std::string severity_name(Severity severity) {
     return std::array{"error", "warning", "note"}.at(static_cast<std::size_t>(severity));
 }
 
-Tone tone_of(Severity severity) {
-    return std::array{Tone::bad, Tone::warning, Tone::unknown}.at(static_cast<std::size_t>(severity));
-}
-
 }  // namespace cudafit::report

@@ -11,6 +11,5 @@ void write_findings(Page& page, const std::vector<Finding>& findings);
 void write_fix(Page& page, const Fix& fix, const std::string& lead);
 
 std::string severity_name(Severity severity);
-Tone tone_of(Severity severity);
 
 }  // namespace cudafit::report

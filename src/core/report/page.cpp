@@ -65,13 +65,4 @@ void Page::table(const std::vector<std::vector<std::string>>& rows, const std::s
     }
 }
 
-std::string size_text(std::uint64_t bytes) {
-    constexpr std::array units{"B", "KB", "MB", "GB", "TB"};
-    auto amount = static_cast<double>(bytes);
-    std::size_t unit = 0;
-    for (; amount >= 1000 && unit + 1 < units.size(); ++unit) amount /= 1024;
-    const std::string number = fmt::format("{:.{}f}", amount, amount < 10 ? 1 : 0);
-    return fmt::format("{} {}", before(number, ".0"), units.at(unit));
-}
-
 }  // namespace cudafit::report

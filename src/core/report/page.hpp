@@ -5,19 +5,10 @@
 #include <vector>
 
 #include "core/base/shell.hpp"
-#include "core/report/wording.hpp"
+#include "core/report/document.hpp"
+#include "core/report/style.hpp"
 
 namespace cudafit::report {
-
-struct Style {
-    Language language = Language::en;
-    Shell shell = Shell::bash;
-    bool colour = false;
-    bool marks = true;      // false: ASCII only
-    std::size_t width = 0;  // 0: lines are not wrapped
-};
-
-enum class Tone { good, warning, bad, unknown, strong, faint };
 
 // Text being put together for a terminal. The strings given to it must be safe to print: pass what comes from a file
 // or a user through say() or printable().
@@ -51,8 +42,5 @@ private:
     Style style_;
     std::string text_;
 };
-
-// "11 GB", "1.5 GB", "512 MB", in powers of 1024 as GPUs are sold.
-std::string size_text(std::uint64_t bytes);
 
 }  // namespace cudafit::report

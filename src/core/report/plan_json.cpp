@@ -59,13 +59,4 @@ Json plan_json(const Plan& plan, const Style& style) {
     return json;
 }
 
-Json build_verdicts_json(const std::vector<solve::BuildVerdict>& verdicts, const Style& style) {
-    Json json = Json::array();
-    for (const auto& verdict : verdicts) {
-        json.push_back(
-            {{"build", verdict.subject}, {"fits", verdict.fits}, {"reason", word(verdict.reason, style.language)}});
-    }
-    return json;
-}
-
 }  // namespace cudafit::report

@@ -19,6 +19,12 @@ PlannedPackage plain_package(const std::string& requirement, Message reason) {
             .reason = std::move(reason)};
 }
 
+PlannedPackage passed_package(const std::string& requirement, Message reason = Message{"plan.reason-passed"}) {
+    PlannedPackage package = plain_package(requirement, std::move(reason));
+    package.left_to_pip = true;
+    return package;
+}
+
 Variables build_variables(const catalog::ProjectRelease& release, const Machine& machine, const Plan& plan,
                           const std::string& host_compiler) {
     if (!release.option.empty()) {
@@ -87,14 +93,15 @@ std::optional<PlannedPackage> cudnn_limit(const Selection& selection) {
 
 std::optional<PlannedPackage> numpy_limit(const Problem& problem, const Selection& selection) {
     python::VersionRange range = problem.numpy;
-    Message reason{"plan.reason-passed"};
+    Message reason;
     for (const auto& offer : selection.offers) {
         if (offer.build == nullptr || offer.takes_numpy_2 || offer.build->libraries == catalog::Libraries::none)
             continue;
         range = range.with(offer.build->numpy);
         reason = {"plan.reason-numpy", {{"subject", offer.label()}}};
     }
-    return range.empty() ? std::nullopt : std::optional(plain_package("numpy" + range.text(), reason));
+    if (range.empty()) return std::nullopt;
+    return reason.empty() ? passed_package("numpy" + range.text()) : plain_package("numpy" + range.text(), reason);
 }
 
 std::vector<std::string> helpers_of(const Offer& offer, const Selection& selection) {
@@ -178,10 +185,10 @@ std::vector<PlannedPackage> packages_of(const Request& request, const Problem& p
             packages.back().requirement = replace_all(packages.back().requirement, offer.build->extras + "==", "==");
             // Later builds of torch for CUDA 13 come without cuRAND.
             if (offer.build->cuda.major() >= 13)
-                others.push_back(plain_package("nvidia-curand", {"plan.reason-helper", {{"subject", offer.label()}}}));
+                others.push_back(passed_package("nvidia-curand", {"plan.reason-helper", {{"subject", offer.label()}}}));
         }
         for (const auto& helper : helpers_of(offer, selection)) {
-            others.push_back(plain_package(helper, {"plan.reason-helper", {{"subject", offer.label()}}}));
+            others.push_back(passed_package(helper, {"plan.reason-helper", {{"subject", offer.label()}}}));
         }
     }
     for (const auto& limit : {cudnn_limit(selection), numpy_limit(problem, selection)}) {
@@ -190,7 +197,7 @@ std::vector<PlannedPackage> packages_of(const Request& request, const Problem& p
     for (const auto& wish : request.wishes) {
         const bool in_limit =
             wish.name == "numpy" && std::ranges::find(others, "numpy", &PlannedPackage::name) != others.end();
-        if (wish.family.empty() && !in_limit) others.push_back(plain_package(wish.text, Message{"plan.reason-passed"}));
+        if (wish.family.empty() && !in_limit) others.push_back(passed_package(wish.text));
     }
     std::set<std::string> seen;
     for (auto& package : others) {

@@ -1,0 +1,215 @@
+#include <array>
+#include "app/gpu/card_parts.hpp"
+#include "app/gpu/documents.hpp"
+#include "core/catalog/gpus.hpp"
+
+namespace cudafit::report {
+namespace {
+
+void add_device_row(Rows& rows, const std::string& label, const Text& value) {
+    if (!value.empty()) rows.push_back({say("devices." + label), value});
+}
+
+// The sentence `key` about the reading, divided by `unit`; empty if the card lacks it.
+Text reading_text(const std::string& key, gpu::Reading reading, std::int64_t unit = 1) {
+    return reading ? say("devices." + key, {{"value", (*reading + unit / 2) / unit}}) : "";
+}
+
+Text link_reading(const std::string& key, gpu::Reading generation, gpu::Reading width) {
+    if (!generation || !width) return "";
+    return say("devices." + key, {{"link", Message{"gpu.link", {{"generation", *generation}, {"width", *width}}}}});
+}
+
+Text link_readings(const gpu::Readings& now) {
+    const bool card_can_do_more = now.max_link_generation && now.card_link_generation > now.max_link_generation;
+    const bool resting = now.link_generation && now.link_generation < now.max_link_generation && now.load_percent < 20;
+    return dotted({link_reading("link-now", now.link_generation, now.link_width),
+                   link_reading("link-possible", now.max_link_generation, now.max_link_width),
+                   card_can_do_more ? reading_text("link-card", now.card_link_generation) : "",
+                   resting ? say("devices.link-resting") : ""});
+}
+
+Text throttle_readings(const gpu::Readings& now) {
+    std::vector<Text> reasons;
+    for (const auto& reason : now.throttle_reasons()) reasons.push_back(say("gpu.throttle-" + reason));
+    return now.throttle_mask && reasons.empty() ? say("devices.none") : dotted(reasons);
+}
+
+Text ecc_readings(const gpu::Readings& now) {
+    if (!now.ecc_enabled) return "";
+    return dotted({say(now.ecc_enabled == 1 ? "devices.on" : "devices.off"),
+                   reading_text("corrected", now.ecc_corrected_errors),
+                   reading_text("uncorrected", now.ecc_uncorrected_errors)});
+}
+
+Text process_readings(const gpu::Readings& now) {
+    if (!now.processes) return "";
+    std::vector<Text> lines;
+    for (const auto& process : *now.processes) {
+        lines.push_back(dotted(
+            {std::to_string(process.pid), process.memory_bytes ? size_text(*process.memory_bytes) : "", process.name}));
+    }
+    return lines.empty() ? say("devices.none") : joined(lines, sign("\n", "\n"));
+}
+
+enum class PropertyKind { numbers, bytes, yes_or_no, megahertz, bits, layered, compute_mode, driver_model };
+
+struct PropertyRow {
+    const char* label;
+    PropertyKind kind;
+    std::vector<std::string> names;
+};
+
+// In deviceQuery's order.
+std::vector<PropertyRow> property_layout() {
+    using Kind = PropertyKind;
+    return {
+        {"max-clock", Kind::megahertz, {"clock_khz"}},
+        {"max-memory-clock", Kind::megahertz, {"memory_clock_khz"}},
+        {"memory-bus", Kind::bits, {"memory_bus_bits"}},
+        {"l2-cache", Kind::bytes, {"l2_cache_bytes"}},
+        {"texture-1d", Kind::numbers, {"texture_1d_width"}},
+        {"texture-2d", Kind::numbers, {"texture_2d_width", "texture_2d_height"}},
+        {"texture-3d", Kind::numbers, {"texture_3d_width", "texture_3d_height", "texture_3d_depth"}},
+        {"layered-1d", Kind::layered, {"layered_1d_width", "layered_1d_layers"}},
+        {"layered-2d", Kind::layered, {"layered_2d_width", "layered_2d_height", "layered_2d_layers"}},
+        {"constant-memory", Kind::bytes, {"constant_memory_bytes"}},
+        {"shared-per-block", Kind::bytes, {"shared_memory_per_block_bytes"}},
+        {"shared-opt-in", Kind::bytes, {"shared_memory_opt_in_bytes"}},
+        {"shared-per-multiprocessor", Kind::bytes, {"shared_memory_per_multiprocessor_bytes"}},
+        {"registers", Kind::numbers, {"registers_per_block"}},
+        {"warp", Kind::numbers, {"warp_size"}},
+        {"threads-per-multiprocessor", Kind::numbers, {"threads_per_multiprocessor"}},
+        {"threads-per-block", Kind::numbers, {"threads_per_block"}},
+        {"block", Kind::numbers, {"block_x", "block_y", "block_z"}},
+        {"grid", Kind::numbers, {"grid_x", "grid_y", "grid_z"}},
+        {"pitch", Kind::bytes, {"memory_pitch_bytes"}},
+        {"texture-alignment", Kind::bytes, {"texture_alignment_bytes"}},
+        {"surface-alignment", Kind::bytes, {"surface_alignment_bytes"}},
+        {"concurrent-copy", Kind::yes_or_no, {"concurrent_copy"}},
+        {"copy-engines", Kind::numbers, {"copy_engines"}},
+        {"concurrent-kernels", Kind::yes_or_no, {"concurrent_kernels"}},
+        {"time-limit", Kind::yes_or_no, {"kernel_time_limit"}},
+        {"integrated", Kind::yes_or_no, {"integrated"}},
+        {"maps-host", Kind::yes_or_no, {"maps_host_memory"}},
+        {"ecc-enabled", Kind::yes_or_no, {"ecc_enabled"}},
+        {"driver-model", Kind::driver_model, {"tcc_driver"}},
+        {"unified-addressing", Kind::yes_or_no, {"unified_addressing"}},
+        {"managed-memory", Kind::yes_or_no, {"managed_memory"}},
+        {"preemption", Kind::yes_or_no, {"compute_preemption"}},
+        {"cooperative", Kind::yes_or_no, {"cooperative_launch"}},
+        {"cooperative-multi", Kind::yes_or_no, {"multi_device_cooperative_launch"}},
+        {"compute-mode", Kind::compute_mode, {"compute_mode"}},
+    };
+}
+
+Text exact_size(std::int64_t bytes) {
+    const Text exact = say("devices.bytes", {{"value", bytes}});
+    return bytes < 1024 ? exact : dotted({size_text(bytes), exact});
+}
+
+Text property_text(const gpu::Card& card, const PropertyRow& row) {
+    constexpr std::array modes{"devices.mode-default", "devices.mode-thread", "devices.mode-prohibited",
+                               "devices.mode-process"};
+    std::vector<Text> numbers;
+    for (const auto& name : row.names) {
+        if (!card.property(name)) return "";
+        numbers.emplace_back(std::to_string(*card.property(name)));
+    }
+    const std::int64_t last = *card.property(row.names.back());
+    const Text times = sign(" × ", " x ");
+    switch (row.kind) {
+        case PropertyKind::bytes: return exact_size(last);
+        case PropertyKind::yes_or_no: return say(last != 0 ? "devices.yes" : "devices.no");
+        case PropertyKind::megahertz: return reading_text("megahertz", last, 1000);
+        case PropertyKind::bits: return reading_text("bits", last);
+        case PropertyKind::layered:
+            numbers.pop_back();
+            return dotted({joined(numbers, times), reading_text("layers", last)});
+        case PropertyKind::compute_mode:
+            return last >= 0 && last < std::ssize(modes) ? say(modes.at(last)) : numbers.back();
+        case PropertyKind::driver_model: return on_windows ? std::array{"WDDM", "TCC"}.at(last != 0 ? 1 : 0) : "";
+        default: return joined(numbers, times);
+    }
+}
+
+std::string architecture_name(const Gpu& gpu) {
+    const auto* architecture = gpu.capability ? catalog::architecture_of(*gpu.capability) : nullptr;
+    return architecture != nullptr ? architecture->name : "";
+}
+
+Rows property_rows(const gpu::Card& card) {
+    Rows rows;
+    add_device_row(rows, "architecture", architecture_name(card.gpu));
+    add_device_row(rows, "cores",
+                   dotted({card.cores() ? std::to_string(*card.cores()) : "",
+                           reading_text("multiprocessors", card.property("multiprocessors")),
+                           card.cores() ? reading_text("cores-each", card.cores_per_multiprocessor()) : ""}));
+    if (card.cuda_memory_bytes)
+        add_device_row(rows, "cuda-memory", exact_size(static_cast<std::int64_t>(*card.cuda_memory_bytes)));
+    for (const auto& row : property_layout()) add_device_row(rows, row.label, property_text(card, row));
+    add_device_row(rows, "pci-address", card.gpu.pci_address);
+    add_device_row(rows, "uuid", card.gpu.uuid);
+    for (const auto& [other, possible] : card.peer_access) {
+        rows.push_back({say("devices.peer", {{"other", other}}), say(possible ? "devices.yes" : "devices.no")});
+    }
+    return rows;
+}
+
+}  // namespace
+
+Rows reading_rows(const gpu::Readings& now) {
+    Rows rows;
+    const auto add = [&](const char* label, const std::vector<Text>& parts) {
+        add_device_row(rows, label, dotted(parts));
+    };
+    const auto text = [&](const char* key, gpu::Reading reading, std::int64_t unit = 1) {
+        return reading_text(key, reading, unit);
+    };
+    if (now.memory_used_bytes && now.memory_total_bytes) {
+        add("memory", {say("devices.used-of", {{"used", size_text(*now.memory_used_bytes)},
+                                               {"total", size_text(*now.memory_total_bytes)}})});
+    }
+    add("load", {text("percent", now.load_percent), text("state", now.performance_state)});
+    add("temperature", {text("celsius", now.temperature_c), text("slows-at", now.slowdown_temperature_c)});
+    add("fan", {text("percent", now.fan_percent)});
+    add("power", {text("watts", now.power_mw, 1000), text("watts-limit", now.power_limit_mw, 1000)});
+    add("clock", {text("megahertz", now.clock_mhz), text("megahertz-most", now.max_clock_mhz)});
+    add("memory-clock", {text("megahertz", now.memory_clock_mhz), text("megahertz-most", now.max_memory_clock_mhz)});
+    add("throttling", {throttle_readings(now)});
+    add("link", {link_readings(now)});
+    add("ecc", {ecc_readings(now)});
+    add("processes", {process_readings(now)});
+    return rows;
+}
+
+Document devices_document(const gpu::Inventory& inventory) {
+    Document document;
+    const Driver& driver = inventory.driver;
+    if (driver.version || driver.cuda) {
+        document.paragraph(
+            dotted({driver.version, driver.cuda ? say("devices.runs-cuda", {{"version", *driver.cuda}}) : ""}),
+            paint(say("devices.driver"), Tone::strong) + "  ");
+    }
+    List devices;
+    for (const auto& card : inventory.cards) {
+        Record device = add_card_heading(document, card);
+        document.table(reading_rows(card.readings), "  ");
+        document.gap();
+        document.table(property_rows(card), "  ");
+        Record peers;
+        for (const auto& [other, possible] : card.peer_access) peers.push_back({std::to_string(other), possible});
+        device.insert(device.end(), {{"architecture", if_any(architecture_name(card.gpu))},
+                                     {"cuda_cores", if_any(card.cores())},
+                                     {"cores_per_multiprocessor", if_any(card.cores_per_multiprocessor())},
+                                     {"cuda_memory_bytes", if_any(card.cuda_memory_bytes)},
+                                     {"properties", if_any(record_of(card.properties))},
+                                     {"peer_access", if_any(peers)},
+                                     {"readings", readings_record(card.readings)}});
+        devices.emplace_back(device);
+    }
+    document.fields = {{"driver", Record{{"version", driver.version}, {"cuda", driver.cuda}}}, {"devices", devices}};
+    return document;
+}
+
+}  // namespace cudafit::report

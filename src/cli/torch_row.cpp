@@ -1,0 +1,37 @@
+#include "cli/command.hpp"
+#include "core/base/display.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/table.hpp"
+#include "sources/python/torch_wheel.hpp"
+#include "system/terminal.hpp"
+
+namespace cudafit::cli {
+namespace {
+
+Result<int> run_torch_row(const Invocation& invocation) {
+    std::string lines;
+    for (const auto& path : invocation.operands) {
+        auto row = sources::catalog_row_of_torch_wheel(path);
+        if (!row) return fail(row.error());
+        if (const auto pythons = invocation.value("--pythons")) (*row)["python"] = *pythons;
+        std::vector<std::string> cells;
+        for (const auto column : catalog::table("builds/torch").columns())
+            cells.push_back(printable((*row)[std::string(column)]));
+        lines += join(cells, "\t") + "\n";
+    }
+    write_text(Stream::output, lines);
+    return 0;
+}
+
+const Registration torch_row_command([] {
+    return Command{.name = "torch-row",
+                   .summary = "plan.row-summary",
+                   .operands = {"WHEEL...", 1, Operands::any},
+                   .options = {{"--pythons", "RANGE", "plan.option-pythons"}},
+                   .reports = false,
+                   .examples = {"cudafit torch-row torch-*.whl --pythons 3.10-3.14 >> data/builds/torch.tsv"},
+                   .run = run_torch_row};
+});
+
+}  // namespace
+}  // namespace cudafit::cli

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/result.hpp"
+#include "core/explain/log_diagnosis.hpp"
+#include "core/model/inspection.hpp"
+#include "core/projects/build_settings.hpp"
+#include "core/report/document.hpp"
+#include "core/solve/recipes/build_flags.hpp"
+#include "core/solve/solver.hpp"
+
+// What a front end asks of the core: values in, values out. core/report/render shows the documents.
+namespace cudafit::api {
+
+// For a caller that goes on to act on the answer.
+template <class Answer>
+struct Reply {
+    Answer answer;
+    report::Document document;
+};
+
+// Every fault of the machine, with its fixes.
+report::Document check(const Snapshot& snapshot);
+
+// The cause of what a text reports. `machine` is null when only the text counts.
+Reply<explain::LogDiagnosis> explain(logs::Facts facts, const Snapshot* machine);
+
+// `why` names builds of which the document says whether they fit, and why not.
+Reply<solve::Outcome> plan(const Snapshot& snapshot, const solve::Request& request,
+                           const std::vector<solve::Wish>& why = {});
+
+Reply<solve::FlagsOutcome> flags(const Snapshot& snapshot, const solve::BuildRequest& request);
+
+// What was read of the paths that `inspect` was given.
+struct Inspection {
+    struct Failure {
+        std::string path;
+        Message reason;
+    };
+    std::vector<std::string> paths;
+    std::vector<Inspected> binaries;
+    std::vector<projects::BuildFile> build_files;
+    std::vector<Failure> failures;
+};
+
+// Whether the binaries run, and the build files suit, on the machine. Missing libraries count only on the
+// `same_machine` that the files were read on. Fails if there is nothing to judge.
+Result<report::Document> inspect(const Snapshot& snapshot, Inspection inspection, bool same_machine);
+
+struct NamedSnapshot {
+    std::string name;
+    Snapshot snapshot;
+};
+
+// The machines in groups of alike ones, and the facts in which those differ.
+report::Document compare(const std::vector<NamedSnapshot>& machines);
+
+}  // namespace cudafit::api

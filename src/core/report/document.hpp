@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/report/text.hpp"
+#include "core/report/value.hpp"
+
+namespace cudafit::report {
+
+using Rows = std::vector<std::vector<Text>>;
+
+// What a command has to say. It is built once, whichever format, language and shell render/ then shows it in.
+struct Document {
+    struct Gap {};
+    struct Line {
+        Text text;
+    };
+    struct Paragraph {
+        Text text;
+        Text lead;
+    };
+    struct Table {
+        Rows rows;
+        Text indent;
+    };
+    struct Steps {
+        Fix fix;
+        Text lead;
+    };
+    using Block = std::variant<Gap, Line, Paragraph, Table, Steps, std::vector<Finding>>;
+    // Detail for a bug report, which a terminal is spared.
+    struct Attachment {
+        Text title;
+        std::vector<Text> lines;
+    };
+
+    Diagnosis diagnosis;  // gives the verdict and the exit status
+    Os os = Os::unknown;  // where its commands are to be run
+    std::vector<Block> blocks;
+    std::vector<Attachment> attachments;
+    Record fields;  // what JSON has besides the diagnosis
+
+    // One blank line, unless nothing or a blank line comes before.
+    void gap();
+    // Never wrapped, so right for commands.
+    void line(Text text = {});
+    // A strong line after a gap.
+    void heading(Text text);
+    // Wrapped, with later lines indented as far as `lead` is wide.
+    void paragraph(Text text, Text lead = {});
+    // Columns are aligned, and the last is wrapped.
+    void table(Rows rows, Text indent = {});
+    // Its summary and actions, indented like a paragraph.
+    void steps(Fix fix, Text lead);
+    // Those of the diagnosis, each with its evidence, its fixes and what follows from it.
+    void findings();
+    void field(std::string key, Value value);
+};
+
+Tone tone_of(Severity severity);
+const char* verdict_name(Health verdict);
+
+}  // namespace cudafit::report

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/explain/log_diagnosis.hpp"
+#include "core/explain/look_up.hpp"
+#include "core/model/inspection.hpp"
+#include "core/report/document.hpp"
+#include "core/solve/recipes/build_flags.hpp"
+#include "core/solve/solver.hpp"
+
+// Each command's answer as a document, in the file of the command's name.
+namespace cudafit::report {
+
+// The machine from the bottom up, the findings and the verdict.
+Document check_document(const Snapshot& snapshot, Diagnosis diagnosis);
+
+Document log_document(const explain::LogDiagnosis& result);
+Document articles_document(const std::vector<explain::Article>& articles);
+
+// The stack with a reason for each choice, then the steps, then the wheels' addresses.
+Document plan_document(const Snapshot& snapshot, const solve::Outcome& outcome,
+                       const std::vector<solve::BuildVerdict>& verdicts);
+
+// Two parts of it: the GPUs and system that a plan is for, and its field "plan".
+void add_plan_target(Document& document, const Snapshot& snapshot);
+Value plan_value(const std::optional<Plan>& plan);
+
+Document flags_document(const solve::FlagsOutcome& outcome, Shell shell);
+
+// What was read of a project's build files.
+struct BuildFilesRead {
+    std::size_t files = 0;
+    std::size_t settings = 0;  // architecture lists, toolkit paths and pins
+    bool faulty = false;
+    bool undecided = false;  // there are settings, and no GPU to judge them by
+};
+
+// A file in full; a wheel or folder as a summary with a line for each file that holds GPU code.
+Document inspect_document(const Snapshot& snapshot, const std::vector<Inspected>& all, const BuildFilesRead& sources,
+                          Diagnosis diagnosis);
+
+struct CheckedMachine {
+    std::string name;
+    const Snapshot& snapshot;
+    Diagnosis diagnosis;
+};
+
+Document compare_document(const std::vector<CheckedMachine>& machines);
+
+}  // namespace cudafit::report
