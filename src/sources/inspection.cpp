@@ -8,6 +8,7 @@
 #include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
 #include "core/binary/loading/loader.hpp"
+#include "sources/disk_tree.hpp"
 #include "sources/python/environment_files.hpp"
 #include "system/files.hpp"
 #include "system/parallel.hpp"
@@ -29,7 +30,7 @@ struct FolderContents {
 
 void sort_folder_entry(const FolderEntry& entry, FolderContents& contents, Inspected& inspected) {
     if (entry.kind != FileKind::file) {
-        const auto opened = binary::is_named_like_library(entry.name) ? binary::open_source(entry.path) : nullptr;
+        const auto opened = binary::is_named_like_library(entry.name) ? disk_tree().open(entry.path) : nullptr;
         if (!opened) inspected.unreadable.push_back(opened.error());
     } else if (entry.name.ends_with(".whl")) {
         contents.wheels.push_back(entry.path);
@@ -79,14 +80,14 @@ binary::FileIndex site_libraries(const std::string& path) {
 
 class Inspector {
 public:
-    explicit Inspector(const Machine& machine) : host_(binary::Host::of(machine.variables, machine.root)) {}
+    explicit Inspector(const Machine& machine) : context_(loader_context_of(machine)) {}
 
     void read_wheel(Inspected& inspected, binary::Source& archive) {
         inspected.kind = Inspected::Kind::wheel;
         const auto members = binary::read_zip_members(archive);
         inspected.broken_archive = !members;
         if (!members) return;
-        std::vector<std::string> paths = shelf_.mount(inspected.path, *members);
+        std::vector<std::string> paths = cache_.mount(inspected.path, *members);
         std::erase_if(paths, [](const std::string& path) { return !may_be_binary(path); });
         read_files(inspected, paths, paths);
     }
@@ -126,7 +127,7 @@ public:
             binary.ignores_path = linked[index].ignores_path;
             if (binary.format != Binary::Format::unknown || binary.damage) {
                 inspected.binaries.push_back(std::move(binary));
-            } else if (const auto source = shelf_.module(binary.path) == nullptr ? shelf_.open(binary.path) : nullptr;
+            } else if (const auto source = cache_.module(binary.path) == nullptr ? cache_.open(binary.path) : nullptr;
                        !source) {
                 inspected.unreadable.push_back(source.error());
             }
@@ -136,17 +137,17 @@ public:
     void read_linked(Inspected& inspected) {
         for (const Library& library : inspected.binaries.front().libraries) {
             if (library.path.empty() || binary::is_nvidia_file(library.path) ||
-                shelf_.module(library.path)->fatbin.size == 0)
+                cache_.module(library.path)->fatbin.size == 0)
                 continue;
-            inspected.linked.push_back(binary::describe(shelf_, library.path));
+            inspected.linked.push_back(binary::describe(cache_, library.path));
         }
     }
 
 private:
     Binary read_file(const std::string& path) {
-        Binary binary = binary::describe(shelf_, path);
+        Binary binary = binary::describe(cache_, path);
         // Some libraries are text for the linker, but none is empty.
-        const Damage damage = binary::is_named_like_library(path) ? binary::damage_as_library(shelf_, path) : Damage{};
+        const Damage damage = binary::is_named_like_library(path) ? binary::damage_as_library(cache_, path) : Damage{};
         if (damage.kind == Damage::Kind::cut) binary.damage = damage;
         return binary;
     }
@@ -155,7 +156,7 @@ private:
     std::vector<Binary> with_libraries(const std::vector<std::string>& paths) {
         std::vector<Binary> binaries(paths.size());
         for_each_index(paths.size(), [&](std::size_t index) {
-            binaries[index] = binary::describe_headers(shelf_, paths[index]);
+            binaries[index] = binary::describe_headers(cache_, paths[index]);
             find_libraries(binaries[index]);
         });
         return binaries;
@@ -164,8 +165,8 @@ private:
     void find_libraries(Binary& binary) {
         if (binary.format == Binary::Format::unknown) return;
         binary.foreign =
-            (binary.format == Binary::Format::pe) != host_.windows || binary.architecture != binary::own_architecture();
-        binary::Loader loader(shelf_, host_);
+            (binary.format == Binary::Format::pe) != context_.windows || binary.architecture != context_.architecture;
+        binary::Loader loader(cache_, context_);
         loader.habits.nearby = &nearby_;
         if (binary.use == Binary::Use::program) {
             binary.libraries = loader.start(binary.path);
@@ -176,8 +177,8 @@ private:
         binary.libraries = loader.load(binary.path, Library::Need::at_start);
     }
 
-    binary::Host host_;
-    binary::Shelf shelf_;
+    binary::LoaderContext context_;
+    binary::BinaryCache cache_{disk_tree()};
     binary::FileIndex nearby_;
 };
 
@@ -197,7 +198,7 @@ Result<std::vector<Inspected>> inspect_path(const std::string& path, const Machi
         return all;
     }
 
-    const auto source = binary::open_source(path);
+    const auto source = disk_tree().open(path);
     if (!source) return fail(source.error());
     all[0].path = join_path(real_path(parent_path(absolute_path(path))), file_name(path));
     if (binary::starts_like_zip(**source) || path.ends_with(".whl")) {

@@ -26,8 +26,8 @@ public:
     ~InputFile();
 
     std::uint64_t size() const { return size_; }
-    // The file descriptor, or the HANDLE on Windows.
-    std::intptr_t handle() const { return handle_; }
+    // Tells the system not to read ahead, which from a cold cache would fetch whole files for a few headers.
+    void expect_scattered_reads() const;
 
     // Returns how much of `buffer` was filled: less than all of it at the end of the file or on an error.
     std::size_t read_into(std::uint64_t offset, std::span<char> buffer) const;
@@ -41,7 +41,7 @@ private:
     static constexpr std::intptr_t closed = -1;
     InputFile(std::intptr_t handle, std::uint64_t size) : handle_(handle), size_(size) {}
 
-    std::intptr_t handle_;
+    std::intptr_t handle_;  // the file descriptor, or the HANDLE on Windows
     std::uint64_t size_;
 };
 

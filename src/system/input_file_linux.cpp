@@ -26,6 +26,8 @@ InputFile::~InputFile() {
     if (handle_ != closed) close(static_cast<int>(handle_));
 }
 
+void InputFile::expect_scattered_reads() const { posix_fadvise(static_cast<int>(handle_), 0, 0, POSIX_FADV_RANDOM); }
+
 std::size_t InputFile::read_into(std::uint64_t offset, std::span<char> buffer) const {
     std::size_t filled = 0;
     while (filled < buffer.size()) {

@@ -24,6 +24,9 @@ InputFile::~InputFile() {
     if (handle_ != closed) CloseHandle(reinterpret_cast<HANDLE>(handle_));
 }
 
+// Windows takes this hint only when a file is opened, and reads ahead only after it has seen a regular stride.
+void InputFile::expect_scattered_reads() const {}
+
 std::size_t InputFile::read_into(std::uint64_t offset, std::span<char> buffer) const {
     // Network drives refuse much larger reads.
     constexpr std::size_t largest_read = std::size_t{16} << 20U;

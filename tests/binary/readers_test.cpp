@@ -3,6 +3,7 @@
 #include "core/binary/loading/linker_cache.hpp"
 #include "core/binary/loading/loader.hpp"
 #include "core/catalog/libraries.hpp"
+#include "sources/disk_tree.hpp"
 #include "system/environment.hpp"
 
 namespace cudafit::binary {
@@ -42,13 +43,14 @@ TEST(PeReader, TellsDelayImportsFromOthers) {
 }
 
 TEST(ModuleReader, ReadsTheRunningProgram) {
-    Shelf shelf;
-    const Module* module = shelf.module(own_executable());
+    BinaryCache cache(sources::disk_tree());
+    const Module* module = cache.module(own_executable());
     ASSERT_NE(module, nullptr);
     EXPECT_EQ(module->format, on_windows ? Binary::Format::pe : Binary::Format::elf);
     EXPECT_TRUE(module->program);
     EXPECT_FALSE(module->damage);
-    EXPECT_FALSE(find_library(module->dependencies.back().name, current_variables()).path.empty());
+    const LoaderContext context = sources::loader_context_of(sources::Machine::current());
+    EXPECT_FALSE(find_library(sources::disk_tree(), context, module->dependencies.back().name).path.empty());
 }
 
 TEST(LinkerCache, IsFoundBehindATableInTheOldFormat) {

@@ -15,17 +15,14 @@ from support.binaries import build, fatbin, rpath, static_library, versioned
 pytestmark = pytest.mark.ci
 
 ROOT = Path(__file__).parents[2]
-SOURCES = ["base/strings", "base/version", "model/capability", "model/gpu_code"] + [
-    f"binary/{name}"
-    for name in ("source", "module", "elf", "pe", "static_library", "symbols", "fatbin", "wheel", "linker_cache")
-]
+SOURCES = [*sorted((ROOT / "src/core/binary/formats").glob("*.cpp")), ROOT / "src/core/binary/loading/linker_cache.cpp"]
 COMPILE = ["clang++", "-std=c++20", "-O1", "-gline-tables-only", f"-I{ROOT / 'src'}", "-fno-sanitize-recover=all"]
 
 
 @pytest.fixture(scope="module")
 def readers(tmp_path_factory):
     output = tmp_path_factory.mktemp("fuzz") / "readers.o"
-    unity = "".join(f'#include "{source}.cpp"\n' for source in SOURCES)
+    unity = "".join(f'#include "{source}"\n' for source in SOURCES)
     options = ["-fsanitize=fuzzer-no-link,address,undefined", "-c", "-xc++", "-", "-o", output]
     subprocess.run([*COMPILE, *options], input=unity.encode(), check=True)
     return output
@@ -54,8 +51,9 @@ def seeds(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ["module", "fatbin", "wheel", "linker_cache"])
-def test_a_reader_survives(readers, seeds, tmp_path, name):
-    options = ["-fsanitize=fuzzer,address,undefined", "-llz4", "-lzstd", "-lz", "-lfmt", "-o", tmp_path / name]
+def test_a_reader_survives(build_folder, readers, seeds, tmp_path, name):
+    libraries = [build_folder / f"libcudafit_{folder}.a" for folder in ("compat", "catalog", "python", "model", "base")]
+    options = ["-fsanitize=fuzzer,address,undefined", *libraries, "-lre2", "-llz4", "-lzstd", "-lz", "-lfmt", "-o", tmp_path / name]
     subprocess.run([*COMPILE, ROOT / f"tests/fuzz/{name}_fuzzer.cpp", readers, *options], check=True)
     runs = os.environ.get("CUDAFIT_FUZZ_RUNS", "20000")
     limits = ["-seed=1", f"-runs={runs}", "-timeout=20", "-malloc_limit_mb=32", "-max_len=16384"]

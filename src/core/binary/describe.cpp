@@ -32,21 +32,21 @@ std::optional<Version> cuda_built_with(const std::string& path, const Module& mo
 
 }  // namespace
 
-Binary describe(Shelf& shelf, const std::string& path) {
-    const GpuCode& code = shelf.code(path);
-    Binary binary = describe_headers(shelf, path);
-    const Module* module = shelf.module(path);
+Binary describe(BinaryCache& cache, const std::string& path) {
+    const GpuCode& code = cache.code(path);
+    Binary binary = describe_headers(cache, path);
+    const Module* module = cache.module(path);
     if (module == nullptr) return binary;
-    binary.damage = shelf.damage_with_code(path);
+    binary.damage = cache.damage_with_code(path);
     binary.code = code;
     binary.cuda = cuda_built_with(path, *module, code);
     binary.static_runtime = !code.images.empty() && std::ranges::none_of(module->dependencies, is_cuda_runtime);
     return binary;
 }
 
-Binary describe_headers(Shelf& shelf, const std::string& path) {
+Binary describe_headers(BinaryCache& cache, const std::string& path) {
     Binary binary{.path = path};
-    const Module* module = shelf.module(path);
+    const Module* module = cache.module(path);
     if (module == nullptr) return binary;
     binary.format = module->format;
     binary.architecture = module->architecture;

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "core/binary/shelf.hpp"
+#include "core/binary/binary_cache.hpp"
 
 namespace cudafit::binary {
 
 // What the file itself tells, without its libraries. Its format is unknown if it is no binary or cannot be read.
-Binary describe(Shelf& shelf, const std::string& path);
+Binary describe(BinaryCache& cache, const std::string& path);
 
 // The same without reading the GPU code.
-Binary describe_headers(Shelf& shelf, const std::string& path);
+Binary describe_headers(BinaryCache& cache, const std::string& path);
 
 // Its format is unknown if it is no static library.
 Binary describe_static_library(Source& source, const std::string& path);

@@ -25,10 +25,10 @@ bool is_torch_library(const std::string& name) { return catalog::is_of_kind(name
 
 }  // namespace
 
-std::vector<std::string> missing_torch_symbols(Shelf& shelf, const std::string& extension,
+std::vector<std::string> missing_torch_symbols(BinaryCache& cache, const std::string& extension,
                                                const std::vector<std::string>& providers) {
-    const Module* module = shelf.module(extension);
-    const auto source = shelf.open(extension);
+    const Module* module = cache.module(extension);
+    const auto source = cache.open(extension);
     if (module == nullptr || !source) return {};
     std::vector<std::string> missing = read_imports(**source, *module, nullptr);
     std::erase_if(missing, [](const std::string& name) { return !is_torch_symbol(name); });
@@ -43,7 +43,7 @@ std::vector<std::string> missing_torch_symbols(Shelf& shelf, const std::string& 
                           [](const auto& path) { return is_torch_library(file_name(path)); });
     for (const std::string& provider : ordered) {
         if (missing.empty()) break;
-        const Exports* exports = shelf.exports(provider);
+        const Exports* exports = cache.exports(provider);
         if (exports != nullptr) {
             std::erase_if(missing, [&](const std::string& name) { return exports->contains(name); });
         } else if (contains(file_name(provider), "torch_cpu") || contains(file_name(provider), "c10")) {
@@ -53,9 +53,9 @@ std::vector<std::string> missing_torch_symbols(Shelf& shelf, const std::string& 
     return missing;
 }
 
-std::optional<bool> uses_cxx11_abi(Shelf& shelf, const std::string& c10) {
-    const Module* module = shelf.module(c10);
-    const auto source = shelf.open(c10);
+std::optional<bool> uses_cxx11_abi(BinaryCache& cache, const std::string& c10) {
+    const Module* module = cache.module(c10);
+    const auto source = cache.open(c10);
     if (module == nullptr || !source || module->format != Binary::Format::elf) return std::nullopt;
     // The constructor of c10::Error takes a std::string, which the two ABIs spell differently.
     const std::string names = (*source)->read(module->tables.names);
@@ -64,11 +64,11 @@ std::optional<bool> uses_cxx11_abi(Shelf& shelf, const std::string& c10) {
     return std::nullopt;
 }
 
-bool needs_numpy_1(Shelf& shelf, const std::string& path) {
+bool needs_numpy_1(BinaryCache& cache, const std::string& path) {
     constexpr std::uint64_t step = 1 << 20;
     constexpr std::uint64_t overlap = 64;
-    const Module* module = shelf.module(path);
-    const auto source = shelf.open(path);
+    const Module* module = cache.module(path);
+    const auto source = cache.open(path);
     if (module == nullptr || !source || module->constants.size > Source::largest_read) return false;
     // Headers from NumPy 2 on try "numpy._core" first.
     bool old_name = false;

@@ -4,18 +4,17 @@
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "core/binary/shelf.hpp"
+#include "core/binary/binary_cache.hpp"
 #include "core/catalog/libraries.hpp"
-#include "system/files.hpp"
 
 namespace cudafit::binary {
 namespace {
 
 constexpr char x86_move_to_eax = '\xb8';
 
-std::string export_of(Shelf& shelf, const std::string& path, std::string_view name, std::size_t count) {
-    const Module* module = shelf.module(path);
-    const auto source = shelf.open(path);
+std::string export_of(BinaryCache& cache, const std::string& path, std::string_view name, std::size_t count) {
+    const Module* module = cache.module(path);
+    const auto source = cache.open(path);
     return module != nullptr && source ? read_export(**source, *module, name, count) : "";
 }
 
@@ -40,13 +39,13 @@ std::optional<Version> cudnn_version_from(std::uint32_t encoded, int major) {
     return Version{major, static_cast<int>(rest / 100), static_cast<int>(rest % 100)};
 }
 
-std::optional<Version> cudnn_version_in(Shelf& shelf, const std::string& path, int major) {
+std::optional<Version> cudnn_version_in(BinaryCache& cache, const std::string& path, int major) {
     if (major >= 8) {
         const std::string constant =
-            export_of(shelf, path, major == 8 ? "cudnn_ops_infer_version" : "cudnn_graph_version", 4);
+            export_of(cache, path, major == 8 ? "cudnn_ops_infer_version" : "cudnn_graph_version", 4);
         if (auto version = cudnn_version_from(u32(constant, 0), major)) return version;
     }
-    const std::string code = export_of(shelf, path, "cudnnGetVersion", 1024);
+    const std::string code = export_of(cache, path, "cudnnGetVersion", 1024);
     for (std::size_t at = code.find(x86_move_to_eax); at != std::string::npos;
          at = code.find(x86_move_to_eax, at + 1)) {
         if (auto version = cudnn_version_from(u32(code, at + 1), major)) return version;
@@ -60,19 +59,19 @@ std::string cudnn_part_name(std::string_view part, int major, bool windows) {
 
 }  // namespace
 
-bool is_driver_stub(const std::string& path) {
-    Shelf shelf;
-    return constant_returned(export_of(shelf, path, "cuInit", 16)).value_or(0) != 0;
+bool is_driver_stub(const FileTree& tree, const std::string& path) {
+    BinaryCache cache(tree);
+    return constant_returned(export_of(cache, path, "cuInit", 16)).value_or(0) != 0;
 }
 
-CudnnFile read_cudnn(const std::string& path) {
-    Shelf shelf;
-    return read_cudnn(shelf, path);
+CudnnFile read_cudnn(const FileTree& tree, const std::string& path) {
+    BinaryCache cache(tree);
+    return read_cudnn(cache, path);
 }
 
-CudnnFile read_cudnn(Shelf& shelf, const std::string& path) {
-    const std::string real = real_path(path);
-    const Module* module = shelf.module(real);
+CudnnFile read_cudnn(BinaryCache& cache, const std::string& path) {
+    const std::string real = cache.tree().real_path(path);
+    const Module* module = cache.module(real);
     if (module == nullptr) return {};
     const bool windows = module->format == Binary::Format::pe;
     const auto named = Version::parse(catalog::number_in_name(file_name(real)));
@@ -82,12 +81,12 @@ CudnnFile read_cudnn(Shelf& shelf, const std::string& path) {
     const int major = number->major();
     const auto part = [&](std::string_view in_8, std::string_view in_9) {
         const std::string found =
-            shelf.find(parent_path(real), cudnn_part_name(major == 8 ? in_8 : in_9, major, windows), windows);
+            cache.find(parent_path(real), cudnn_part_name(major == 8 ? in_8 : in_9, major, windows), windows);
         return major < 8 || found.empty() ? real : found;
     };
-    CudnnFile file{cudnn_version_in(shelf, part("ops_infer", "graph"), major)};
+    CudnnFile file{cudnn_version_in(cache, part("ops_infer", "graph"), major)};
     if (!file.version && named && named->size() >= 3) file.version = named;
-    if (const auto& toolkit = shelf.code(part("ops_infer", "ops")).toolkit) file.cuda_major = toolkit->major();
+    if (const auto& toolkit = cache.code(part("ops_infer", "ops")).toolkit) file.cuda_major = toolkit->major();
     return file;
 }
 

@@ -7,6 +7,7 @@
 #include "core/catalog/gpus.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/model/driver_errors.hpp"
+#include "sources/disk_tree.hpp"
 #include "sources/machine/platform.hpp"
 #include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"
@@ -46,7 +47,7 @@ void classify_driver_library(Driver& driver, const Machine& machine) {
     DriverLibrary& library = driver.library;
     if (driver.state == Driver::State::absent || driver.state == Driver::State::crashed) {
         // The loader refuses a file that is cut short, or dies of SIGBUS on it.
-        const Library found = binary::find_library("libcuda.so.1", machine.variables, machine.root);
+        const Library found = binary::find_library(disk_tree(), loader_context_of(machine), "libcuda.so.1");
         if (found.damage) {
             driver.state = Driver::State::absent;
             library.path = found.path;
@@ -59,7 +60,7 @@ void classify_driver_library(Driver& driver, const Machine& machine) {
     library.kind = DriverLibrary::Kind::driver;
     if (contains(real, "/compat/") || contains(real, "/cuda-compat/")) library.kind = DriverLibrary::Kind::compat;
     if (driver.error == driver_error::stub_library ||
-        (driver.state != Driver::State::working && binary::is_driver_stub(real))) {
+        (driver.state != Driver::State::working && binary::is_driver_stub(disk_tree(), real))) {
         library.kind = DriverLibrary::Kind::stub;
         driver.cuda.reset();
     }

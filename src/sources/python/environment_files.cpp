@@ -32,15 +32,15 @@ std::vector<std::string> native_paths(const Package& package) {
 }
 
 EnvironmentFiles::EnvironmentFiles(const PythonEnvironment& environment, const Machine& machine)
-    : host_(binary::Host::of(machine.variables, machine.root)), python_(shelf_, host_) {
+    : context_(loader_context_of(machine)), python_(cache_, context_) {
     index(environment);
     std::vector<std::string> paths;
     paths.reserve(owners_.size());
     for (const auto& [path, owner] : owners_) paths.push_back(path);
     const auto read = [&](std::size_t index) {
-        const binary::Module* module = shelf_.module(paths[index]);
+        const binary::Module* module = cache_.module(paths[index]);
         if (module != nullptr && module->fatbin.size > 0 && !binary::is_nvidia_file(paths[index]))
-            shelf_.code(paths[index]);
+            cache_.code(paths[index]);
     };
     for_each_index(paths.size(), read, reading_threads);
     start_python(environment);
@@ -92,7 +92,7 @@ void EnvironmentFiles::open_cudnn_parts(std::vector<Library>& libraries, binary:
         }
         if (&part == parts.data()) deciding = loader.path_of(part);
     }
-    const binary::CudnnFile file = deciding.empty() ? binary::CudnnFile{} : binary::read_cudnn(shelf_, deciding);
+    const binary::CudnnFile file = deciding.empty() ? binary::CudnnFile{} : binary::read_cudnn(cache_, deciding);
     if (on_windows && file.version) {
         const catalog::CudnnBuild* build =
             catalog::cudnn_build(*file.version, Version{file.cuda_major.value_or(11), 8});

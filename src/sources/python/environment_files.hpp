@@ -6,6 +6,7 @@
 
 #include "core/binary/loading/loader.hpp"
 #include "core/model/python.hpp"
+#include "sources/disk_tree.hpp"
 #include "sources/machine/machine.hpp"
 
 namespace cudafit::sources {
@@ -16,8 +17,8 @@ public:
     // Reads every file's headers.
     EnvironmentFiles(const PythonEnvironment& environment, const Machine& machine);
 
-    binary::Shelf& shelf() { return shelf_; }
-    const binary::Host& host() const { return host_; }
+    binary::BinaryCache& cache() { return cache_; }
+    const binary::LoaderContext& context() const { return context_; }
     const binary::FileIndex& by_name() const { return by_name_; }
     // The interpreter, started.
     const binary::Loader& python() const { return python_; }
@@ -31,8 +32,8 @@ private:
     void open_cudnn_parts(std::vector<Library>& libraries, binary::Loader& loader);
     std::string owner_of(const Library& library) const;
 
-    binary::Shelf shelf_;
-    binary::Host host_;
+    binary::BinaryCache cache_{disk_tree()};
+    binary::LoaderContext context_;
     binary::Loader python_;
     binary::FileIndex by_name_;
     std::map<std::string, std::string> owners_;  // by path

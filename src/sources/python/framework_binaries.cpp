@@ -6,6 +6,7 @@
 #include "core/python/version_range.hpp"
 #include "system/files.hpp"
 
+#include "sources/disk_tree.hpp"
 #include "sources/python/build_records.hpp"
 
 namespace cudafit::sources {
@@ -63,7 +64,8 @@ private:
         binary::Habits& habits = loader_.habits;
         habits.takes_nearby = looks_in("wheels");
         if (looks_in("own") && looks_in("path")) habits.dlls.uses_path = true;
-        if (looks_in("toolkit")) habits.folders = binary::toolkit_library_folders(files_.host(), on_windows);
+        if (looks_in("toolkit"))
+            habits.folders = binary::toolkit_library_folders(disk_tree(), files_.context(), on_windows);
         for (const std::string& path : own_) {
             if (looks_in("own")) habits.own.emplace(binary::index_key(file_name(path)), path);
         }
@@ -81,8 +83,8 @@ private:
         for (const std::string& pattern : patterns) {
             if (pattern.starts_with("../") && !package_.binaries.empty()) continue;
             for (const std::string& path : files_matching(package_.folder, replace_all(pattern, "{major}", major))) {
-                Binary binary = binary::describe_headers(files_.shelf(), path);
-                binary.damage = binary::damage_as_library(files_.shelf(), path);
+                Binary binary = binary::describe_headers(files_.cache(), path);
+                binary.damage = binary::damage_as_library(files_.cache(), path);
                 binary.use = use;
                 binary.ignores_path = on_windows && !loader_.habits.dlls.uses_path;
                 binary.libraries = loader_.load(path, need);
@@ -94,7 +96,7 @@ private:
 
     // Reads a file's GPU code into its record, which is added if the file is not one of those loaded by path.
     void add_code(const std::string& path, Binary::Role role) {
-        Binary read = binary::describe(files_.shelf(), path);
+        Binary read = binary::describe(files_.cache(), path);
         if (!read.code.has_kernels() && read.damage.kind != Damage::Kind::gpu_code) return;
         auto record = std::ranges::find(package_.binaries, path, &Binary::path);
         if (record == package_.binaries.end()) {

@@ -6,6 +6,7 @@
 #include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
 #include "core/binary/extension_abi.hpp"
+#include "sources/disk_tree.hpp"
 #include "sources/python/framework_binaries.hpp"
 #include "system/files.hpp"
 #include "system/parallel.hpp"
@@ -31,7 +32,7 @@ bool adds_dll_folders(const std::string& extension, const Package& package) {
 
 Binary scan_package_file(const std::string& path, const Package& package, const std::vector<std::string>& siblings,
                          const binary::Loader& process, EnvironmentFiles& files) {
-    Binary binary = binary::describe(files.shelf(), path);
+    Binary binary = binary::describe(files.cache(), path);
     // Nothing is known of what its Python code loads first, so any copy in the environment may be the one.
     binary::Loader loader = process;
     loader.habits.takes_nearby = true;
@@ -39,7 +40,7 @@ Binary scan_package_file(const std::string& path, const Package& package, const 
         loader.habits.own.emplace(binary::index_key(file_name(sibling)), sibling);
     if (on_windows && (binary.use != Binary::Use::extension || adds_dll_folders(path, package))) {
         loader.habits.dlls.uses_path = true;
-        loader.habits.folders = binary::toolkit_library_folders(files.host(), true);
+        loader.habits.folders = binary::toolkit_library_folders(disk_tree(), files.context(), true);
     }
     binary.ignores_path = on_windows && !loader.habits.dlls.uses_path;
     binary.libraries = loader.load(path, Library::Need::at_start);
@@ -49,10 +50,10 @@ Binary scan_package_file(const std::string& path, const Package& package, const 
         return library.damage ||
                (library.path.empty() && !catalog::is_of_kind(library.name, catalog::Component::Kind::driver));
     };
-    if (binary::uses_torch(*files.shelf().module(path)) && std::ranges::none_of(binary.libraries, unusable)) {
+    if (binary::uses_torch(*files.cache().module(path)) && std::ranges::none_of(binary.libraries, unusable)) {
         std::vector<std::string> providers = loader.loaded_paths();
         providers.insert(providers.end(), siblings.begin(), siblings.end());
-        binary.missing_symbols = binary::missing_torch_symbols(files.shelf(), path, providers);
+        binary.missing_symbols = binary::missing_torch_symbols(files.cache(), path, providers);
         binary.missing_symbol_count = static_cast<int>(binary.missing_symbols.size());
         binary.missing_symbols.resize(std::min<std::size_t>(binary.missing_symbols.size(), 3));
     }
@@ -91,7 +92,7 @@ void note_numpy_abi(Package& package, EnvironmentFiles& files) {
         for (const Library& library : binary.libraries) {
             if (contains(library.name, "torch_python") && package.name == "torch") paths.push_back(library.path);
         }
-        const auto is_old = [&](const std::string& path) { return binary::needs_numpy_1(files.shelf(), path); };
+        const auto is_old = [&](const std::string& path) { return binary::needs_numpy_1(files.cache(), path); };
         if (binary.role != Binary::Role::bundled && std::ranges::any_of(paths, is_old)) package.numpy_abi = 1;
     }
 }
@@ -103,19 +104,19 @@ void scan_unknown_package(Package& package, EnvironmentFiles& files, const Torch
     const std::vector<std::string> paths = native_paths(package);
     // Beside a module that needs no torch, a plain library that does is an add-on, as open3d_torch_ops.so is.
     const bool stands_without_torch = std::ranges::any_of(paths, [&](const std::string& path) {
-        const binary::Module* module = files.shelf().module(path);
+        const binary::Module* module = files.cache().module(path);
         return module != nullptr && binary::is_python_extension(file_name(path)) && !binary::uses_torch(*module);
     });
     std::size_t own_files = 0;
     for (const std::string& path : paths) {
-        const binary::Module* module = files.shelf().module(path);
+        const binary::Module* module = files.cache().module(path);
         if (module == nullptr || module->damage || binary::is_nvidia_file(path) || is_test_material(path, package))
             continue;
         ++own_files;
         const bool for_torch = binary::uses_torch(*module);
         if (module->program || (!for_torch && !binary::uses_cuda(*module))) continue;
         if (for_torch && !torch && has_torch) {
-            package.binaries.push_back(binary::describe(files.shelf(), path));
+            package.binaries.push_back(binary::describe(files.cache(), path));
             continue;
         }
         package.binaries.push_back(
@@ -130,10 +131,10 @@ void scan_unknown_package(Package& package, EnvironmentFiles& files, const Torch
 
 void add_damaged_files(Package& package, EnvironmentFiles& files) {
     for (const std::string& path : native_paths(package)) {
-        const binary::Module* module = files.shelf().module(path);
+        const binary::Module* module = files.cache().module(path);
         if (module == nullptr || module->damage.kind != Damage::Kind::cut || is_test_material(path, package)) continue;
         if (std::ranges::find(package.binaries, path, &Binary::path) != package.binaries.end()) continue;
-        package.binaries.push_back(binary::describe_headers(files.shelf(), path));
+        package.binaries.push_back(binary::describe_headers(files.cache(), path));
     }
 }
 
@@ -184,7 +185,7 @@ void scan_packages(PythonEnvironment& environment, const Machine& machine) {
             binary::Loader process = scan_framework(package, *loadings[index], files);
             if (package.name != "torch") return;
             if (!package.cxx11_abi)
-                package.cxx11_abi = binary::uses_cxx11_abi(files.shelf(), process.path_of("libc10.so"));
+                package.cxx11_abi = binary::uses_cxx11_abi(files.cache(), process.path_of("libc10.so"));
             if (loads_whole(package)) torch = std::move(process);
         },
         reading_threads);

@@ -1,6 +1,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/formats/module.hpp"
+#include "sources/disk_tree.hpp"
 #include "sources/python/python.hpp"
 #include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"
@@ -159,9 +160,7 @@ std::vector<std::string> import_folders(const PythonEnvironment& environment, co
 }
 
 std::optional<int> word_size_of(const std::string& program) {
-    const auto source = binary::open_source(program);
-    if (!source) return std::nullopt;
-    const binary::Module module = binary::read_module(**source);
+    const binary::Module module = module_at(program);
     if (module.architecture.empty()) return std::nullopt;
     return module.wide ? 64 : 32;
 }

@@ -5,6 +5,7 @@
 #include "core/binary/describe.hpp"
 #include "core/binary/formats/wheel.hpp"
 #include "core/compat/gpu_code.hpp"
+#include "sources/disk_tree.hpp"
 
 namespace cudafit::sources {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 class TorchWheel {
 public:
     TorchWheel(const std::string& path, const std::vector<binary::ZipMember>& members)
-        : paths_(shelf_.mount(path, members)) {}
+        : paths_(cache_.mount(path, members)) {}
 
     // The member whose path ends so; empty if there is none.
     std::string member(std::string_view ending) const {
@@ -22,7 +23,7 @@ public:
     }
 
     std::string text(std::string_view ending) {
-        const auto source = shelf_.open(member(ending));
+        const auto source = cache_.open(member(ending));
         return source ? (*source)->read({0, (*source)->size()}) : "";
     }
 
@@ -30,13 +31,13 @@ public:
     Binary kernels() {
         for (const char* name : {"/libtorch_cuda_cu.so", "/libtorch_cuda.so", "/torch_cuda_cu.dll", "/torch_cuda.dll",
                                  "/libtorch.so", "/torch.dll"}) {
-            if (const std::string path = member(name); !path.empty()) return binary::describe(shelf_, path);
+            if (const std::string path = member(name); !path.empty()) return binary::describe(cache_, path);
         }
         return {};
     }
 
 private:
-    binary::Shelf shelf_;
+    binary::BinaryCache cache_{disk_tree()};
     std::vector<std::string> paths_;
 };
 
@@ -76,7 +77,7 @@ std::string glibc_cell(const std::string& tag) {
 }  // namespace
 
 Result<std::map<std::string, std::string>> catalog_row_of_torch_wheel(const std::string& wheel_path) {
-    const auto source = binary::open_source(wheel_path);
+    const auto source = disk_tree().open(wheel_path);
     if (!source) return fail(source.error());
     const auto members = binary::read_zip_members(**source);
     const auto name = split(replace_all(before(file_name(wheel_path), ".whl"), "%2B", "+"), '-');

@@ -3,6 +3,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/nvidia_files.hpp"
+#include "sources/disk_tree.hpp"
 #include "sources/machine/platform.hpp"
 #include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"
@@ -43,7 +44,7 @@ std::vector<std::string> cudnn_libraries_in(const std::string& folder) {
 }
 
 Cudnn read_cudnn_library(const std::string& path) {
-    const binary::CudnnFile file = binary::read_cudnn(path);
+    const binary::CudnnFile file = binary::read_cudnn(disk_tree(), path);
     Cudnn cudnn{.library = path, .library_version = file.version, .cuda_major = file.cuda_major, .source = path};
     if (!cudnn.library_version) cudnn.library_version = version_in_file_name(path);
     if (!cudnn.library_version) cudnn.library_version = Version::parse(after(file_name(path), "cudnn64_"));

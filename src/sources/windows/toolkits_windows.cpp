@@ -3,6 +3,7 @@
 #include "core/binary/formats/module.hpp"
 #include "core/binary/loading/loader.hpp"
 #include "core/binary/nvidia_files.hpp"
+#include "sources/disk_tree.hpp"
 #include "sources/machine/platform.hpp"
 #include "sources/windows/probes.hpp"
 #include "system/files.hpp"
@@ -40,18 +41,13 @@ std::vector<std::string> cudnn_folders_in(const std::string& root) {
 
 std::string find_dll(const std::string& name, const std::string& beside, const Machine& machine) {
     const std::string neighbour = join_path(parent_path(beside), name);
-    return is_file(neighbour) ? neighbour : binary::find_library(name, machine.variables).path;
-}
-
-binary::Module module_of(const std::string& path) {
-    const auto source = binary::open_source(path);
-    return source ? binary::read_module(**source) : binary::Module{};
+    return is_file(neighbour) ? neighbour : binary::find_library(disk_tree(), loader_context_of(machine), name).path;
 }
 
 // Only an import counts: releases that have zlib built in still hold the name.
 bool imports_zlibwapi(const std::vector<std::string>& parts) {
     return std::ranges::any_of(parts, [](const std::string& part) {
-        return std::ranges::any_of(module_of(part).dependencies,
+        return std::ranges::any_of(module_at(part).dependencies,
                                    [](const auto& dependency) { return lower(dependency.name) == "zlibwapi.dll"; });
     });
 }
@@ -68,7 +64,8 @@ std::vector<std::string> expected_cudnn_parts(const std::string& name, bool in_t
 }
 
 CudnnDll read_cudnn_dll(const std::string& path, const std::string& toolkit_root, const Machine& machine) {
-    CudnnDll dll{.path = path, .toolkit_root = toolkit_root, .cuda_major = binary::read_cudnn(path).cuda_major};
+    CudnnDll dll{
+        .path = path, .toolkit_root = toolkit_root, .cuda_major = binary::read_cudnn(disk_tree(), path).cuda_major};
     std::vector<std::string> parts;
     for (const auto& name : expected_cudnn_parts(file_name(path), !toolkit_root.empty())) {
         const std::string part = find_dll(name, path, machine);
@@ -84,7 +81,7 @@ CudnnDll read_cudnn_dll(const std::string& path, const std::string& toolkit_root
     }
     dll.imports_zlibwapi = imports_zlibwapi(parts);
     dll.zlibwapi = find_dll("zlibwapi.dll", path, machine);
-    if (!dll.zlibwapi.empty()) dll.zlibwapi_is_32_bit = !module_of(dll.zlibwapi).wide;
+    if (!dll.zlibwapi.empty()) dll.zlibwapi_is_32_bit = !module_at(dll.zlibwapi).wide;
     return dll;
 }
 

@@ -71,7 +71,4 @@ inline std::uint64_t u64(std::string_view bytes, std::uint64_t at) { return numb
 // The zero-terminated text at `offset` of a string table; empty if it lies outside.
 std::string_view text_in(std::string_view table, std::uint64_t offset);
 
-// Tells the system not to read ahead: headers lie far apart, and from a cold cache that would fetch whole files.
-void expect_scattered_reads(std::intptr_t handle);
-
 }  // namespace cudafit::binary

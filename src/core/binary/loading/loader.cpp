@@ -3,7 +3,6 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/libraries.hpp"
-#include "system/files.hpp"
 
 namespace cudafit::binary {
 namespace {
@@ -21,11 +20,11 @@ bool is_glibc_version(const std::string& version) { return version.starts_with("
 
 }  // namespace
 
-Damage damage_as_library(Shelf& shelf, const std::string& path) {
-    const Module* module = shelf.module(path);
+Damage damage_as_library(BinaryCache& cache, const std::string& path) {
+    const Module* module = cache.module(path);
     if (module == nullptr) return {};
     if (module->format != Binary::Format::unknown) return module->damage;
-    const auto source = shelf.open(path);
+    const auto source = cache.open(path);
     const std::uint64_t size = source ? (*source)->size() : 0;
     return {size < 4 ? Damage::Kind::cut : Damage::Kind::headers, size, size < 4 ? 64U : 0U};
 }
@@ -36,22 +35,22 @@ std::string index_key(const std::string& name) {
 }
 
 std::vector<Library> Loader::start(const std::string& path) {
-    const Module* module = shelf_->module(path);
+    const Module* module = cache_->module(path);
     if (module == nullptr || module->format == Binary::Format::unknown) return {};
     // Only for the program are links resolved before $ORIGIN is taken.
-    const std::string real = shelf_->is_in_wheel(path) ? path : real_path(path);
+    const std::string real = cache_->is_in_wheel(path) ? path : cache_->tree().real_path(path);
     const std::size_t first = add(path, *module, nobody, Library::Need::at_start);
     loaded_[first].requester.origin = parent_path(real);
     has_program_ = true;
     habits.dlls.program_folder = parent_path(real);
     std::vector<Library> libraries;
-    if (module->format == Binary::Format::elf && !host_->windows) preload_from_variable(libraries);
+    if (module->format == Binary::Format::elf && !context_->windows) preload_from_variable(libraries);
     load_dependencies(first, libraries);
     return libraries;
 }
 
 std::vector<Library> Loader::load(const std::string& path, Library::Need need) {
-    const Module* module = shelf_->module(path);
+    const Module* module = cache_->module(path);
     if (module == nullptr || std::ranges::find(loaded_, path, &Loaded::path) != loaded_.end()) return {};
     habits.dlls.first_folder = parent_path(path);
     const std::size_t first = add(path, *module, has_program_ ? 0 : nobody, need);
@@ -108,11 +107,11 @@ std::size_t Loader::add(const std::string& path, const Module& module, std::size
 }
 
 void Loader::preload_from_variable(std::vector<Library>& libraries) {
-    const std::string list = value_of(host_->variables, "LD_PRELOAD").value_or("");
+    const std::string list = value_of(context_->variables, "LD_PRELOAD").value_or("");
     for (const std::string& entry : split_words(replace_all(list, ":", " "))) {
         Library library = search(entry, 0);
         if (library.path.empty()) continue;  // glibc only warns
-        const std::string& soname = shelf_->module(library.path)->soname;
+        const std::string& soname = cache_->module(library.path)->soname;
         library.name = soname.empty() ? file_name(entry) : soname;
         library.route = Library::Route::variable;
         library.variable = "LD_PRELOAD";
@@ -162,22 +161,22 @@ void Loader::admit(Library library, std::size_t asking, std::vector<Library>& li
     if (library.path.empty()) {
         library.other_copy = copy_elsewhere(library.name, asking);
     } else {
-        const Module& module = *shelf_->module(library.path);
-        library.damage = damage_as_library(*shelf_, library.path);
+        const Module& module = *cache_->module(library.path);
+        library.damage = damage_as_library(*cache_, library.path);
         library.glibc = module.glibc;
         if (library.route == Library::Route::variable) {
-            const std::string real = real_path(library.path);
-            const auto differs = [&](const std::string& path) { return real_path(path) != real; };
+            const std::string real = cache_->tree().real_path(library.path);
+            const auto differs = [&](const std::string& path) { return cache_->tree().real_path(path) != real; };
             library.other_copy = search(library.name, asking, differs).path;
         }
     }
     by_name_.emplace(index_key(library.name), library);
     // Windows' and the driver's DLLs are taken on trust: they refer to much that only some editions have.
-    const bool trusted = host_->windows && library.route == Library::Route::system &&
+    const bool trusted = context_->windows && library.route == Library::Route::system &&
                          (catalog::component_of(library.name) == nullptr ||
                           catalog::is_of_kind(library.name, catalog::Component::Kind::windows) ||
                           catalog::is_of_kind(library.name, catalog::Component::Kind::driver));
-    if (!library.path.empty() && !trusted) add(library.path, *shelf_->module(library.path), asking, library.need);
+    if (!library.path.empty() && !trusted) add(library.path, *cache_->module(library.path), asking, library.need);
     libraries.push_back(std::move(library));
 }
 
@@ -186,14 +185,14 @@ std::vector<Place> Loader::places_for(const std::string& name, std::size_t askin
     const auto place_of = [](const std::string& path, Library::Route route) {
         return Place{.folder = parent_path(path), .route = route, .file = file_name(path)};
     };
-    if (contains(name, "/"))
-        return {place_of(shelf_->is_in_wheel(name) ? name : absolute_path(name), Library::Route::rpath)};
+    if (contains(name, "/")) return {place_of(name, Library::Route::rpath)};
 
     std::vector<Requester> chain;
     for (std::size_t link = asking; link != nobody; link = loaded_[link].loaded_by)
         chain.push_back(loaded_[link].requester);
-    std::vector<Place> places = module.format == Binary::Format::pe ? dll_search_order(*host_, habits.dlls, module.wide)
-                                                                    : elf_search_order(*host_, chain, name);
+    std::vector<Place> places = module.format == Binary::Format::pe
+                                    ? dll_search_order(*context_, habits.dlls, module.wide)
+                                    : elf_search_order(*context_, chain, name);
     const auto insert_from = [&](const FileIndex& index, bool first) {
         const auto found = index.find(index_key(name));
         if (found == index.end()) return;
@@ -210,7 +209,7 @@ std::vector<Place> Loader::places_for(const std::string& name, std::size_t askin
 
 // Loaders pass over a file for another processor, but stop at one that is damaged.
 bool Loader::suits(const std::string& path, std::size_t asking) const {
-    const Module* module = path.empty() ? nullptr : shelf_->module(path);
+    const Module* module = path.empty() ? nullptr : cache_->module(path);
     if (module == nullptr) return false;
     return module->architecture.empty() || module->architecture == loaded_[asking].requester.module->architecture;
 }
@@ -219,7 +218,7 @@ Library Loader::search(const std::string& name, std::size_t asking,
                        const std::function<bool(const std::string&)>& accept) const {
     const bool ignore_case = loaded_[asking].requester.module->format == Binary::Format::pe;
     for (const Place& place : places_for(name, asking)) {
-        std::string path = shelf_->find(place.folder, place.file.empty() ? name : place.file, ignore_case);
+        std::string path = cache_->find(place.folder, place.file.empty() ? name : place.file, ignore_case);
         if (!suits(path, asking) || (accept && !accept(path))) continue;
         return {.name = name,
                 .path = std::move(path),
@@ -237,14 +236,15 @@ std::string Loader::copy_elsewhere(const std::string& name, std::size_t asking) 
     }
     const bool dll = loaded_[asking].requester.module->format == Binary::Format::pe;
     std::vector<std::string> folders{loaded_[asking].requester.origin};
-    if (dll && host_->windows) {
-        for (const Place& place : path_places(*host_)) folders.push_back(place.folder);
+    if (dll && context_->windows) {
+        for (const Place& place : path_places(*context_)) folders.push_back(place.folder);
     }
-    if (catalog::is_nvidia_library(name) && dll == host_->windows) {
-        for (std::string& folder : toolkit_library_folders(*host_, true)) folders.push_back(std::move(folder));
+    if (catalog::is_nvidia_library(name) && dll == context_->windows) {
+        for (std::string& folder : toolkit_library_folders(cache_->tree(), *context_, true))
+            folders.push_back(std::move(folder));
     }
     for (const std::string& folder : folders) {
-        if (std::string path = shelf_->find(folder, name, dll); suits(path, asking)) return path;
+        if (std::string path = cache_->find(folder, name, dll); suits(path, asking)) return path;
     }
     return {};
 }
@@ -253,34 +253,25 @@ std::string Loader::copy_elsewhere(const std::string& name, std::size_t asking) 
 std::vector<std::string> Loader::lacking_in(const std::string& path, std::size_t asking,
                                             const Dependency& dependency) const {
     std::vector<std::string> lacking;
-    const auto& defined = shelf_->module(path)->defined_versions;
+    const auto& defined = cache_->module(path)->defined_versions;
     for (const std::string& version : dependency.versions) {
         if (!defined.empty() && !is_among(version, defined) && !is_glibc_version(version)) lacking.push_back(version);
     }
     if (lacking.empty() && catalog::is_nvidia_library(dependency.name)) {
-        return shelf_->unmet_imports(loaded_[asking].path, dependency, path);
+        return cache_->unmet_imports(loaded_[asking].path, dependency, path);
     }
     lacking.resize(std::min(lacking.size(), most_lacking_names));
     return lacking;
 }
 
-const std::string& own_architecture() {
-    static const std::string architecture = [] {
-        const auto source = open_source(own_executable());
-        return source ? read_module(**source).architecture : "x86_64";
-    }();
-    return architecture;
-}
-
-Library find_library(const std::string& name, const Variables& variables, const std::string& root) {
-    Shelf shelf;
-    const Host host = Host::of(variables, root);
-    const Module plain{.architecture = own_architecture()};
+Library find_library(const FileTree& tree, const LoaderContext& context, const std::string& name) {
+    BinaryCache cache(tree);
+    const Module plain{.architecture = context.architecture};
     Library library{.name = name};
     for (const Place& place :
-         on_windows ? dll_search_order(host, {}, true) : elf_search_order(host, {{".", &plain}}, name)) {
-        const std::string path = shelf.find(place.folder, place.file.empty() ? name : place.file, on_windows);
-        const Module* module = path.empty() ? nullptr : shelf.module(path);
+         context.windows ? dll_search_order(context, {}, true) : elf_search_order(context, {{".", &plain}}, name)) {
+        const std::string path = cache.find(place.folder, place.file.empty() ? name : place.file, context.windows);
+        const Module* module = path.empty() ? nullptr : cache.module(path);
         if (module == nullptr || (!module->architecture.empty() && module->architecture != plain.architecture))
             continue;
         if (library.path.empty()) {
@@ -289,9 +280,9 @@ Library find_library(const std::string& name, const Variables& variables, const 
                        .route = place.route,
                        .variable = place.variable,
                        .entry = place.entry,
-                       .damage = damage_as_library(shelf, path),
+                       .damage = damage_as_library(cache, path),
                        .glibc = module->glibc};
-        } else if (real_path(path) != real_path(library.path)) {
+        } else if (tree.real_path(path) != tree.real_path(library.path)) {
             library.other_copy = path;
             break;
         }

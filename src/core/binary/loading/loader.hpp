@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/binary/binary_cache.hpp"
 #include "core/binary/loading/search_order.hpp"
-#include "core/binary/shelf.hpp"
 
 namespace cudafit::binary {
 
@@ -26,7 +26,7 @@ struct Habits {
 // Follows what the system's loader would do in one process, loading nothing. A copy goes on from the same state.
 class Loader {
 public:
-    Loader(Shelf& shelf, const Host& host) : shelf_(&shelf), host_(&host) {}
+    Loader(BinaryCache& cache, const LoaderContext& context) : cache_(&cache), context_(&context) {}
 
     Habits habits;
 
@@ -66,21 +66,18 @@ private:
     std::vector<std::string> lacking_in(const std::string& path, std::size_t asking,
                                         const Dependency& dependency) const;
 
-    Shelf* shelf_;
-    const Host* host_;
+    BinaryCache* cache_;
+    const LoaderContext* context_;
     std::vector<Loaded> loaded_;
     std::map<std::string, Library> by_name_;  // the missing ones too
     bool has_program_ = false;
 };
 
 // For a file that the loader is handed, being no binary at all is damage too.
-Damage damage_as_library(Shelf& shelf, const std::string& path);
-
-// The processor that this program was built for, as `Module` names it.
-const std::string& own_architecture();
+Damage damage_as_library(BinaryCache& cache, const std::string& path);
 
 // The file that a plain 64-bit program gets for this library name; its `path` is empty if there is none.
 // `other_copy` is the next that the loader would have taken.
-Library find_library(const std::string& name, const Variables& variables, const std::string& root = {});
+Library find_library(const FileTree& tree, const LoaderContext& context, const std::string& name);
 
 }  // namespace cudafit::binary

@@ -4,8 +4,6 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/loading/linker_cache.hpp"
-#include "system/files.hpp"
-#include "system/process.hpp"
 
 namespace cudafit::binary {
 namespace {
@@ -40,78 +38,75 @@ void add_elf_places(std::vector<Place>& places, const std::vector<std::string>& 
 
 }  // namespace
 
-Host Host::of(Variables variables, std::string root) {
-    auto cache = std::make_shared<const std::string>(on_windows ? "" : read_file_or_empty(root + "/etc/ld.so.cache"));
-    return {std::move(variables), std::move(root), on_windows, std::move(cache)};
-}
-
-std::vector<Place> elf_search_order(const Host& host, const std::vector<Requester>& chain, const std::string& name) {
+std::vector<Place> elf_search_order(const LoaderContext& context, const std::vector<Requester>& chain,
+                                    const std::string& name) {
     const Requester& asking = chain.front();
     std::vector<Place> places;
     if (asking.module->runpath.empty()) {
         for (const Requester& link : chain) add_elf_places(places, link.module->rpath, link, Library::Route::rpath);
     }
-    if (!host.windows) {
-        const std::string list = replace_all(value_of(host.variables, "LD_LIBRARY_PATH").value_or(""), ";", ":");
+    if (!context.windows) {
+        const std::string list = replace_all(value_of(context.variables, "LD_LIBRARY_PATH").value_or(""), ";", ":");
         add_elf_places(places, split(list, ':'), chain.back(), Library::Route::variable);
     }
     add_elf_places(places, asking.module->runpath, asking, Library::Route::runpath);
-    if (host.windows) return places;
+    if (context.windows) return places;
 
     const std::string multiarch = multiarch_name(*asking.module);
     const std::vector<std::string> defaults{
         "/lib/" + multiarch, "/usr/lib/" + multiarch, "/lib64", "/usr/lib64", "/lib", "/usr/lib"};
-    for (const std::string& path :
-         linker_cache_paths(host.linker_cache ? *host.linker_cache : std::string_view(), name)) {
+    for (const std::string& path : linker_cache_paths(context.linker_cache, name)) {
         if (asking.module->skips_default_folders && is_among(parent_path(path), defaults)) continue;
         places.push_back(
-            {.folder = host.root + parent_path(path), .route = Library::Route::cache, .file = file_name(path)});
+            {.folder = context.root + parent_path(path), .route = Library::Route::cache, .file = file_name(path)});
     }
     if (asking.module->skips_default_folders) return places;
-    for (const std::string& folder : defaults) places.push_back({host.root + folder, Library::Route::system});
+    for (const std::string& folder : defaults) places.push_back({context.root + folder, Library::Route::system});
     return places;
 }
 
-std::vector<Place> path_places(const Host& host) {
+std::vector<Place> path_places(const LoaderContext& context) {
     std::vector<Place> places;
-    for (const std::string& entry : split(value_of(host.variables, "PATH").value_or(""), path_list_separator)) {
+    for (const std::string& entry :
+         split(value_of(context.variables, "PATH").value_or(""), context.windows ? ';' : ':')) {
         if (!entry.empty()) places.push_back({replace_all(entry, "\"", ""), Library::Route::variable, "PATH", entry});
     }
     return places;
 }
 
-std::vector<std::string> toolkit_library_folders(const Host& host, bool all) {
+std::vector<std::string> toolkit_library_folders(const FileTree& tree, const LoaderContext& context, bool all) {
     std::vector<std::string> roots;
-    for (const auto& [name, value] : host.variables) {
+    for (const auto& [name, value] : context.variables) {
         const bool selects = name == "CUDA_PATH" || name == "CUDA_HOME";
         if (!value.empty() && (selects || (all && name.starts_with("CUDA_PATH_V")))) roots.push_back(value);
     }
-    if (const auto nvcc = find_program("nvcc", host.variables)) roots.push_back(parent_path(parent_path(*nvcc)));
-    if (!host.windows) roots.push_back(host.root + "/usr/local/cuda");
-    if (!host.windows && all) {
-        for (std::string& root : entries_of(host.root + "/usr/local", "cuda-")) roots.push_back(std::move(root));
+    if (!context.nvcc.empty()) roots.push_back(parent_path(parent_path(context.nvcc)));
+    if (!context.windows) roots.push_back(context.root + "/usr/local/cuda");
+    if (!context.windows && all) {
+        for (std::string& root : tree.entries_of(context.root + "/usr/local", "cuda-"))
+            roots.push_back(std::move(root));
     }
     std::vector<std::string> folders;
     for (const std::string& root : roots) {
-        add_once(folders, join_path(root, host.windows ? "bin" : "lib64"));
-        add_once(folders, join_path(root, host.windows ? "bin/x64" : "lib"));
+        add_once(folders, join_path(root, context.windows ? "bin" : "lib64"));
+        add_once(folders, join_path(root, context.windows ? "bin/x64" : "lib"));
     }
     return folders;
 }
 
-std::vector<Place> dll_search_order(const Host& host, const DllSearch& search, bool wide) {
+std::vector<Place> dll_search_order(const LoaderContext& context, const DllSearch& search, bool wide) {
     std::vector<Place> places;
     for (const std::string& folder : {search.first_folder, search.program_folder}) {
         if (!folder.empty()) places.push_back({folder, Library::Route::beside});
     }
     for (const std::string& folder : search.added) places.push_back({folder, Library::Route::package});
-    if (!host.windows) return places;
+    if (!context.windows) return places;
 
-    const std::string windows = value_of(host.variables, "SYSTEMROOT").value_or("C:\\Windows");
+    const std::string windows = value_of(context.variables, "SYSTEMROOT").value_or("C:\\Windows");
     places.push_back({join_path(windows, wide ? "System32" : "SysWOW64"), Library::Route::system});
     if (!search.uses_path) return places;
     places.push_back({windows, Library::Route::system});
-    for (Place& place : path_places(host)) places.push_back(std::move(place));
+    for (Place& place : path_places(context)) places.push_back(std::move(place));
     return places;
 }
 

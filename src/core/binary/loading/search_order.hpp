@@ -1,22 +1,22 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
+#include "core/base/variables.hpp"
+#include "core/binary/file_tree.hpp"
 #include "core/binary/formats/module.hpp"
-#include "system/environment.hpp"
 
 namespace cudafit::binary {
 
 // The system in which a program would run.
-struct Host {
+struct LoaderContext {
     Variables variables;
     std::string root;  // stands before /etc and /usr/lib; empty on a real machine
-    bool windows = on_windows;
-    std::shared_ptr<const std::string> linker_cache;
-
-    static Host of(Variables variables, std::string root = {});
+    bool windows = false;
+    std::string architecture;  // of its own programs, as `Module` names it
+    std::string linker_cache;  // the bytes of /etc/ld.so.cache
+    std::string nvcc;          // the one on PATH, if any
 };
 
 // A folder that the loader tries, and why.
@@ -35,7 +35,8 @@ struct Requester {
 };
 
 // glibc's order. `chain` runs from the file that asks, through those that loaded it, to the program.
-std::vector<Place> elf_search_order(const Host& host, const std::vector<Requester>& chain, const std::string& name);
+std::vector<Place> elf_search_order(const LoaderContext& context, const std::vector<Requester>& chain,
+                                    const std::string& name);
 
 struct DllSearch {
     std::string program_folder;
@@ -44,10 +45,10 @@ struct DllSearch {
     bool uses_path = true;           // false for Python 3.8 and later
 };
 
-std::vector<Place> dll_search_order(const Host& host, const DllSearch& search, bool wide);
+std::vector<Place> dll_search_order(const LoaderContext& context, const DllSearch& search, bool wide);
 // The folders of PATH.
-std::vector<Place> path_places(const Host& host);
+std::vector<Place> path_places(const LoaderContext& context);
 // Where the toolkit that variables or nvcc select keeps its libraries, and with `all` the other toolkits too.
-std::vector<std::string> toolkit_library_folders(const Host& host, bool all);
+std::vector<std::string> toolkit_library_folders(const FileTree& tree, const LoaderContext& context, bool all);
 
 }  // namespace cudafit::binary

@@ -1,14 +1,12 @@
-#include "core/binary/shelf.hpp"
+#include "core/binary/binary_cache.hpp"
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/formats/fatbin.hpp"
-#include "system/environment.hpp"
-#include "system/files.hpp"
 
 namespace cudafit::binary {
 
-std::vector<std::string> Shelf::mount(const std::string& wheel, const std::vector<ZipMember>& members) {
+std::vector<std::string> BinaryCache::mount(const std::string& wheel, const std::vector<ZipMember>& members) {
     std::vector<std::string> paths;
     for (const ZipMember& member : members) {
         std::string path = normal_path(join_path(wheel, member.name));
@@ -20,17 +18,17 @@ std::vector<std::string> Shelf::mount(const std::string& wheel, const std::vecto
     return paths;
 }
 
-Result<std::unique_ptr<Source>> Shelf::open(const std::string& path) const {
+Result<std::unique_ptr<Source>> BinaryCache::open(const std::string& path) const {
     const auto member = members_.find(path);
-    if (member == members_.end()) return open_source(path);
-    auto archive = open_source(member->second.wheel);
+    if (member == members_.end()) return tree_.open(path);
+    auto archive = tree_.open(member->second.wheel);
     if (!archive) return archive;
     auto source = open_zip_member(std::move(*archive), member->second.entry);
     if (!source) return fail("inspect.member-unreadable", {{"path", path}});
     return source;
 }
 
-const Module* Shelf::module(const std::string& path) {
+const Module* BinaryCache::module(const std::string& path) {
     const auto& found = modules_.get(path, [&]() -> std::optional<Module> {
         const auto source = open(path);
         return source ? std::optional(read_module(**source)) : std::nullopt;
@@ -38,7 +36,7 @@ const Module* Shelf::module(const std::string& path) {
     return found ? &*found : nullptr;
 }
 
-const Shelf::Code& Shelf::read_code(const std::string& path) {
+const BinaryCache::Code& BinaryCache::read_code(const std::string& path) {
     return codes_.get(path, [&]() -> Code {
         const auto source = open(path);
         if (!source) return {};
@@ -50,16 +48,16 @@ const Shelf::Code& Shelf::read_code(const std::string& path) {
     });
 }
 
-const GpuCode& Shelf::code(const std::string& path) { return read_code(path).code; }
+const GpuCode& BinaryCache::code(const std::string& path) { return read_code(path).code; }
 
-Damage Shelf::damage_with_code(const std::string& path) {
+Damage BinaryCache::damage_with_code(const std::string& path) {
     const bool damaged_code = read_code(path).damaged;
     const Module* headers = module(path);
     if (headers != nullptr && headers->damage) return headers->damage;
     return {damaged_code ? Damage::Kind::gpu_code : Damage::Kind::none};
 }
 
-const Exports* Shelf::exports(const std::string& path) {
+const Exports* BinaryCache::exports(const std::string& path) {
     const auto& found = exports_.get(path, [&]() -> std::optional<Exports> {
         const Module* headers = module(path);
         const auto source = open(path);
@@ -69,8 +67,8 @@ const Exports* Shelf::exports(const std::string& path) {
     return found && found->known() ? &*found : nullptr;
 }
 
-const std::vector<std::string>& Shelf::unmet_imports(const std::string& importer, const Dependency& dependency,
-                                                     const std::string& provider) {
+const std::vector<std::string>& BinaryCache::unmet_imports(const std::string& importer, const Dependency& dependency,
+                                                           const std::string& provider) {
     return unmet_imports_.get(importer + '\0' + provider, [&]() -> std::vector<std::string> {
         const auto source = open(importer);
         if (!source || is_in_wheel(importer)) return {};
@@ -82,33 +80,34 @@ const std::vector<std::string>& Shelf::unmet_imports(const std::string& importer
     });
 }
 
-std::string Shelf::find_in_wheel(const std::string& path, bool ignore_case) const {
+std::string BinaryCache::find_in_wheel(const std::string& path, bool ignore_case) const {
     if (is_in_wheel(path)) return path;
     const auto found = members_by_lower_case_.find(lower(path));
     return ignore_case && found != members_by_lower_case_.end() ? found->second : "";
 }
 
-const std::string& Shelf::find(const std::string& folder, const std::string& name, bool ignore_case) {
+const std::string& BinaryCache::find(const std::string& folder, const std::string& name, bool ignore_case) {
     return found_.get(name + '\0' + folder, [&] { return look_for(folder, name, ignore_case); });
 }
 
-std::string Shelf::look_for(const std::string& folder, const std::string& name, bool ignore_case) {
+std::string BinaryCache::look_for(const std::string& folder, const std::string& name, bool ignore_case) {
     if (!members_.empty()) {
         std::string member = find_in_wheel(normal_path(join_path(folder, name)), ignore_case);
         if (!member.empty()) return member;
     }
-    const std::string& real = real_folders_.get(folder, [&] { return is_folder(folder) ? real_path(folder) : ""; });
+    const std::string& real =
+        real_folders_.get(folder, [&] { return tree_.is_folder(folder) ? tree_.real_path(folder) : ""; });
     if (real.empty()) return {};
-    if (std::string path = join_path(real, name); is_file(path)) return path;
-    if (!ignore_case || on_windows) return {};
+    if (std::string path = join_path(real, name); tree_.is_file(path)) return path;
+    if (!ignore_case || tree_.ignores_case()) return {};
 
     const auto& listing = listings_.get(real, [&] {
         std::map<std::string, std::string> paths;
-        for (const std::string& path : entries_of(real)) paths.emplace(lower(file_name(path)), path);
+        for (const std::string& path : tree_.entries_of(real, "")) paths.emplace(lower(file_name(path)), path);
         return paths;
     });
     const auto found = listing.find(lower(name));
-    return found != listing.end() && is_file(found->second) ? found->second : "";
+    return found != listing.end() && tree_.is_file(found->second) ? found->second : "";
 }
 
 }  // namespace cudafit::binary

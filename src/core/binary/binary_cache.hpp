@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/binary/file_tree.hpp"
 #include "core/binary/formats/module.hpp"
 #include "core/binary/formats/wheel.hpp"
 
@@ -35,8 +36,12 @@ private:
 };
 
 // The files that one scan looks at, each read once. A wheel can stand in it as if it were a folder.
-class Shelf {
+class BinaryCache {
 public:
+    explicit BinaryCache(const FileTree& tree) : tree_(tree) {}
+
+    const FileTree& tree() const { return tree_; }
+
     // Before any other call. Returns the members' paths: the wheel's own, followed by their names.
     std::vector<std::string> mount(const std::string& wheel, const std::vector<ZipMember>& members);
     bool is_in_wheel(const std::string& path) const { return members_.contains(path); }
@@ -70,6 +75,7 @@ private:
     std::string look_for(const std::string& folder, const std::string& name, bool ignore_case);
     std::string find_in_wheel(const std::string& path, bool ignore_case) const;
 
+    const FileTree& tree_;
     std::map<std::string, Member> members_;
     std::map<std::string, std::string> members_by_lower_case_;
     Memo<std::optional<Module>> modules_;
