@@ -130,5 +130,40 @@ TEST(InspectionRules, BadInputIsNamed) {
         "warning[input-unreadable] src", {"locked.so"}));
 }
 
+TEST(InspectionRules, TheLibrariesOfAnotherSystemsFileWereNotLookedFor) {
+    EXPECT_TRUE(
+        reports(inspect_on({pc()}, lone_file(R"("foreign": true, "libraries": [{"name": "cublas64_12.dll"}])")), ""));
+}
+
+TEST(InspectionRules, AnotherMachineHasItsOwnCopiesOfTheSystemsLibraries) {
+    const auto loading_by = [](const std::string& route) {
+        return lone_file(
+            R"("libraries": [{"name": "libz.so.1", "path": "/lib/libz.so.1", "lacking": ["ZLIB_1.2.9"], "route": ")" +
+            route + "\"}]");
+    };
+    EXPECT_TRUE(reports(inspect_on({pc()}, loading_by("cache")), "error[library-too-old] app", {"ZLIB_1.2.9"}));
+    EXPECT_TRUE(reports(inspect_on({pc()}, loading_by("cache"), ReadOn::another_machine), ""));
+    EXPECT_TRUE(
+        reports(inspect_on({pc()}, loading_by("rpath"), ReadOn::another_machine), "error[library-too-old] app"));
+}
+
+TEST(InspectionRules, ALibraryThatLiesInTheFolderMayHaveBeenLoadedBefore) {
+    const auto with_copy_in = [](const std::string& folder) {
+        const std::string lacks =
+            R"("libraries": [{"name": "libcublas.so.12", "other_copy": ")" + folder + "/libcublas.so.12\"}]";
+        return inspect_on({pc()}, inspected(Inspected::Kind::folder, "/src", {binary("/src/a.so", lacks)}));
+    };
+    EXPECT_TRUE(reports(with_copy_in("/src/lib"), ""));
+    EXPECT_TRUE(reports(with_copy_in("/opt/lib"), "error[library-missing] a.so"));
+}
+
+TEST(InspectionRules, AFolderFallsWithTheCudnnInIt) {
+    const Inspected folder = inspected(Inspected::Kind::folder, "/src",
+                                       {binary("/src/ops.so", kernels("sm_70 sm_75")),
+                                        binary("/src/libcudnn.so.9", R"("role": "bundled", )" + kernels("sm_75"))});
+    EXPECT_TRUE(reports(inspect_on({pc("7.0")}, folder), "error[gpu-too-old-for-build] src", {"libcudnn.so.9"}));
+    EXPECT_TRUE(reports(inspect_on({pc("7.5")}, folder), ""));
+}
+
 }  // namespace
 }  // namespace cudafit::test

@@ -177,5 +177,31 @@ TEST(LibraryRules, VariantsForOtherReleasesAreNoFault) {
                                                     extension("ops_torch24.so", lacks_torch_symbol)})}));
 }
 
+TEST(LibraryRules, AnyFaultOfAnOptionalFileIsANote) {
+    const auto plugin_loading = [](const std::string& members) {
+        return beside_torch(
+            {binary("/env/lib/plugin.so",
+                    R"("libraries": [{"name": "libcublas.so.12", "path": "/opt/libcublas.so.12", )" + members + "}]")});
+    };
+    const std::string lacking = R"("lacking": ["cublasGemmEx_64"])";
+    EXPECT_TRUE(raises({pc(), plugin_loading(lacking)}, "note[library-too-old] pointops"));
+    EXPECT_TRUE(raises({pc(), plugin_loading(lacking + R"(, "other_copy": "/env/lib/libcublas.so.12")")},
+                       "note[library-shadowed] pointops"));
+    EXPECT_TRUE(raises({pc(), plugin_loading(R"("damage": {"kind": "headers"})")}, "note[library-corrupt] pointops"));
+}
+
+TEST(LibraryRules, ACudnnFromElsewhereMayStandInForOneThatWasDeleted) {
+    EXPECT_TRUE(raises({pc(), torch_loading(R"({"name": "libcudnn.so.9", "path": "/usr/lib/libcudnn.so.9",
+        "cudnn": "9.0.0", "owner": "nvidia-cudnn-cu12"})")},
+                       "error[cudnn-version-mismatch] torch", {"nvidia-cudnn-cu12", "gone"}));
+}
+
+TEST(LibraryRules, PreloadingAlsoReplacesTheSystemsCudnn) {
+    EXPECT_TRUE(raises({pc(), environment({framework("onnxruntime-gpu", R"(
+        {"name": "libcublas.so.12", "need": "for_gpu", "other_copy": "/env/site-packages/nvidia/libcublas.so.12"},
+        {"name": "libcudnn.so.9", "path": "/usr/lib/libcudnn.so.9", "cudnn": "9.0.0"})")})},
+                       "note[library-needs-preload] onnxruntime-gpu"));
+}
+
 }  // namespace
 }  // namespace cudafit::test

@@ -90,5 +90,9 @@ TEST(GpuRules, AGpuWithoutANameGoesByItsCapability) {
     EXPECT_TRUE(raises({gpu("8.6", R"("name": "", "managed": false)")}, "error[gpu-not-initialised] GPU (sm_86)"));
 }
 
+TEST(GpuRules, TheModulesFlavourIsNotHeldAgainstAGpuThatWorks) {
+    EXPECT_TRUE(raises_nothing({pc("7.0"), R"("driver": {"module": {"open_source": true}})"}));
+}
+
 }  // namespace
 }  // namespace cudafit::test

@@ -162,5 +162,38 @@ TEST(GpuCodeRules, NewPtxInAFileThatAFrameworkCanDoWithoutIsANote) {
     EXPECT_TRUE(raises_nothing({pc("9.0"), torch}));
 }
 
+TEST(GpuCodeRules, ALittleNewPtxInAMainFileIsAWarning) {
+    const std::string torch = package_with("torch", {code_file("libtorch_cuda.so", "main", R"("code": {"groups": [
+        {"targets": ["sm_90"], "containers": 9}, {"targets": ["compute_80"], "ptx_isa": "8.4"}]})")});
+    EXPECT_TRUE(raises({pc("9.0", "535.54.03", "12.2"), torch}, "warning[ptx-too-new-for-driver] torch"));
+    EXPECT_TRUE(raises({pc("9.0"), torch}, "note[compiled-at-load] torch"));
+}
+
+TEST(GpuCodeRules, ASmallGapWarnsInAMainFileAndIsPassedOverInCublas) {
+    const std::string gap = R"("code": {"groups": [{"targets": ["sm_90"], "containers": 9}, {"targets": ["sm_80"]}]})";
+    EXPECT_TRUE(raises({pc("9.0"), package_with("torch", {code_file("libtorch_cuda.so", "main", gap)})},
+                       "warning[gpu-too-new-for-build] torch"));
+    EXPECT_TRUE(
+        raises_nothing({pc("9.0"), package_with("torch", {code_file("libtorch_cuda.so", "main", kernels("sm_90")),
+                                                          code_file("libcublas.so.12", "support", gap)})}));
+}
+
+TEST(GpuCodeRules, LibrariesThatWereReadAndKnowTheGpuLetThePtxCarryIt) {
+    const auto torch_with_cublas_for = [](std::string_view targets) {
+        return environment({gpu_package("torch", "1.13.1+cu117", "11.7", "",
+                                        binaries({code_file("libtorch_cuda.so", "main", kernels("sm_86 compute_86")),
+                                                  code_file("libcublas.so.11", "support", kernels(targets))}))});
+    };
+    EXPECT_TRUE(raises({pc("9.0"), torch_with_cublas_for("sm_86 sm_90")}, "note[compiled-at-load] torch"));
+    EXPECT_TRUE(raises({pc("9.0"), torch_with_cublas_for("sm_86 compute_86")}, "error[gpu-too-new-for-build] torch"));
+}
+
+TEST(GpuCodeRules, WhatIsKnownOfTheDriverIsTold) {
+    EXPECT_TRUE(raises({R"("driver": {"cuda": "11.8"})", torch_cu121()}, "error[driver-too-old] torch", {"CUDA 11.8"}));
+    EXPECT_TRUE(raises({driver_numbered("340.108"), torch_cu121()}, "error[driver-too-old] torch", {"driver 340.108"}));
+    EXPECT_TRUE(raises({R"("driver": {"version": "470.256.02", "assumed": true})", torch_cu121()},
+                       "error[driver-too-old] torch", {"the newest driver that this GPU"}));
+}
+
 }  // namespace
 }  // namespace cudafit::test

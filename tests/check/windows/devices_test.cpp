@@ -4,7 +4,7 @@ namespace cudafit::test {
 namespace {
 
 constexpr std::string_view disabled_device =
-    R"("windows": {"devices": [{"name": "Card61", "driver": "555.99", "problem": 22}]})";
+    R"("windows": {"devices": [{"name": "GeForce", "driver": "555.99", "problem": 22}]})";
 
 TEST(WindowsDeviceRules, UnknownFactsRaiseNothing) { EXPECT_TRUE(raises_nothing({windows_pc()})); }
 
@@ -15,9 +15,9 @@ TEST(WindowsDeviceRules, OnlyAProbedWindowsIsJudged) {
 
 TEST(WindowsDeviceRules, AStoppedDeviceIsTheCauseOfTheDriversFailure) {
     EXPECT_TRUE(raises({probed_windows, gpu("8.6"), failing_driver(100), disabled_device},
-                       "error[gpu-device-stopped] Card61 {error[driver-failed] driver}", {"code 22", "555.99"}));
+                       "error[gpu-device-stopped] GeForce {error[driver-failed] driver}", {"code 22", "555.99"}));
     EXPECT_TRUE(raises({windows_pc(), working_driver("555.99", "12.5"), disabled_device},
-                       "warning[gpu-device-stopped] Card61"));
+                       "warning[gpu-device-stopped] GeForce"));
     EXPECT_TRUE(raises_nothing({windows_pc(), R"("windows": {"devices": [{"name": "Card86", "driver": "555.99"}]})"}));
 }
 
@@ -41,6 +41,11 @@ TEST(WindowsDeviceRules, TheLastVersionsAreTheLowerOfTheSystemsAndTheGpus) {
                        {"Windows 7", "branch 470", "CUDA 10.2"}));
     EXPECT_TRUE(raises({probed_windows, working_gpu("2.1"), windows_version("7")}, note, {"branch 390", "CUDA 8.0"}));
     EXPECT_TRUE(raises_nothing({probed_windows, working_gpu("7.5")}));
+}
+
+TEST(WindowsDeviceRules, EnablingADeviceDoesNotMakeItsDriverNewer) {
+    EXPECT_TRUE(raises({probed_windows, gpu("12.0"), driver_numbered("555.99"), disabled_device},
+                       "error[gpu-device-stopped] GeForce, error[driver-too-old] Card120"));
 }
 
 }  // namespace

@@ -60,5 +60,12 @@ TEST(WindowsPathRules, CudaPathMayNameAToolkitThatStandsLater) {
                        "warning[toolkit-selection-conflict] CUDA_PATH", {"11.8", "12.5"}));
 }
 
+TEST(WindowsPathRules, CondasDllsStandFirstOnPurpose) {
+    EXPECT_TRUE(raises_nothing({windows_pc(), toolkit_on_c("12.5", "PATH"),
+                                toolkit("12.1", "", R"("root": "C:\\env", "origin": "conda")"),
+                                R"("windows": {"toolkit_folders": [{"root": "C:\\env", "dlls": "C:\\env\\bin"}]})",
+                                variable("PATH", R"(C:\env\bin;C:\v12.5\bin)")}));
+}
+
 }  // namespace
 }  // namespace cudafit::test
