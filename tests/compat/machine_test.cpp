@@ -38,5 +38,12 @@ TEST(CompatMachine, AJetsonHasAJetPack) {
     EXPECT_FALSE(compat::jetpack_of(machine_with({gpu("5.2")})));
 }
 
+TEST(CompatMachine, ItHasTheCudnnsThatABuildCanUse) {
+    const compat::Machine machine = machine_with({R"("cudnns": [{"header_version": "8.6.0"},
+        {"library_version": "9.1.0", "origin": "pip"}, {"library_version": "8.9.7", "origin": "system"}])"});
+    ASSERT_EQ(machine.cudnns.size(), 1U);
+    EXPECT_EQ(machine.cudnns.front().library_version, Version::parse("8.9.7"));
+}
+
 }  // namespace
 }  // namespace cudafit::test

@@ -4,10 +4,10 @@
 namespace cudafit::test {
 namespace {
 
-// The capabilities among those of real GPUs that this one target serves.
+// The desktop and server GPUs that this one target serves.
 std::string served_by(std::string_view target) {
     std::string served;
-    for (const int number : {75, 80, 86, 87, 89, 90, 100, 103, 120, 121}) {
+    for (const int number : {75, 80, 86, 89, 90, 100, 103, 120, 121}) {
         if (compat::serves(parse_targets(target), Capability::from_number(number)))
             served += " " + std::to_string(number);
     }
@@ -25,9 +25,12 @@ TEST(CompatTargets, MachineCodeServesItsMajorFromItsMinorOn) {
     EXPECT_EQ(served_by("sm_100"), " 100 103");
 }
 
-TEST(CompatTargets, AJetsonsMachineCodeServesNoDesktopGpu) { EXPECT_EQ(served_by("sm_87"), " 87"); }
+TEST(CompatTargets, AJetsonsMachineCodeServesNoDesktopGpu) {
+    EXPECT_EQ(served_by("sm_87"), "");
+    EXPECT_TRUE(compat::serves(parse_targets("sm_87"), {8, 7}));
+}
 
-TEST(CompatTargets, PtxServesEveryLaterGpu) { EXPECT_EQ(served_by("compute_86"), " 86 87 89 90 100 103 120 121"); }
+TEST(CompatTargets, PtxServesEveryLaterGpu) { EXPECT_EQ(served_by("compute_86"), " 86 89 90 100 103 120 121"); }
 
 TEST(CompatTargets, ASuffixNarrowsBothKindsToOneChipOrOneFamily) {
     EXPECT_EQ(served_by("sm_100a"), " 100");
@@ -81,6 +84,16 @@ TEST(CompatCode, UnknownCodeIsRefusedOnlyByACudaThatDroppedTheGpu) {
     EXPECT_TRUE(answers(code_on(built_with({13, 0}), "7.0"), "no[gpu-too-old-for-build] 12.9"));
     EXPECT_TRUE(answers(code_on(built_with({12, 9}), "7.0"), "unknown"));
     EXPECT_TRUE(answers(code_on({}, "7.0"), "unknown"));
+}
+
+TEST(CompatCode, AFifthOfTunedKernelsKeepsAFileOfUseWithoutItsPortableOnes) {
+    const auto with_portable = [](int containers) {
+        return Needs{.subject = "app",
+                     .code = {.groups = {{.targets = parse_targets("sm_70 sm_80"), .containers = containers},
+                                         {.targets = parse_targets("sm_90a")}}}};
+    };
+    EXPECT_TRUE(answers(code_on(with_portable(4), "9.0"), "degraded[gpu-too-new-for-build]"));
+    EXPECT_TRUE(answers(code_on(with_portable(5), "9.0"), "no[gpu-too-new-for-build]"));
 }
 
 }  // namespace

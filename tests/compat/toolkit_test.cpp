@@ -39,7 +39,7 @@ TEST(CompatToolkit, AnRtx4090IsNeverCompiledForAsAJetson) {
         EXPECT_EQ(compat::target_for({11, minor}, {8, 9}), Capability::parse("8.6")) << minor;
     EXPECT_EQ(compat::target_for({11, 8}, {8, 9}), Capability::parse("8.9"));
     EXPECT_EQ(compat::target_for({12, 8}, {10, 3}), Capability::parse("10.0"));
-    EXPECT_FALSE(compat::target_for({11, 3}, {8, 7}));
+    EXPECT_FALSE(compat::target_for({11, 7}, {9, 0}));
     EXPECT_EQ(compat::targets_for({11, 5}, machine_with({gpu("8.9"), gpu("8.6"), gpu("7.5")})),
               (std::vector<Capability>{{7, 5}, {8, 6}}));
 }
@@ -157,6 +157,18 @@ TEST(CompatCompiler, AToolsetAndAToolkitMustAcceptEachOther) {
     EXPECT_TRUE(compat::go_together(toolset, {.version = Version{12, 5}}));
     EXPECT_FALSE(compat::go_together(toolset, {.version = Version{12, 4, 1}}));
     EXPECT_FALSE(compat::go_together({.version = {14, 40}}, {.version = Version{12, 3}}));
+}
+
+TEST(CompatProject, AReleaseServesARangeOfGpus) {
+    const catalog::ProjectRelease release{.min_capability = Capability{8, 0},
+                                          .toolkit_floors = {{Capability{10, 0}, std::nullopt}}};
+    const auto on = [&](std::string_view capability) {
+        return compat::judge_project(release, "kernels 1.0", machine_with({gpu(capability)}));
+    };
+    EXPECT_TRUE(answers(on("7.5"), "no[gpu-too-old-for-build] 8.0", {"kernels 1.0", "Card75"}));
+    EXPECT_TRUE(answers(on("8.0"), "yes"));
+    EXPECT_TRUE(answers(on("9.0"), "yes"));
+    EXPECT_TRUE(answers(on("12.0"), "no[gpu-too-new-for-build]", {"kernels 1.0", "Card120"}));
 }
 
 }  // namespace
