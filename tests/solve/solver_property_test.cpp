@@ -9,7 +9,7 @@
 #include "core/catalog/toolkits.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/compat/gpu_code.hpp"
-#include "core/fix/after_plan.hpp"
+#include "core/fix/simulate.hpp"
 #include "core/solve/search/search.hpp"
 #include "core/solve/solver.hpp"
 #include "system/environment.hpp"
@@ -152,6 +152,14 @@ Request mixed_request(Draw& draw) {
     return request;
 }
 
+// With the installed compiler that it names.
+Snapshot following(Snapshot snapshot, const Plan& plan) {
+for (Compiler& compiler : snapshot.software.compilers) {
+if (plan.compiler) compiler.is_default = compiler.path == plan.compiler->location;
+}
+return fix::simulate(std::move(snapshot), plan.actions());
+}
+
 TEST(SolverProperties, EveryPlanPassesTheRules) {
     Draw draw(2026);
     int planned = 0;
@@ -161,7 +169,7 @@ TEST(SolverProperties, EveryPlanPassesTheRules) {
         const auto plan = find_plan(snapshot, request);
         if (!plan) continue;
         ++planned;
-        Snapshot after = fix::after_plan(snapshot, *plan);
+        Snapshot after = following(snapshot, *plan);
         // A toolkit of another major version than torch's is an error only for what is compiled against torch.
         const auto& packages = plan->packages;
         const bool has_torch = std::ranges::find(packages, "torch", &PlannedPackage::name) != packages.end();
@@ -231,7 +239,7 @@ TEST(SolverProperties, EveryRefusalIsExplainedAndItsNearestPlanPassesTheRules) {
         EXPECT_FALSE(conflict.evidence.empty()) << described(snapshot, request);
         if (!outcome.nearest || conflict.fixes.front().summary.key != "plan.nearest") continue;
         ++nearest;
-        EXPECT_NE(check::diagnose(fix::after_plan(snapshot, *outcome.nearest)).verdict(), Health::broken)
+        EXPECT_NE(check::diagnose(following(snapshot, *outcome.nearest)).verdict(), Health::broken)
             << described(snapshot, request);
     }
     EXPECT_GT(nearest, 0);

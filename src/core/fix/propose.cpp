@@ -1,132 +1,171 @@
 #include "core/fix/propose.hpp"
 
+#include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "core/catalog/builds.hpp"
-#include "core/catalog/libraries.hpp"
-#include "core/catalog/toolkits.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/compat/machine.hpp"
-#include "core/fix/trial.hpp"
-#include "core/solve/compose/system_steps.hpp"
+#include "core/fix/proposals.hpp"
 #include "core/solve/recipes/arch_lists.hpp"
+#include "core/solve/solver.hpp"
 
 namespace cudafit::fix {
 namespace {
 
-// The CUDA version that the finding's subject was built with.
-std::optional<Version> cuda_of_subject(const Trial& trial) {
-    if (const Package* package = trial.package()) return package->cuda;
-    const Toolkit* toolkit = trial.snapshot().selected_toolkit();
-    return trial.finding().subject == "toolkit" && toolkit != nullptr ? toolkit->version : std::nullopt;
+bool lacks_gpu_code(const Finding& finding) {
+    return finding.id == FindingId::gpu_too_old_for_build || finding.id == FindingId::gpu_too_new_for_build;
 }
 
-// The oldest driver that cures the finding and that the GPUs can have.
-std::optional<Fix> driver_fix(const Trial& trial) {
-    const compat::Machine machine = with_newest_driver(compat::machine_of(trial.snapshot()));
-    std::vector<Version> drivers{Version{first_driver_branch(machine)}, *machine.driver};
-    if (const auto cuda = cuda_of_subject(trial)) {
-        drivers.front() =
-            std::max(drivers.front(), catalog::required_driver(*cuda, machine.system.os).value_or(*machine.driver));
+bool can_be_simulated(const Fix& fix) { return actions_of<Manual>(fix.actions).size() < fix.actions.size(); }
+
+// For a folder that hides one package's libraries but holds another's: it stays, behind the package's own folders.
+std::optional<Fix> own_folders_first(const Verifier& verifier, const std::string& variable) {
+    const Snapshot& snapshot = verifier.snapshot();
+    const Finding& finding = verifier.finding();
+    if (verifier.package() == nullptr || finding.id != FindingId::library_shadowed || variable == "LD_PRELOAD") return {};
+    std::vector<std::string> folders;
+    for (const Binary& binary : verifier.package()->binaries) {
+        for (const Library& library : binary.libraries) {
+            if (library.variable == variable && is_inside(library.other_copy, finding.environment))
+                add_once(folders, parent_path(library.other_copy));
+        }
     }
-    for (const auto& driver : drivers) {
-        compat::Machine changed = machine;
-        changed.set_driver(driver);
-        if (driver.major() == 0 || driver > *machine.driver || judge_branch(changed).refused()) continue;
-        // A first driver should be a new one, whatever the oldest that knows the card.
-        const Version named = trial.finding().id == FindingId::driver_missing ? Version{} : driver;
-        const Plan plan{.driver = PlannedTool{.version = driver, .install = true},
-                        .stages = {solve::driver_stage(trial.snapshot(), named)}};
-        if (auto fix = trial.attempt(plan)) return fix;
+    if (folders.empty()) return {};
+    folders.push_back(value_of(snapshot.software.variables, variable).value_or(""));
+    return Fix{.scope = Fix::Scope::variable,
+               .summary = {"fixes.own-folders-first", {{"name", finding.subject}, {"variable", variable}}},
+               .actions = {ChangeVariable::set(variable, join(folders, snapshot.host.system.is_windows() ? ";" : ":"))}};
+}
+
+// A fix that came with the finding. Where a person takes part, more may happen than the simulation shows.
+std::optional<Fix> verified_rule_fix(Verifier& verifier, Fix fix) {
+    if (!can_be_simulated(fix)) return fix;
+    const Finding& finding = verifier.finding();
+    narrow_requirements(verifier.snapshot(), fix.actions);
+    const Aftermath aftermath = verifier.verify(fix.actions);
+    if (aftermath.unchanged && fix.scope != Fix::Scope::manual) return {};
+    fix.proof = aftermath.proof();
+    const auto as_grave = std::ranges::find_if(aftermath.new_faults, [&](const Finding& fault) { return fault.severity <= finding.severity; });
+    if (as_grave == aftermath.new_faults.end()) return aftermath.harms() ? std::nullopt : std::optional(fix);
+    // While CUDA cannot start nothing can be made worse: what the rules find next was hidden behind this fault.
+    if (finding.severity != Severity::error || finding.layer > Layer::driver) return {};
+    fix.actions.emplace_back(Manual::say({"fixes.then-remains", {{"fault", as_grave->message}}}));
+    return fix;
+}
+
+std::vector<Fix> verified_rule_fixes(Verifier& verifier) {
+    std::vector<Fix> kept;
+    for (const Fix& fix : verifier.finding().fixes) {
+        auto verified = verified_rule_fix(verifier, fix);
+        if (const auto changes = actions_of<ChangeVariable>(fix.actions); !verified && !changes.empty()) {
+            if (auto other = own_folders_first(verifier, changes.front().name)) verified = verified_rule_fix(verifier, *other);
+        }
+        if (verified) kept.push_back(std::move(*verified));
     }
-    return std::nullopt;
+    return kept;
 }
 
-bool wants_driver_fix(const Finding& finding) {
-    const bool about_age = finding.id == FindingId::driver_too_old || finding.id == FindingId::ptx_too_new_for_driver ||
-                           finding.id == FindingId::driver_too_new_for_gpu;
-    return about_age || (finding.id == FindingId::driver_missing && finding.fixes.empty());
-}
-
-bool may_be_torch_extension(const Trial& trial) {
-    const Package* package = trial.package();
-    const auto is_torchs = [](const Library& library) {
-        return catalog::is_of_kind(library.name, catalog::Component::Kind::torch);
-    };
-    return package == nullptr || package->binaries.empty() ||
-           trial.snapshot().main_environment()->find("torch") != nullptr ||
-           std::ranges::any_of(package->binaries,
-                               [&](const Binary& binary) { return std::ranges::any_of(binary.libraries, is_torchs); });
-}
-
-// When no change can be tried against the rules: what the planner has left, or how to find out more.
-std::vector<Fix> advice_for(const Trial& trial) {
-    const Finding& finding = trial.finding();
-    const compat::Machine machine = compat::machine_of(trial.snapshot());
-    const std::vector<Argument> facts{{"name", finding.subject},
-                                      {"capabilities", join(capability_texts(machine), ";")}};
-    if (const std::string path = trial.foreign_library(); !path.empty()) {
+// When no change holds up: what the planner has left, or how to find out more.
+std::vector<Fix> advice_for(const Verifier& verifier) {
+    const Finding& finding = verifier.finding();
+    const Package* package = verifier.package();
+    const compat::Machine machine = compat::machine_of(verifier.snapshot().host);
+    const std::vector<Argument> facts{{"name", finding.subject}, {"capabilities", join(compat::capability_texts(machine), ";")}};
+    if (const std::string path = foreign_library(verifier); !path.empty())
         return {{.summary = {"fixes.foreign-library", {{"name", finding.subject}, {"path", path}}}}};
+    const auto wish = solve::parse_wish(package == nullptr ? "" : finding.subject);
+    const bool can_be_planned = wish && !wish->family.empty();
+    if (can_be_planned && !machine.gpus.empty()) {
+        const solve::Outcome outcome = solve::solve(verifier.snapshot(), {.wishes = {*wish}});
+        if (!outcome.plan && !outcome.diagnosis.findings.front().fixes.empty()) return outcome.diagnosis.findings.front().fixes;
     }
-    const auto wish = solve::parse_wish(trial.package() == nullptr ? "" : finding.subject);
-    if (wish && !wish->family.empty() && !machine.gpus.empty()) {
-        const solve::Outcome outcome = solve::solve(trial.snapshot(), {.wishes = {*wish}});
-        if (!outcome.plan && !outcome.diagnosis.findings.front().fixes.empty())
-            return outcome.diagnosis.findings.front().fixes;
+    if (lacks_gpu_code(finding) && !machine.gpus.empty()) {
+        if (package == nullptr || package->binaries.empty() || check::is_torch_extension(*package) || verifier.environment()->find("torch") != nullptr)
+            return {{.summary = {"fixes.rebuild", facts}}};
+        const std::string options = join(solve::gencode_options(machine.capabilities()), " ");
+        return {{.summary = {"fixes.recompile", {{"name", finding.subject}, {"options", options}}}}};
     }
-    if (name_of(finding.id).starts_with("gpu-too-") && !machine.gpus.empty()) {
-        if (may_be_torch_extension(trial)) return {{.summary = {"fixes.rebuild", facts}}};
-        return {{.summary = {"fixes.recompile",
-                             {{"name", finding.subject},
-                              {"options", join(solve::gencode_options(machine.capabilities()), " ")}}}}};
-    }
-    if (!trial.snapshot().complete) return {};
-    if (wish && !wish->family.empty()) return {{.summary = {"fixes.run-plan", facts}}};
-    if (wish)
-        return {
-            {.summary = {finding.id == FindingId::driver_too_old ? "fixes.older-cuda" : "fixes.other-release", facts}}};
-    const bool toolkit = finding.layer == Layer::toolkit;
-    return {{.summary = Message{toolkit ? "fixes.run-plan-cuda" : "fixes.run-test"}}};
+    if (!verifier.snapshot().complete) return {};
+    if (can_be_planned) return {{.summary = {"fixes.run-plan", facts}}};
+    if (wish) return {{.summary = {finding.id == FindingId::driver_too_old ? "fixes.older-cuda" : "fixes.other-release", facts}}};
+    return {{.summary = Message{finding.layer == Layer::toolkit ? "fixes.run-plan-cuda" : "fixes.run-test"}}};
 }
 
-// The rules write their own repairs as pip commands. To be carried out, those need a plan as well.
-void adopt_pip_command(const Trial& trial, Fix& fix) {
-    const PythonEnvironment* environment = trial.snapshot().main_environment();
-    if (fix.plan || fix.scope != Fix::Scope::package || fix.actions.empty() || environment == nullptr) return;
-    const auto& command = std::get<Manual>(fix.actions.front()).command;
-    if (!is_among("pip", command)) return;
-    Plan plan{
-        .python = environment->version, .environment = environment->prefix, .interpreter = environment->interpreter};
-    for (auto argument = std::ranges::find(command, "install"); argument != command.end(); ++argument) {
-        const auto wish = solve::parse_wish(*argument);
-        if (!wish || wish->name.empty() || *argument == "install" || *(argument - 1) == "--python") continue;
-        plan.packages.push_back({.name = wish->name, .requirement = *argument});
-        if (environment->find(wish->name) != nullptr) plan.removals.push_back(wish->name);
-    }
-    fix.plan = std::make_shared<Plan>(std::move(plan));
-}
-
-void attach_to(const Trial& trial, Finding& finding) {
-    finding.fixes = tried_repairs(trial);
-    for (auto& fix : finding.fixes) adopt_pip_command(trial, fix);
-    const bool has_direct_repair =
-        std::ranges::any_of(finding.fixes, [](const Fix& fix) { return fix.scope != Fix::Scope::manual; });
+void propose_for(Verifier& verifier, Finding& finding) {
+    verifier.turn_to(finding);
+    finding.fixes = verified_rule_fixes(verifier);
     std::vector<Fix> added;
-    if (!has_direct_repair) added = finding.layer == Layer::toolkit ? toolkit_fixes(trial) : package_fixes(trial);
-    if (auto fix = wants_driver_fix(finding) ? driver_fix(trial) : std::nullopt) added.push_back(std::move(*fix));
+    if (std::ranges::all_of(finding.fixes, [](const Fix& fix) { return fix.scope == Fix::Scope::manual; }))
+        added = finding.layer == Layer::toolkit ? toolkit_fixes(verifier) : package_fixes(verifier);
+    if (auto fix = driver_fix(verifier)) added.push_back(std::move(*fix));
     finding.fixes.insert(finding.fixes.begin(), added.begin(), added.end());
     std::ranges::stable_sort(finding.fixes, {}, &Fix::scope);
-    if (finding.fixes.empty()) finding.fixes = advice_for(trial);
+    if (finding.fixes.empty()) finding.fixes = advice_for(verifier);
+}
+
+// Takes out the consequences that outlast one of the finding's fixes. Advice removes only what goes with any new build
+// of its subject.
+std::vector<Finding> unfold_survivors(Verifier& verifier, Finding& finding) {
+    if (finding.consequences.empty()) return {};
+    std::vector<Aftermath> aftermaths;
+    for (const Fix& fix : finding.fixes) {
+        if (fix.proof == Proof::proved || (fix.scope != Fix::Scope::manual && can_be_simulated(fix))) aftermaths.push_back(verifier.verify(fix.actions));
+    }
+    const auto goes = [&](const Finding& other) {
+        if (!aftermaths.empty()) return std::ranges::none_of(aftermaths, [&](const Aftermath& after) { return after.has(other); });
+        return other.subject == finding.subject || check::moves_with(other.subject, finding.subject);
+    };
+    const auto staying = std::stable_partition(finding.consequences.begin(), finding.consequences.end(), goes);
+    std::vector<Finding> survivors(staying, finding.consequences.end());
+    finding.consequences.erase(staying, finding.consequences.end());
+    return survivors;
 }
 
 }  // namespace
 
-void attach_fixes(const Snapshot& snapshot, std::vector<Finding>& findings) {
-    const auto needs_fix = [](const Finding& finding) { return finding.severity != Severity::note; };
-    if (std::ranges::none_of(findings, needs_fix)) return;
-    const auto before = check::diagnose(snapshot).findings;
-    for (auto& finding : findings) {
-        if (needs_fix(finding)) attach_to(Trial(snapshot, finding, before), finding);
+std::string foreign_library(const Verifier& verifier) {
+    const Finding& finding = verifier.finding();
+    if (verifier.package() == nullptr || !lacks_gpu_code(finding)) return {};
+    for (const auto& binary : verifier.package()->binaries) {
+        const bool named = std::ranges::find(finding.evidence, binary.path, &Evidence::source) != finding.evidence.end();
+        if (named && binary.role == Binary::Role::support && !is_inside(binary.path, finding.environment)) return binary.path;
     }
+    return {};
+}
+
+std::optional<Fix> verified_fix(Verifier& verifier, const Plan& plan) {
+    const bool about_toolkit = plan.toolkit && (plan.toolkit->install || plan.packages.empty());
+    Fix fix{.scope = about_toolkit ? Fix::Scope::toolkit : Fix::Scope::package};
+    for (const Fix& stage : plan.stages) {
+        const bool by_hand = stage.scope == Fix::Scope::manual && actions_of<SelectToolkit>(stage.actions).empty();
+        if (by_hand) fix.scope = Fix::Scope::manual;
+        if (by_hand ? actions_of<InstallToolkit>(stage.actions).empty() : !actions_of<CreateEnvironment>(stage.actions).empty())
+            fix.actions.emplace_back(Manual::say(stage.summary));
+        std::ranges::copy(stage.actions, std::back_inserter(fix.actions));
+    }
+    narrow_requirements(verifier.snapshot(), fix.actions);
+    const Aftermath aftermath = verifier.verify(fix.actions);
+    // Among toolkits there is a choice, so one that only eases the fault is passed over.
+    if (aftermath.harms() || aftermath.persists || (about_toolkit && aftermath.has(verifier.finding()))) return std::nullopt;
+    if (!aftermath.stale.empty()) fix.actions.emplace_back(Manual::say({"fixes.rebuild-extensions", {{"names", aftermath.stale}}}));
+    fix.proof = aftermath.proof();
+    return fix;
+}
+
+void attach_fixes(const Snapshot& snapshot, std::vector<Finding>& findings) {
+    // One environment after another, since the verifier keeps one in view.
+    std::multimap<std::string, Finding*> waiting;
+    for (Finding& finding : findings) {
+        if (finding.severity != Severity::note) waiting.emplace(finding.environment, &finding);
+    }
+    if (waiting.empty()) return;
+    Verifier verifier(snapshot);
+    std::vector<Finding> unfolded;
+    for (const auto& [environment, finding] : waiting) {
+        propose_for(verifier, *finding);
+        for (Finding& survivor : unfold_survivors(verifier, *finding)) propose_for(verifier, unfolded.emplace_back(std::move(survivor)));
+    }
+    std::ranges::move(unfolded, std::back_inserter(findings));
+    if (!unfolded.empty()) sort_findings(findings);
 }
 
 }  // namespace cudafit::fix

@@ -7,7 +7,8 @@
 
 namespace cudafit::fix {
 
-// Gives each finding the smallest changes that remove it, each tried against the rules first.
+// Gives each error and warning the smallest changes that remove it. Each is simulated, and left out if the rules refute
+// it. A consequence that they do not remove becomes a finding of its own.
 void attach_fixes(const Snapshot& snapshot, std::vector<Finding>& findings);
 
 }  // namespace cudafit::fix

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <string>
 #include <vector>
 
 #include "core/base/message.hpp"
@@ -9,7 +7,8 @@
 
 namespace cudafit {
 
-struct Plan;
+// `proved`: once its actions are simulated the fault is gone, and nothing else fails or has become unknown.
+enum class Proof { unproved, proved };
 
 struct Fix {
     // From the smallest change to the largest. `manual` is anything that needs root or a person: never run for them.
@@ -17,7 +16,7 @@ struct Fix {
     Scope scope = Scope::manual;
     Message summary;  // may be empty when the actions speak for themselves
     std::vector<Action> actions;
-    std::shared_ptr<const Plan> plan;  // what a finding's package or toolkit fix installs, for carrying it out
+    Proof proof = Proof::unproved;
 };
 
 }  // namespace cudafit

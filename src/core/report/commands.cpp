@@ -1,22 +1,212 @@
 #include "core/report/commands.hpp"
 
+#include <fmt/format.h>
+
+#include <utility>
+
 #include "core/base/display.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/toolkits.hpp"
 
 namespace cudafit::report {
+namespace {
 
-std::vector<ActionLine> lines_of(const std::vector<Action>& actions, const Style& style) {
+using Arguments = std::vector<std::string>;
+using PackageTool = Destination::Tool;
+
+Arguments followed_by(Arguments first, const Arguments& rest) {
+    first.insert(first.end(), rest.begin(), rest.end());
+    return first;
+}
+
+void add_address(Arguments& options, const std::string& option, const std::string& address) {
+    if (!address.empty() && !is_among(address, options)) options.insert(options.end(), {option, address});
+}
+
+// One command for the packages of one index, or for all that PyPI and pages of links supply. What an earlier
+// command installed is named again, or pip would feel free to replace it.
+Arguments arguments_for_index(const InstallPackages& action, const std::string& index, bool after_others) {
+    Arguments arguments;
+    Arguments options;
+    for (const auto& package : action.packages) {
+        const bool repeated = package.name == "numpy" || (after_others && package.name == "torch" && !package.index.empty());
+        if (package.index != index && !repeated) continue;
+        const bool by_address = !package.url.empty() && contains(package.requirement, " @ ");
+        arguments.push_back(by_address ? package.url : package.requirement);
+        add_address(options, "--extra-index-url", package.extra_index);
+        add_address(options, "--find-links", package.links);
+    }
+    add_address(options, "--index-url", index.empty() ? action.pypi_mirror : index);
+    return followed_by(followed_by(arguments, options), action.pip_options);
+}
+
+// torch's index comes first, so that nothing else brings PyPI's torch in as a dependency.
+std::vector<std::string> indexes_in_order(const std::vector<PlannedPackage>& packages) {
+    std::vector<std::string> indexes;
+    for (const auto& package : packages) {
+        if (package.name != "numpy") add_once(indexes, package.index);
+    }
+    if (indexes.empty()) indexes.emplace_back();
+    return indexes;
+}
+
+bool is_distribution(const System& system, std::string_view id) { return is_among(id, split_words(system.distribution)); }
+
+class ActionWriter {
+public:
+    explicit ActionWriter(const Style& style) : style_(style) {}
     std::vector<ActionLine> lines;
-    for (const Action& action : actions) {
-        if (const auto* change = std::get_if<ChangeVariable>(&action)) {
-            lines.push_back({printable(change->value ? set_variable_line(change->name, *change->value, style.shell)
-                                                     : unset_variable_line(change->name, style.shell)),
-                             true});
-        } else if (const auto& manual = std::get<Manual>(action); manual.command.empty()) {
-            lines.push_back({word(manual.text, style.language)});
-        } else {
-            lines.push_back({printable(command_line(manual.command, style.shell)), true});
+
+    void operator()(const Manual& action) { action.command.empty() ? say(action.text) : run(action.command); }
+
+    void operator()(const ChangeVariable& action) {
+        lines.push_back({printable(action.value ? set_variable_line(action.name, *action.value, style_.shell)
+                                                : unset_variable_line(action.name, style_.shell)),
+                         true});
+    }
+
+    void operator()(const CreateEnvironment& action) {
+        const Destination& environment = action.environment;
+        const std::string python = action.python.text();
+        const bool windows = action.os == Os::windows;
+        if (environment.tool == PackageTool::uv) return run({"uv", "venv", "--python", python, environment.prefix});
+        if (environment.tool == PackageTool::conda) {
+            const std::string prefix = (windows ? ".\\" : "./") + environment.prefix;
+            return run({"conda", "create", "-y", "-p", prefix, "-c", "conda-forge", "python=" + python, "pip"});
+        }
+        const Arguments by_version = windows ? Arguments{"py", "-" + python} : Arguments{"python" + python};
+        run(followed_by(action.base_interpreter.empty() ? by_version : Arguments{action.base_interpreter},
+                        {"-m", "venv", environment.prefix}));
+        // The pip that old Pythons bring does not know the newer platform tags.
+        if (action.python >= Version{3, 10}) return;
+        Arguments upgrade{"--upgrade", "pip"};
+        add_address(upgrade, "--index-url", action.pypi_mirror);
+        run(followed_by(pip(environment, "install"), upgrade));
+    }
+
+    void operator()(const RemovePackages& action) {
+        const Destination& environment = action.environment;
+        Arguments names = action.names;
+        if (environment.tool == PackageTool::conda) {
+            std::ranges::replace(names, std::string("torch"), std::string("pytorch"));
+            // Without --force, conda would take everything that depends on them along.
+            return run(followed_by({"conda", "remove", "-y", "--force", "--prefix", environment.prefix}, names));
+        }
+        if (environment.tool == PackageTool::pip) names.insert(names.begin(), "-y");
+        run(followed_by(pip(environment, "uninstall"), names));
+    }
+
+    void operator()(const InstallPackages& action) {
+        if (action.environment.tool == PackageTool::conda) {
+            Arguments command{"conda", "install", "--prefix", action.environment.prefix, "--channel", "conda-forge"};
+            for (const auto& package : action.packages) command.push_back(package.requirement);
+            return run(command);
+        }
+        if (action.packages.front().kind == PlannedPackage::Kind::compiled) return compile(action);
+        bool after_others = false;
+        for (const auto& index : indexes_in_order(action.packages)) {
+            Arguments command = pip(action.environment, "install");
+            if (action.mode == InstallPackages::Mode::again)
+                command = followed_by(command, {"--force-reinstall", "--no-deps", "--no-cache-dir"});
+            command = followed_by(command, arguments_for_index(action, index, after_others));
+            if (action.mode == InstallPackages::Mode::upgrade) command.emplace_back("--upgrade");
+            run(command);
+            after_others = true;
         }
     }
+
+    void operator()(const InstallToolkit& action) {
+        if (action.installer.empty()) return run({"cudafit", "install", "cuda", action.cuda.text()});
+        const std::string file = file_name(action.installer);
+        say({"steps.toolkit-download", {{"address", action.installer}}});
+        run({"cudafit", "install", "--from", file});
+        if (action.os == Os::windows) return say(Message{"steps.toolkit-windows-installer"});
+        say({action.os == Os::wsl2 ? "steps.toolkit-wsl-runfile" : "steps.toolkit-runfile", {{"file", file}}});
+    }
+
+    void operator()(const InstallCudnn& action) {
+        if (action.listed_under) return say({"steps.cudnn-download", {{"cudnn", action.cudnn}, {"built-for", *action.listed_under}}});
+        run({"cudafit", "install", "cudnn", action.cudnn.text(), "--cuda", action.cuda.text()});
+    }
+
+    void operator()(const SelectToolkit& action) { say(action.sentence()); }
+
+    void operator()(const InstallDriver& action) {
+        if (!action.system.has_windows_driver()) return install_linux_driver(action);
+        const bool wsl = action.system.os == Os::wsl2;
+        if (wsl) say(Message{"steps.driver-wsl"});
+        for (const char* key : {"steps.driver-download", "steps.driver-custom", "steps.driver-conflict"}) say(Message{key});
+        if (wsl) say(Message{"steps.driver-wsl-restart"});
+    }
+
+    void operator()(const InstallCompiler& action) {
+        if (action.system.is_windows()) {
+            // The last toolset that passes the toolkit's test: _MSC_VER 1939 is toolset 14.39.
+            const auto limit = catalog::compiler_limits(action.cuda).value_or(CompilerLimits{}).max_msvc;
+            const std::string toolset = limit ? fmt::format("14.{}", *limit % 100) : "14";
+            say({"steps.visual-studio", {{"year", action.version}, {"toolset", toolset}}});
+        } else if (is_distribution(action.system, "debian") || is_distribution(action.system, "ubuntu")) {
+            run({"sudo", "apt", "install", "g++-" + action.version.text()});
+            say(Message{"steps.older-gcc"});
+        } else {
+            say({"steps.gcc", {{"version", action.version}}});
+        }
+    }
+
+private:
+    void say(const Message& sentence) { lines.push_back({word(sentence, style_.language)}); }
+    void run(const Arguments& command) { lines.push_back({printable(command_line(command, style_.shell)), true}); }
+
+    // The start of a command, after fetching pip if that is needed.
+    Arguments pip(const Destination& environment, const std::string& verb) {
+        if (environment.tool == PackageTool::uv) return {"uv", "pip", verb, "--python", environment.interpreter};
+        if (environment.lacks_pip && !std::exchange(pip_fetched_, true)) run({environment.interpreter, "-m", "ensurepip"});
+        return {environment.interpreter, "-m", "pip", verb};
+    }
+
+    void compile(const InstallPackages& action) {
+        const PlannedPackage& package = action.packages.front();
+        for (const auto& [name, value] : package.variables) (*this)(ChangeVariable::set(name, value));
+        // A cached wheel may be an earlier build without CUDA.
+        const char* afresh = action.environment.tool == PackageTool::uv ? "--no-cache" : "--no-cache-dir";
+        Arguments command = followed_by(pip(action.environment, "install"), {package.requirement, afresh});
+        if (!package.build_isolation) command.emplace_back("--no-build-isolation");
+        add_address(command, "--index-url", action.pypi_mirror);
+command = followed_by(command, action.pip_options);
+        run(action.compile_with ? followed_by({"cudafit", "exec", action.compile_with->text(), "--"}, command) : command);
+    }
+
+    void install_linux_driver(const InstallDriver& action) {
+        const bool open = action.module == InstallDriver::Module::open;
+        if (action.system.container == true) say(Message{"steps.driver-on-host"});
+        if (action.replaces_one) say(Message{"steps.driver-remove-old"});
+        if (action.module != InstallDriver::Module::either)
+            say(Message{open ? "steps.driver-open-module" : "steps.driver-proprietary-module"});
+        if (is_distribution(action.system, "ubuntu")) {
+            run({"sudo", "apt", "install", fmt::format("nvidia-driver-{}{}", action.branch, open ? "-open" : "")});
+        } else {
+            say({"steps.driver-packages", {{"branch", action.branch}}});
+        }
+        if (action.nouveau_may_hold_it) say(Message{"steps.driver-nouveau"});
+        say(Message{action.system.secure_boot == true ? "steps.restart-secure-boot" : "steps.restart"});
+    }
+
+    const Style& style_;
+    bool pip_fetched_ = false;
+};
+
+}  // namespace
+
+std::vector<ActionLine> lines_of(const std::vector<Action>& actions, const Style& style) {
+    ActionWriter writer(style);
+    for (const Action& action : actions) std::visit(writer, action);
+    return std::move(writer.lines);
+}
+
+std::vector<ActionLine> lines_of(const Fix& fix, const Style& style) {
+    auto lines = lines_of(fix.actions, style);
+    if (lines.size() == 1 && lines.front().text == word(fix.summary, style.language)) lines.clear();
     return lines;
 }
 

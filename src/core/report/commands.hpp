@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "core/model/action.hpp"
+#include "core/model/fix.hpp"
 #include "core/report/style.hpp"
 
-// Actions as a person reads them.
+// Actions as a person reads them: the only place that words them as commands.
 namespace cudafit::report {
 
 struct ActionLine {
@@ -15,5 +15,7 @@ struct ActionLine {
 };
 
 std::vector<ActionLine> lines_of(const std::vector<Action>& actions, const Style& style);
+// Nothing where the summary says it all.
+std::vector<ActionLine> lines_of(const Fix& fix, const Style& style);
 
 }  // namespace cudafit::report

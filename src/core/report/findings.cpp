@@ -56,7 +56,7 @@ void write_fix(Page& page, const Fix& fix, const std::string& lead) {
     std::string next_lead = lead;
     const auto take_lead = [&] { return std::exchange(next_lead, std::string(display_width(lead), ' ')); };
     if (!fix.summary.empty()) page.paragraph(page.say(fix.summary), take_lead());
-    for (const auto& [text, is_command] : lines_of(fix.actions, page.style())) {
+    for (const auto& [text, is_command] : lines_of(fix, page.style())) {
         if (!is_command) {
             page.paragraph(text, take_lead());
         } else {

@@ -47,9 +47,10 @@ Json fix_json(const Fix& fix, const Style& style) {
     constexpr std::array scopes{"variable", "package", "toolkit", "manual"};
     Json json = {{"scope", scopes.at(static_cast<std::size_t>(fix.scope))},
                  {"summary", word(fix.summary, style.language)},
-                 {"steps", Json::array()},
+                 {"proof", fix.proof == Proof::proved ? "proved" : "unproved"},
+{"steps", Json::array()},
                  {"commands", Json::array()}};
-    for (const auto& line : lines_of(fix.actions, style)) {
+    for (const auto& line : lines_of(fix, style)) {
         json["steps"].push_back(line.text);
         if (line.is_command) json["commands"].push_back(line.text);
     }

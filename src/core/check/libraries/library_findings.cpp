@@ -111,13 +111,7 @@ Finding unfit_library(const LibraryUser& user, const Library& library) {
     Finding finding = library_finding(user, FindingId::library_too_old,
                                       {"libraries.too-old", {{"name", user.package.name}, {"library", library.name}}});
     finding.evidence = {Evidence::found(Message::verbatim(library.path), route_name(library)), Evidence::note(lack)};
-    append_fixes(finding, supply_fixes(user, {&library}));
-    // What is installed already has to be replaced.
-    for (Fix& fix : finding.fixes) {
-        if (fix.scope != Fix::Scope::package || !is_among("pip", std::get<Manual>(fix.actions.front()).command))
-            continue;
-        std::get<Manual>(fix.actions.front()).command.emplace_back("--upgrade");
-    }
+    append_fixes(finding, supply_fixes(user, {&library}, InstallPackages::Mode::upgrade));
     return finding;
 }
 
@@ -150,15 +144,9 @@ std::optional<Finding> unfit_cudnn(const LibraryUser& user, const Library& libra
         finding.evidence.push_back(
             Evidence::note({"libraries.deleted", {{"owner", library.owner}, {"library", library.name}}}));
     }
-    append_fixes(finding, supply_fixes(user, {&library}));
     // NVIDIA's wheels for two CUDA versions overwrite each other's files while pip lists both as installed.
-    for (Fix& fix : finding.fixes) {
-        if (!in_environment || fix.scope != Fix::Scope::package ||
-            !is_among("pip", std::get<Manual>(fix.actions.front()).command))
-            continue;
-        std::get<Manual>(fix.actions.front())
-            .command.insert(std::get<Manual>(fix.actions.front()).command.end(), {"--force-reinstall", "--no-deps"});
-    }
+const auto mode = in_environment ? InstallPackages::Mode::again : InstallPackages::Mode::missing;
+append_fixes(finding, supply_fixes(user, {&library}, mode));
     return finding;
 }
 

@@ -5,45 +5,42 @@
 #include "core/catalog/libraries.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/check/checks.hpp"
+#include "core/compat/toolkit.hpp"
 
 namespace cudafit::check {
 namespace {
 
-Action pip_install_step(const PythonEnvironment& environment, const std::vector<std::string>& arguments) {
-    std::vector<std::string> command{environment.interpreter.empty() ? "python" : environment.interpreter, "-m", "pip",
-                                     "install"};
-    if (!environment.has_pip) command = {"uv", "pip", "install", "--python", command.front()};
-    command.insert(command.end(), arguments.begin(), arguments.end());
-    return Manual::run(std::move(command));
-}
+// Names, each with the versions wanted.
+using Requirements = std::vector<std::pair<std::string, std::string>>;
 
-Action conda_install_step(const PythonEnvironment& environment, const std::vector<std::string>& arguments) {
-    std::vector<std::string> command{"conda", "install", "--prefix", environment.prefix};
-    command.insert(command.end(), arguments.begin(), arguments.end());
-    return Manual::run(std::move(command));
+Fix installation_fix(const PythonEnvironment& environment, const Requirements& requirements, InstallPackages::Mode mode) {
+InstallPackages action{.environment = {environment.prefix, environment.interpreter.empty() ? "python" : environment.interpreter,
+environment.has_pip ? Destination::Tool::pip : Destination::Tool::uv}, .mode = mode};
+for (const auto& [name, versions] : requirements) action.packages.push_back({.name = name, .requirement = name + versions});
+return {.scope = Fix::Scope::package, .actions = {action}};
 }
 
 // Names and versions come from files, and must not turn into options.
 bool is_plain_word(const std::string& word) { return !word.empty() && (is_letter(word[0]) || is_digit(word[0])); }
 
-// "nvidia-cudnn-cu12==9.1.0.70", if the package asks for that one.
-std::string requirement_on(const Package& package, const std::string& name) {
+// "==9.1.0.70", if the package asks for that one.
+std::string required_versions(const Package& package, const std::string& name) {
     for (const std::string& line : package.requirements) {
         std::string requirement(before(line, ";"));
         std::erase_if(requirement, [](char character) { return is_among(character, std::string_view(" ()")); });
         const std::size_t relation = requirement.find_first_of("<>=~!");
-        if (normal_package_name(requirement.substr(0, relation)) == name) return requirement;
+        if (normal_package_name(requirement.substr(0, relation)) == name) return requirement.substr(std::min(relation, requirement.size()));
     }
     return {};
 }
 
 struct Suppliers {
-    std::vector<std::string> pip;
-    std::vector<std::string> conda;
+    Requirements pip;
+Requirements conda;
     std::vector<std::string> debian;
     std::vector<std::string> advice;
     std::optional<Version> cuda;
-    std::string cudnn;  // the major version, if that is needed
+    std::optional<Version> cudnn;  // the major version, if that is needed
     bool needs_toolkit = false;
     bool all_on_pypi = true;
 };
@@ -57,7 +54,16 @@ void add_advice(Suppliers& suppliers, const catalog::Component& component, const
     }
 }
 
-void add_supplier(Suppliers& suppliers, const Package& package, const Library& library) {
+// Left alone, pip takes the newest cuDNN, which may have dropped the GPU or need a newer driver.
+std::string within_usable_cudnn(const std::string& versions, const Version& cuda, const Host& host) {
+const auto range = python::VersionRange::parse(versions).value_or(python::VersionRange{});
+const auto* usable = compat::newest_cudnn(cuda, compat::machine_of(host), range);
+if (usable == nullptr || usable == compat::newest_cudnn(cuda, {}, range)) return versions;
+return versions + (versions.empty() ? "<" : ",<") + Version{usable->version.major(), usable->version.minor() + 1}.text();
+}
+
+void add_supplier(Suppliers& suppliers, const LibraryUser& user, const Library& library) {
+const Package& package = user.package;
     const catalog::Component* component = catalog::component_of(library.name);
     if (component == nullptr) return;
     add_advice(suppliers, *component, library);
@@ -72,18 +78,18 @@ void add_supplier(Suppliers& suppliers, const Package& package, const Library& l
     const std::string series = number && (component->is_cudnn() || !contains(name, "-cu1")) && number->major() < 100
                                    ? std::to_string(number->major())
                                    : "";
-    const std::string required = requirement_on(package, name);
-    suppliers.all_on_pypi = suppliers.all_on_pypi && !name.empty();
-    if (!name.empty())
-        add_once(suppliers.pip, !required.empty() ? required : name + (series.empty() ? "" : "==" + series + ".*"));
-    if (component->is_cudnn()) {
-        suppliers.cudnn = series;
-        add_once(suppliers.conda, "cudnn=" + series);
-    } else if (cuda && !component->conda.empty()) {
-        add_once(suppliers.conda, cuda->major() < 12
-                                      ? "cudatoolkit=" + cuda->first(std::min<std::size_t>(2, cuda->size())).text()
-                                      : component->conda);
-    }
+    std::string versions = required_versions(package, name);
+if (versions.empty() && !series.empty()) versions = "==" + series + ".*";
+if (cuda && component->is_cudnn()) versions = within_usable_cudnn(versions, *cuda, user.snapshot.host);
+suppliers.all_on_pypi = suppliers.all_on_pypi && !name.empty();
+if (!name.empty()) add_once(suppliers.pip, {name, versions});
+if (component->is_cudnn()) {
+suppliers.cudnn = Version::parse(series);
+add_once(suppliers.conda, {"cudnn", "=" + series});
+} else if (cuda && !component->conda.empty()) {
+const std::string release = cuda->first(std::min<std::size_t>(2, cuda->size())).text();
+add_once(suppliers.conda, cuda->major() < 12 ? Requirements::value_type{"cudatoolkit", "=" + release} : Requirements::value_type{component->conda, ""});
+}
 }
 
 // Whether the package would find NVIDIA's wheels once they are installed.
@@ -97,21 +103,21 @@ bool reads_nvidia_wheels(const LibraryUser& user) {
            });
 }
 
-void add_nvidia_fixes(std::vector<Fix>& fixes, const LibraryUser& user, Suppliers suppliers) {
-    if (!suppliers.cuda) return;
+void add_nvidia_fixes(std::vector<Fix>& fixes, const LibraryUser& user, Suppliers suppliers, InstallPackages::Mode mode) {
+if (!suppliers.cuda) return;
     const PythonEnvironment* environment = user.environment;
-    const std::string major = std::to_string(suppliers.cuda->major());
+    
     if (environment != nullptr && suppliers.all_on_pypi && reads_nvidia_wheels(user)) {
-        Fix fix{Fix::Scope::package, {}, {pip_install_step(*environment, suppliers.pip)}};
+        Fix fix = installation_fix(*environment, suppliers.pip, mode);
         if (user.package.name.starts_with("onnxruntime"))
             fix.actions.push_back(Manual::say(Message{"libraries.call-preload"}));
         fixes.push_back(std::move(fix));
         return;
     }
     if (environment != nullptr && environment->kind == PythonEnvironment::Kind::conda && !suppliers.conda.empty()) {
-        if (suppliers.cuda->major() >= 12) suppliers.conda.push_back("cuda-version=" + major);
-        suppliers.conda.insert(suppliers.conda.begin(), {"--channel", "conda-forge"});
-        fixes.push_back({Fix::Scope::package, {}, {conda_install_step(*environment, suppliers.conda)}});
+        if (suppliers.cuda->major() >= 12) suppliers.conda.emplace_back("cuda-version", "=" + suppliers.cuda->first(1).text());
+fixes.push_back(installation_fix(*environment, suppliers.conda, InstallPackages::Mode::missing));
+std::get<InstallPackages>(fixes.back().actions.front()).environment.tool = Destination::Tool::conda;
     }
     const Version release = suppliers.cuda->first(std::min<std::size_t>(2, suppliers.cuda->size()));
     const std::string version = release.text();
@@ -120,14 +126,13 @@ void add_nvidia_fixes(std::vector<Fix>& fixes, const LibraryUser& user, Supplier
         return toolkit.origin != Origin::pip && toolkit.version && toolkit.version->starts_with(release);
     });
     // A toolkit from before NVIDIA's archives takes several steps, which `plan` lists.
-    const char* command = catalog::comes_only_as_installer(release) ? "plan" : "install";
-    if (suppliers.needs_toolkit || !has_toolkit)
-        fix.actions.push_back(Manual::run({"cudafit", command, "cuda", version}));
-    if (!suppliers.cudnn.empty())
-        fix.actions.push_back(Manual::run({"cudafit", "install", "cudnn", suppliers.cudnn, "--cuda", version}));
+    const Action install = catalog::comes_only_as_installer(release) ? Action(Manual::run({"cudafit", "plan", "cuda", version})) : InstallToolkit{release};
+if (suppliers.needs_toolkit || !has_toolkit) fix.actions.push_back(install);
+if (suppliers.cudnn) fix.actions.emplace_back(InstallCudnn{*suppliers.cudnn, release});
     fix.actions.push_back(Manual::say({"libraries.then-use", {{"cuda", version}}}));
-    if (!suppliers.pip.empty())
-        fix.actions.push_back(Manual::say({"libraries.also-on-pypi", {{"packages", suppliers.pip}}}));
+    std::vector<std::string> wheels;
+for (const auto& [name, versions] : suppliers.pip) wheels.push_back(name + versions);
+if (!wheels.empty()) fix.actions.emplace_back(Manual::say({"libraries.also-on-pypi", {{"packages", wheels}}}));
     fixes.push_back(std::move(fix));
 }
 
@@ -141,9 +146,7 @@ std::optional<Fix> reinstall_fix(const LibraryUser& user, const std::string& own
         return Fix{Fix::Scope::manual,
                    {"libraries.reinstall-from-origin", {{"name", package->name}, {"version", package->version}}}};
     }
-    const std::vector<std::string> arguments{"--force-reinstall", "--no-deps", "--no-cache-dir",
-                                             package->name + "==" + package->version};
-    return Fix{Fix::Scope::package, {}, {pip_install_step(*user.environment, arguments)}};
+    return installation_fix(*user.environment, {{package->name, "==" + package->version}}, InstallPackages::Mode::again);
 }
 
 std::optional<Fix> unshadow_fix(const LibraryUser& user, const Library& library) {
@@ -180,7 +183,7 @@ std::vector<Fix> reach_fixes(const LibraryUser& user, const Binary& binary,
     return {{Fix::Scope::variable, {}, {ChangeVariable::set(variable, join(folders, windows ? ";" : ":"))}}};
 }
 
-std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const Library*>& libraries) {
+std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const Library*>& libraries, InstallPackages::Mode mode) {
     std::vector<Fix> fixes;
     std::vector<std::string> owners;
     Suppliers suppliers;
@@ -190,7 +193,7 @@ std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const L
         if (gone) {
             add_once(owners, library->owner);
         } else {
-            add_supplier(suppliers, user.package, *library);
+            add_supplier(suppliers, user, *library);
         }
     }
     for (const std::string& owner : owners) {
@@ -199,11 +202,10 @@ std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const L
         if (fixes.empty() || fix->actions.empty() || fixes.front().actions.empty()) {
             fixes.push_back(std::move(*fix));
         } else {
-            auto& command = std::get<Manual>(fixes.front().actions.front()).command;
-            command.push_back(std::get<Manual>(fix->actions.front()).command.back());
+            std::get<InstallPackages>(fixes.front().actions.front()).packages.push_back(std::get<InstallPackages>(fix->actions.front()).packages.front());
         }
     }
-    add_nvidia_fixes(fixes, user, suppliers);
+    add_nvidia_fixes(fixes, user, suppliers, mode);
     for (const std::string& key : suppliers.advice) fixes.push_back({Fix::Scope::manual, Message{key}});
     if (!suppliers.debian.empty()) {
         suppliers.debian.insert(suppliers.debian.begin(), {"sudo", "apt-get", "install"});

@@ -60,7 +60,8 @@ struct JsonWriter {
     Json operator()(const Fix& fix) const {
         constexpr std::array scopes{"variable", "package", "toolkit", "manual"};
         return (*this)(Record{{"scope", scopes.at(static_cast<std::size_t>(fix.scope))},
-                              {"summary", fix.summary},
+                              {"proof", fix.proof == Proof::proved ? "proved" : "unproved"},
+{"summary", fix.summary},
                               {"steps", ActionLines{{fix}}},
                               {"commands", ActionLines{{fix}, ActionLines::Which::commands}}});
     }
@@ -69,7 +70,7 @@ struct JsonWriter {
         using Which = ActionLines::Which;
         Json json = Json::array();
         for (const Fix& fix : lines.fixes) {
-            for (const ActionLine& line : lines_of(fix.actions, style)) {
+            for (const ActionLine& line : lines_of(fix, style)) {
                 if (lines.which != (line.is_command ? Which::sentences : Which::commands)) json.push_back(line.text);
             }
         }

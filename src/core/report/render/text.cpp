@@ -86,7 +86,7 @@ private:
         std::string lead = as_text(first_lead, style_);
         const auto take_lead = [&] { return std::exchange(lead, std::string(display_width(lead), ' ')); };
         if (!fix.summary.empty()) add_wrapped(word(fix.summary, style_.language), take_lead());
-        for (const ActionLine& line : lines_of(fix.actions, style_)) {
+        for (const ActionLine& line : lines_of(fix, style_)) {
             if (line.is_command) {
                 add_line(take_lead() + coloured(line.text, Tone::strong, style_));
             } else {

@@ -74,7 +74,7 @@ PlannedTool driver_of(const Snapshot& snapshot, const Selection& selection) {
     const bool missing = !present.driver && (snapshot.complete || snapshot.host.driver.state == Driver::State::absent);
     if (missing) return {.version = needed, .install = true, .reason = Message{"plan.driver-missing"}};
     if (!present.driver || snapshot.host.driver.assumed) {
-        return {.version = machine.driver.value_or(needed), .reason = {"plan.driver-assumed", {{"needed", needed}}}};
+        return {.version = machine.driver.value_or(needed), .reason = {"plan.driver-assumed", {{"needed", needed}}}, .assumed_at_least = needed};
     }
     if (present.driver == machine.driver) return {.version = *machine.driver, .reason = Message{"plan.driver-kept"}};
     const Verdict branch = judge_branch(present);
@@ -137,14 +137,14 @@ void add_system_stages(const Snapshot& snapshot, const Selection& selection, Pla
     const Version& cuda = plan.toolkit->version;
     if (plan.compiler && plan.compiler->install) plan.stages.push_back(compiler_stage(system, *plan.compiler, cuda));
     if (plan.toolkit->install) plan.stages.push_back(toolkit_stage(system, cuda));
-    if (plan.cudnn && plan.cudnn->install) plan.stages.push_back(cudnn_stage(system, plan.cudnn->version, cuda));
+    const std::string root = plan.toolkit->install ? "" : plan.toolkit->location;
+if (plan.cudnn && plan.cudnn->install) plan.stages.push_back(cudnn_stage(system, plan.cudnn->version, cuda, root));
     const Toolkit* selected = snapshot.selected_toolkit();
     const bool in_use =
         selected != nullptr && selected->root == plan.toolkit->location && !(plan.cudnn && plan.cudnn->install);
     const bool wheels_load_it = std::ranges::any_of(
         selection.offers, [](const Offer& offer) { return offer.build != nullptr && offer.toolkits; });
-    const char* options = wheels_load_it && !system.is_windows() ? "--default --libraries" : "--default";
-    if (!in_use) plan.stages.push_back({.summary = {"steps.use", {{"cuda", cuda}, {"options", options}}}});
+    if (!in_use) plan.stages.push_back(selection_stage({cuda, root, wheels_load_it && !system.is_windows()}));
 }
 
 }  // namespace
@@ -175,6 +175,11 @@ Plan compose_plan(const Snapshot& snapshot, const Request& request, Problem prob
     plan.packages = packages_of(request, problem, selection, plan, host);
     restore_newer_wishes(newer_than_tables, plan.packages);
     if (kept != nullptr) plan.removals = removals_from(*kept, plan.packages);
+for (const PlannedPackage& package : plan.packages) {
+// pip would call the same release for another CUDA "already satisfied".
+const Package* same = kept != nullptr && package.kind == PlannedPackage::Kind::wheel ? kept->find(package.name) : nullptr;
+if (same != nullptr && same->version == package.version && !is_satisfied(*kept, package)) add_once(plan.removals, package.name);
+}
     for (auto& stage : package_stages(snapshot, plan, installer_for(snapshot, plan, request.installer))) {
         plan.stages.push_back(std::move(stage));
     }

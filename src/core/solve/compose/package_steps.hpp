@@ -5,7 +5,7 @@
 
 #include "core/solve/solver.hpp"
 
-// A plan's packages as commands for pip, uv or conda.
+// A plan's packages as actions for pip, uv or conda.
 namespace cudafit::solve {
 
 // Never `automatic`, nor one that cannot serve the plan's system and Python.
@@ -17,8 +17,6 @@ void place_new_environment(Plan& plan, const System& system, Installer installer
 // The new environment if there is one, the removals, then the installations.
 std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Installer installer);
 
-// `pip install` or `pip uninstall` and what follows, for one interpreter.
-Action pip_step(const std::string& interpreter, Installer installer, const std::string& verb,
-                const std::vector<std::string>& arguments);
+
 
 }  // namespace cudafit::solve

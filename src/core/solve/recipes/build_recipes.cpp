@@ -2,7 +2,6 @@
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "core/solve/compose/package_steps.hpp"
 #include "core/solve/recipes/arch_lists.hpp"
 
 namespace cudafit::solve {
@@ -133,8 +132,11 @@ private:
         const PythonEnvironment* environment = snapshot_.main_environment();
         const bool known = environment != nullptr && !environment->interpreter.empty();
         const bool uv = known && environment->kind == PythonEnvironment::Kind::uv && !environment->has_pip;
-        flags_.steps.push_back(pip_step(known ? environment->interpreter : "python",
-                                        uv ? Installer::uv : Installer::pip, verb, arguments));
+        std::vector<std::string> command{known ? environment->interpreter : "python", "-m", "pip", verb};
+if (uv) command = {"uv", "pip", verb, "--python", environment->interpreter};
+if (!uv && verb == "uninstall") command.emplace_back("-y");
+command.insert(command.end(), arguments.begin(), arguments.end());
+run(std::move(command));
     }
 
     BuildFlags& flags_;

@@ -1,9 +1,8 @@
-#include "core/fix/after_repair.hpp"
-
+// What changing a variable does to the toolkit in use, the driver and the libraries that packages load.
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/libraries.hpp"
-#include "core/catalog/toolkits.hpp"
+#include "core/fix/simulate.hpp"
 
 namespace cudafit::fix {
 namespace {
@@ -29,6 +28,7 @@ void follow_search_list(const Snapshot& snapshot, const std::string& variable, B
             if (other && !(binary.ignores_path && library.need == Library::Need::at_start)) load_other_copy(library);
             continue;
         }
+        if (variable == "LD_PRELOAD" && place_on_list(snapshot, variable, library.other_copy)) load_other_copy(library);
         if (library.variable != variable) continue;
         const auto own = place_on_list(snapshot, variable, library.entry);
         if (own && !(other && *other < *own)) continue;
@@ -88,10 +88,18 @@ void follow_path(Snapshot& snapshot) {
         snapshot.host.windows.store_alias.clear();
 }
 
-void follow_variable(Snapshot& snapshot, const std::string& name) {
-    const std::string value = value_of(snapshot.software.variables, name).value_or("");
+}  // namespace
+
+void change_variable(Snapshot& snapshot, const ChangeVariable& change) {
+    const std::string& name = change.name;
+    const std::string value = change.value.value_or("");
+    snapshot.software.variables[name] = value;
+    if (!change.value) snapshot.software.variables.erase(name);
     if (name == "CUDA_VISIBLE_DEVICES" || name == "CUDA_DEVICE_ORDER") {
         if (snapshot.host.driver.state == Driver::State::failing) forget_driver_calls(snapshot);
+        for (Gpu& gpu : snapshot.host.gpus) {
+            if (value.starts_with("GPU-")) gpu.visible = is_among(gpu.uuid, split(value, ','));
+        }
     } else if (name == "CUDA_HOME" || name == "CUDA_PATH") {
         const auto named = std::ranges::find(snapshot.software.toolkits, value, &Toolkit::root);
         select_by(snapshot, name, named == snapshot.software.toolkits.end() ? nullptr : &*named);
@@ -104,65 +112,6 @@ void follow_variable(Snapshot& snapshot, const std::string& name) {
         follow_driver_library(snapshot, name);
         follow_package_libraries(snapshot, name);
     }
-}
-
-// The CUDA major version for which a package of pip or conda holds this library; 0 if its name does not tell.
-std::optional<int> supplies(const std::string& package, const Library& library) {
-    const catalog::Component* component = catalog::component_of(library.name);
-    if (component == nullptr || package.empty()) return std::nullopt;
-    if (package == component->conda || (package == "cudatoolkit" && component->is_nvidia() && !component->is_cudnn()))
-        return 0;
-    for (const catalog::CudaVersion& cuda : catalog::cuda_versions()) {
-        if (package == component->pip_package(cuda.version.major())) return cuda.version.major();
-    }
-    return std::nullopt;
-}
-
-// `requirement` is written as pip or conda takes it: "nvidia-cudnn-cu12==9.1.0.70", "cudnn=9".
-void follow_installation(PythonEnvironment& environment, const std::string& requirement) {
-    const std::string name = requirement.substr(0, requirement.find_first_of("<>=~!"));
-    const auto exact = contains(requirement, "*") ? std::nullopt : Version::parse(after(requirement, "=="));
-    const auto renew = [&](Library& library) {
-        const auto cuda_major = supplies(name, library);
-        if (!cuda_major && library.owner != name) return;
-        const bool is_cudnn = library.cudnn || library.cuda_major;
-        library = {.name = library.name,
-                   .path = join_path(environment.prefix, library.name),
-                   .needed_by = library.needed_by,
-                   .need = library.need};
-        // cuDNN's wheels for two CUDA versions write the same files, so all its users get this one.
-        if (!is_cudnn || cuda_major.value_or(0) == 0) return;
-        library.cudnn = exact;
-        library.cuda_major = cuda_major;
-    };
-    for (Package& package : environment.packages) {
-        for (Binary& binary : package.binaries) {
-            if (package.name == name ||
-                (binary.role == Binary::Role::support && supplies(name, {file_name(binary.path)})))
-                binary.damage = {};
-            std::ranges::for_each(binary.libraries, renew);
-        }
-    }
-}
-
-}  // namespace
-
-Snapshot after_repair(Snapshot snapshot, const Fix& repair) {
-    for (const Action& action : repair.actions) {
-        if (const auto* change = std::get_if<ChangeVariable>(&action)) {
-            snapshot.software.variables.erase(change->name);
-            if (change->value) snapshot.software.variables[change->name] = *change->value;
-            follow_variable(snapshot, change->name);
-            continue;
-        }
-        const auto& step = std::get<Manual>(action);
-        for (PythonEnvironment& environment : snapshot.software.environments) {
-            if (&environment != snapshot.main_environment()) continue;
-            for (auto word = std::ranges::find(step.command, "install"); word != step.command.end(); ++word)
-                follow_installation(environment, *word);
-        }
-    }
-    return snapshot;
 }
 
 }  // namespace cudafit::fix

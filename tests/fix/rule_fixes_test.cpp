@@ -28,7 +28,7 @@ std::vector<Action> automatic_steps(const Snapshot& snapshot, FindingId id) {
     return steps;
 }
 
-TEST(Repairs, AStubWithNoDriverBehindItSaysWhatRemains) {
+TEST(RuleFixes, AStubWithNoDriverBehindItSaysWhatRemains) {
     Snapshot snapshot = working_desktop();
     snapshot.software.variables["LD_LIBRARY_PATH"] = "/cuda/stubs";
     snapshot.host.driver.state = Driver::State::failing;
@@ -39,11 +39,11 @@ TEST(Repairs, AStubWithNoDriverBehindItSaysWhatRemains) {
     EXPECT_EQ(std::get<Manual>(steps.back()).text.key, "fixes.then-remains");
 
     snapshot.host.driver.library.hidden_path = "/usr/lib/libcuda.so.580.95";
-    EXPECT_THAT(automatic_steps(snapshot, FindingId::driver_stub_loaded),
-                ElementsAre(Action(ChangeVariable::unset("LD_LIBRARY_PATH"))));
+    EXPECT_THAT(actions_of<ChangeVariable>(automatic_steps(snapshot, FindingId::driver_stub_loaded)),
+                ElementsAre(ChangeVariable::unset("LD_LIBRARY_PATH")));
 }
 
-TEST(Repairs, PathIsNotReorderedForAToolkitThatDroppedTheCard) {
+TEST(RuleFixes, PathIsNotReorderedForAToolkitThatDroppedTheCard) {
     const auto steps_with = [](const Version& installed_last) {
         Snapshot snapshot = working_desktop();
         snapshot.host.system = {.os = Os::windows, .version = Version{10}};
@@ -76,16 +76,14 @@ Package cudnn_user(std::string name, const Version& cuda) {
             .binaries = {{.path = "/env/main.so", .use = Binary::Use::on_import, .libraries = {cudnn}}}};
 }
 
-TEST(Repairs, OnePackagesCudnnIsNotOverwrittenForAnother) {
+TEST(RuleFixes, OnePackagesCudnnIsNotOverwrittenForAnother) {
     Snapshot snapshot = working_desktop();
     snapshot.host.gpus.front().capability = Capability{8, 6};
     snapshot.software.environments = {{.prefix = "/env", .packages = {cudnn_user("onnxruntime-gpu", {12, 4})}}};
     const auto overwriting = [&] {
-        auto steps = automatic_steps(snapshot, FindingId::cudnn_version_mismatch);
-        std::erase_if(steps, [](const Action& step) {
-            return std::ranges::count(std::get<Manual>(step).command, "nvidia-cudnn-cu12") == 0;
-        });
-        return steps;
+        auto steps = actions_of<InstallPackages>(automatic_steps(snapshot, FindingId::cudnn_version_mismatch));
+std::erase_if(steps, [](const InstallPackages& step) { return step.packages.front().name != "nvidia-cudnn-cu12"; });
+return steps;
     };
     EXPECT_EQ(overwriting().size(), 1);
 

@@ -1,0 +1,154 @@
+#include "core/fix/combine.hpp"
+
+#include <set>
+
+#include "core/base/strings.hpp"
+#include "core/check/diagnose.hpp"
+#include "core/fix/propose.hpp"
+#include "core/fix/simulate.hpp"
+#include "core/solve/compose/indexes.hpp"
+
+namespace cudafit::fix {
+namespace {
+
+bool can_be_applied(const Fix& fix) {
+    const auto needs_person = [](const Action& action) {
+        if (const auto* manual = std::get_if<Manual>(&action)) return !manual->command.empty();
+        const auto* installation = std::get_if<InstallPackages>(&action);
+        return installation != nullptr && installation->environment.tool == Destination::Tool::conda;
+    };
+    return fix.scope != Fix::Scope::manual && std::ranges::none_of(fix.actions, needs_person);
+}
+
+struct PackageSources {
+    std::string mirror;
+    std::string pypi;
+
+    void apply_to(Fix& fix, const Snapshot& snapshot) const {
+        auto python = snapshot.main_environment() == nullptr ? std::nullopt : snapshot.main_environment()->version;
+        for (Action& action : fix.actions) {
+            if (auto* creation = std::get_if<CreateEnvironment>(&action)) {
+                creation->pypi_mirror = pypi;
+                python = creation->python;
+            } else if (auto* installation = std::get_if<InstallPackages>(&action)) {
+                installation->pypi_mirror = pypi;
+                for (PlannedPackage& package : installation->packages) {
+                    const auto* build = catalog::find_build(package.name, package.version + "+" + package.variant, catalog::platform_of(snapshot.host.system));
+                    if (build != nullptr && python && !mirror.empty()) package = solve::located(*build, python->first(2), mirror);
+                }
+            }
+        }
+    }
+};
+
+// Gathers actions, of which a later one outranks what an earlier one says of the same thing.
+class Merger {
+public:
+    void operator()(const ChangeVariable& change) { variables_.insert_or_assign(change.name, change); }
+    void operator()(const InstallToolkit& action) { toolkit_ = action; }
+    void operator()(const InstallCudnn& action) { cudnn_ = action; }
+    void operator()(const auto& /*for_a_person*/) const {}
+
+    void operator()(SelectToolkit action) {
+        if (toolkit_ && toolkit_->cuda != action.cuda) toolkit_.reset();
+        if (cudnn_ && cudnn_->cuda != action.cuda) cudnn_.reset();
+        // Its folder is only the simulator's name for it.
+        if (toolkit_) action.root.clear();
+        if (toolkit_ && cudnn_) cudnn_->toolkit_root.clear();
+        action.with_libraries |= selection_ && selection_->with_libraries;
+        selection_ = action;
+    }
+
+    void operator()(const CreateEnvironment& action) {
+        creation_ = action;
+        removals_.clear();
+        installations_.clear();
+    }
+
+    void operator()(const RemovePackages& action) {
+        for (const auto& name : action.names) drop_earlier(name);
+        if (!creation_) removals_.push_back(action);
+    }
+
+    void operator()(const InstallPackages& action) {
+        for (const auto& package : action.packages) drop_earlier(package.name);
+        installations_.push_back(action);
+    }
+
+    Plan plan() const {
+        Plan plan;
+        Fix stage{.scope = Fix::Scope::package};
+        if (selection_) plan.toolkit = {.version = selection_->cuda, .install = toolkit_.has_value(), .location = selection_->root};
+        if (cudnn_) plan.cudnn = {.version = cudnn_->cudnn, .install = true};
+        if (toolkit_) stage.actions.emplace_back(*toolkit_);
+        if (cudnn_) stage.actions.emplace_back(*cudnn_);
+        if (creation_) stage.actions.emplace_back(*creation_);
+        for (const RemovePackages& removal : removals_) {
+            stage.actions.emplace_back(removal);
+            for (const auto& name : removal.names) add_once(plan.removals, name);
+        }
+        for (const InstallPackages& installation : installations_) {
+            stage.actions.emplace_back(installation);
+            plan.environment = installation.environment.prefix;
+            plan.interpreter = installation.environment.interpreter;
+            for (const PlannedPackage& package : installation.packages) {
+                plan.packages.push_back(package);
+                if (installation.mode != InstallPackages::Mode::missing) add_once(plan.removals, package.name);
+            }
+        }
+        for (const auto& [name, change] : variables_) stage.actions.emplace_back(change);
+        if (selection_) stage.actions.emplace_back(*selection_);
+        plan.new_environment = creation_.has_value();
+        if (!stage.actions.empty()) plan.stages = {stage};
+        return plan;
+    }
+
+private:
+    void drop_earlier(const std::string& name) {
+        for (InstallPackages& earlier : installations_)
+            std::erase_if(earlier.packages, [&](const PlannedPackage& package) { return package.name == name; });
+        std::erase_if(installations_, [](const InstallPackages& earlier) { return earlier.packages.empty(); });
+    }
+
+    std::optional<InstallToolkit> toolkit_;
+    std::optional<InstallCudnn> cudnn_;
+    std::optional<CreateEnvironment> creation_;
+    std::vector<RemovePackages> removals_;
+    std::vector<InstallPackages> installations_;
+    std::map<std::string, ChangeVariable> variables_;
+    std::optional<SelectToolkit> selection_;
+};
+
+}  // namespace
+
+Combination combine_fixes(Snapshot snapshot, const std::string& mirror, const std::string& index) {
+    const PackageSources sources{mirror, index.empty() ? solve::pypi_address(mirror) : index};
+    Combination combination;
+    Merger merger;
+    std::set<std::pair<FindingId, std::string>> seen;
+    for (;;) {
+        std::vector<Finding> findings = check::diagnose(snapshot).findings;
+        attach_fixes(snapshot, findings);
+        std::erase_if(findings, [&](const Finding& finding) { return finding.severity == Severity::note || seen.contains({finding.id, finding.subject}); });
+        for (Finding& finding : findings) {
+            for (Fix& fix : finding.fixes) sources.apply_to(fix, snapshot);
+        }
+        const auto next = std::ranges::find_if(findings, [](const Finding& finding) { return std::ranges::any_of(finding.fixes, can_be_applied); });
+        if (next == findings.end()) {
+            combination.by_hand = std::move(findings);
+            break;
+        }
+        const Fix fix = *std::ranges::find_if(next->fixes, can_be_applied);
+        for (const Action& action : fix.actions) std::visit(merger, action);
+        snapshot = simulate(std::move(snapshot), fix.actions);
+        seen.emplace(next->id, next->subject);
+        next->fixes = {fix};
+        combination.taken.push_back(std::move(*next));
+    }
+    Plan& plan = combination.plan = merger.plan();
+    plan.pypi_mirror = sources.pypi;
+    if (const auto python = plan.packages.empty() ? std::nullopt : snapshot.main_environment()->version) plan.python = python->first(2);
+    return combination;
+}
+
+}  // namespace cudafit::fix

@@ -1,0 +1,281 @@
+// Fixes that change packages: first the same release in another build, then the nearest release.
+#include "core/base/strings.hpp"
+#include "core/catalog/builds.hpp"
+#include "core/catalog/known_packages.hpp"
+#include "core/check/diagnose.hpp"
+#include "core/fix/proposals.hpp"
+#include "core/fix/simulate.hpp"
+#include "core/solve/compose/indexes.hpp"
+#include "core/solve/compose/package_steps.hpp"
+#include "core/solve/search/conflict.hpp"
+
+namespace cudafit::fix {
+namespace {
+
+using python::VersionRange;
+using solve::Wish;
+
+constexpr int most_releases_tried = 12;
+
+Wish family_wish(const std::string& family, std::string_view versions = "") {
+    return solve::with_versions({.name = family, .family = family}, versions);
+}
+
+std::string public_version(const Package& package) { return std::string(before(package.version, "+")); }
+
+std::vector<Wish> requirements_of(const Package& package) {
+std::vector<Wish> all;
+for (const auto& line : package.requirements) {
+if (const auto wish = solve::parse_wish(line); wish && wish->marker.empty()) all.push_back(*wish);
+}
+return all;
+}
+
+// What the packages that no action replaces ask of `name`, each by its own name.
+std::map<std::string, VersionRange> demands_on(const Snapshot& snapshot, const std::string& name, const std::vector<std::string>& replaced) {
+    std::map<std::string, VersionRange> demands;
+    for (const Package& package : snapshot.main_environment()->packages) {
+        if (std::ranges::any_of(replaced, [&](const auto& other) { return other == package.name || check::moves_with(package.name, other); })) continue;
+        for (const auto& requirement : requirements_of(package)) {
+            if (requirement.name == name) demands[package.name] = demands[package.name].with(requirement.versions);
+        }
+    }
+    return demands;
+}
+
+class PackageProposer {
+public:
+    explicit PackageProposer(Verifier& verifier)
+        : verifier_(verifier), snapshot_(verifier.snapshot()), environment_(*verifier.environment()), subject_(*verifier.package()) {}
+
+    std::optional<Fix> best_fix() {
+        if (auto fix = is_about({FindingId::numpy_abi_mismatch}) ? older_numpy() : std::nullopt) return fix;
+        if (auto fix = is_about({FindingId::python_package_conflict}) ? required_releases() : std::nullopt) return fix;
+        const Package* leader = &subject_;
+        std::string family = catalog::family_of(subject_.name);
+        if (family.empty()) family = catalog::family_of(catalog::gpu_name_for(subject_.name));
+        if (const Package* torch = environment_.find("torch"); torch != nullptr && check::moves_with(subject_.name, "torch")) {
+            if (auto fix = matching_companion(*torch, family)) return fix;
+            leader = torch;
+            family = "torch";
+        }
+        if (const Package* jax = environment_.find("jax"); family == "jax" && jax != nullptr) leader = jax;
+        // No build can be chosen for an unknown GPU, and another release does not bring a missing library back.
+        if (family.empty() || compat::machine_of(snapshot_.host).gpus.empty() ||
+            is_about({FindingId::library_missing, FindingId::library_shadowed, FindingId::library_too_old}))
+            return std::nullopt;
+        return other_build(*leader, family);
+    }
+
+private:
+    bool is_about(std::initializer_list<FindingId> ids) const { return is_among(verifier_.finding().id, ids); }
+    catalog::Platform platform() const { return catalog::platform_of(snapshot_.host.system); }
+
+    // "cu121".
+    std::string variant_of(const Package& package) const {
+        if (!package.variant().empty()) return package.variant();
+        if (package.cuda) return "cu" + replace_all(package.cuda->first(2).text(), ".", "");
+        const auto* build = catalog::find_build(package.name, package.version, platform());
+        return build == nullptr ? "" : build->variant;
+    }
+
+    // Leaves out what the environment has already.
+    void reduce_to_changes(Plan& plan) const {
+        if (is_about({FindingId::library_corrupt, FindingId::wheel_platform_mismatch})) add_once(plan.removals, subject_.name);
+        std::erase_if(plan.packages, [&](const PlannedPackage& planned) {
+            const bool brings_subject = planned.name != subject_.name && catalog::family_of(subject_.name) == planned.name;
+            if (brings_subject) remove_other_plugins(planned, plan.removals);
+            return !brings_subject && solve::is_satisfied(environment_, planned) && !is_among(planned.name, plan.removals);
+        });
+        std::erase_if(plan.stages, [](const Fix& stage) { return stage.scope == Fix::Scope::package; });
+        for (auto& stage : solve::package_stages(snapshot_, plan, solve::installer_for(snapshot_, plan, solve::Installer::automatic))) {
+            if (stage.scope == Fix::Scope::package) plan.stages.push_back(std::move(stage));
+        }
+    }
+
+    void remove_other_plugins(const PlannedPackage& whole, std::vector<std::string>& removals) const {
+        for (const Package& part : environment_.packages) {
+            if (part.cuda && whole.cuda && part.cuda->major() != whole.cuda->major() && check::moves_with(part.name, whole.name))
+                add_once(removals, part.name);
+        }
+    }
+
+    std::optional<Fix> attempt(Plan plan) {
+        if (!plan.new_environment) reduce_to_changes(plan);
+        auto fix = plan.packages.empty() ? std::nullopt : verified_fix(verifier_, plan);
+        const auto stack = solve::stack_of(plan);
+        if (!fix || stack.empty()) return fix;
+        fix->summary = {"fixes.switch-to", {{"stack", stack}}};
+        if (plan.driver && plan.driver->assumed_at_least && !compat::machine_of(snapshot_.host).gpus.empty())
+            fix->summary = {"fixes.switch-to-with-driver", {{"stack", stack}, {"needed", *plan.driver->assumed_at_least}}};
+        return fix;
+    }
+
+    // A change that does not depend on the GPU or the driver, in the environment as it is.
+    std::optional<Fix> attempt_here(PlannedPackage package, std::vector<std::string> removals = {}) {
+        return attempt({.python = environment_.version.value_or(Version{3}).first(2),
+                        .environment = environment_.prefix,
+                        .interpreter = environment_.interpreter.empty() ? "python" : environment_.interpreter,
+                        .packages = {std::move(package)},
+                        .removals = std::move(removals)});
+    }
+
+    // NumPy 1 if the other packages take it, else the subject's first release for NumPy 2.
+    std::optional<Fix> older_numpy() {
+        auto fix = environment_.version < Version{3, 13} ? attempt_here({.name = "numpy", .requirement = "numpy<2"}) : std::nullopt;
+        const auto* known = catalog::known_package(subject_.name);
+        if (fix || known == nullptr || !known->numpy_2_since) return fix;
+        return attempt_here({.name = subject_.name, .requirement = subject_.name + ">=" + known->numpy_2_since->text()});
+    }
+
+    // What the subject asks for and does not have. The planner chooses among CUDA builds, and pip among the rest.
+    std::optional<Fix> required_releases() {
+        for (const auto& requirement : requirements_of(subject_)) {
+            const Package* present = environment_.find(requirement.name);
+            if (present == nullptr || requirement.versions.allows(present->version)) continue;
+            const std::string versions = requirement.versions.text();
+            const std::string family = catalog::family_of(requirement.name);
+            const auto plan = family.empty() ? std::nullopt : solve::find_plan(snapshot_, {.wishes = {family_wish(family, versions)}, .python = kept_python(), .keep_driver = true});
+            if (auto fix = plan ? attempt(*plan) : family.empty() ? attempt_here({.name = requirement.name, .requirement = requirement.name + versions}) : std::nullopt) return fix;
+        }
+        return std::nullopt;
+    }
+
+    // The release and variant that go with the installed torch, which stays.
+    std::optional<Fix> matching_companion(const Package& torch, const std::string& family) {
+        const std::string variant = variant_of(torch);
+        const auto& builds = catalog::builds_of(family, platform());
+        const bool cpu = torch.gpu_build == false || variant.empty();
+        const auto build = std::find_if(builds.rbegin(), builds.rend(), [&](const catalog::Build& other) {
+            return (cpu || other.variant == variant) && other.torch.allows(public_version(torch));
+        });
+        if (build == builds.rend()) return std::nullopt;
+        const bool by_address = build->suffix.empty() && !build->on_pypi && !build->platform_tag.empty();
+        if (by_address && !environment_.version) return std::nullopt;
+        PlannedPackage package = solve::located(*build, environment_.version.value_or(Version{3}), "");
+        if (cpu) package = {.name = family, .version = build->version, .requirement = family + "==" + build->version};
+        return attempt_here(package, subject_.release() == build->release() ? std::vector{family} : std::vector<std::string>{});
+    }
+
+    // The other frameworks here that take NVIDIA's libraries from pip, as they are: a new build must share those.
+    std::vector<Wish> neighbours_of(const std::string& family) const {
+        std::vector<Wish> wishes;
+        for (const Package& package : environment_.packages) {
+            if (!package.cuda || package.gpu_build != true || catalog::family_of(package.name) == family) continue;
+            for (const catalog::Build& build : catalog::builds_of(catalog::family_of(package.name), platform())) {
+                const bool same_cuda = package.variant().empty() ? build.cuda.major() == package.cuda->major() : build.variant == package.variant();
+                if (build.libraries != catalog::Libraries::ranged && (build.libraries != catalog::Libraries::pinned || family == "torch")) continue;
+                if (same_cuda && build.version == public_version(package)) wishes.push_back(family_wish(build.family, "==" + build.version + "+" + build.variant));
+            }
+        }
+        return wishes;
+    }
+
+    // `request` holds the wishes that go with each release.
+    std::optional<Fix> nearest_release(const Package& leader, const std::string& family, solve::Request request) {
+        int tried = 0;
+        request.wishes.insert(request.wishes.begin(), Wish{});
+        const auto with = [&](const Wish& wish) {
+            request.wishes.front() = wish;
+            const auto plan = solve::find_plan(snapshot_, request);
+            tried += plan ? 1 : 0;
+            return plan;
+        };
+        const Wish same = family_wish(family, "==" + public_version(leader));
+        if (auto plan = leader.release() ? with(same) : std::nullopt) {
+            if (auto fix = attempt(*plan)) return fix;
+        }
+        const auto newest = with(family_wish(family));
+        if (!newest) return std::nullopt;
+        compat::Machine machine = compat::machine_of(snapshot_);
+        if (!request.keep_driver || !machine.driver) machine = compat::with_newest_driver(machine);
+        machine.python = request.python;
+        for (const Wish& wish : solve::wishes_near(same, machine)) {
+            if (tried > most_releases_tried) break;
+            const auto plan = wish.text == same.text ? std::nullopt : with(wish);
+            if (auto fix = plan ? attempt(*plan) : std::nullopt) return fix;
+        }
+        return attempt(*newest);
+    }
+
+    std::optional<Version> kept_python() const { return environment_.version ? std::optional(environment_.version->first(2)) : std::nullopt; }
+
+    // Keeps the neighbours' libraries, the driver and the Python if it can, and gives them up in turn.
+    std::optional<Fix> other_build(const Package& leader, const std::string& family) {
+        std::vector<Wish> beside;
+        const Package* torch = environment_.find("torch");
+        if (torch != nullptr && is_among("torch", catalog::families_needed_by(family))) {
+            const std::string variant = variant_of(*torch);
+            beside.push_back(family_wish("torch", "==" + public_version(*torch) + (variant.empty() ? "" : "+" + variant)));
+        }
+        auto sharing = neighbours_of(family);
+        const auto python = kept_python();
+        if (!sharing.empty()) {
+            std::ranges::copy(beside, std::back_inserter(sharing));
+            if (auto fix = nearest_release(leader, family, {.wishes = sharing, .python = python, .keep_driver = true})) return fix;
+        }
+        // In the same environment the planner takes torchvision along by itself.
+        auto anew = beside;
+        if (family == "torch" && environment_.find("torchvision") != nullptr) anew.push_back(family_wish("torchvision"));
+        // Where a driver update alone will do, that is offered by itself.
+        const bool may_change_driver = !is_about({FindingId::driver_too_old, FindingId::ptx_too_new_for_driver});
+        for (const bool keep_driver : {true, false}) {
+            if (!keep_driver && !may_change_driver) break;
+            auto fix = python ? nearest_release(leader, family, {.wishes = beside, .python = python, .keep_driver = keep_driver}) : std::nullopt;
+            if (!fix) fix = nearest_release(leader, family, {.wishes = anew, .keep_driver = keep_driver});
+            if (fix && !sharing.empty()) fix->proof = Proof::unproved;
+            if (fix) return fix;
+        }
+        return held_back(leader);
+    }
+
+    // Advice where another package's pin is what rules the other releases out.
+    std::optional<Fix> held_back(const Package& leader) const {
+        std::vector<std::string> holders;
+        for (const auto& [name, versions] : demands_on(snapshot_, leader.name, {leader.name})) {
+            if (!versions.pinned().empty()) holders.push_back(name);
+        }
+        if (holders.empty()) return std::nullopt;
+        return Fix{.summary = {"fixes.held-back", {{"name", leader.name}, {"holders", holders}}}};
+    }
+
+    Verifier& verifier_;
+    const Snapshot& snapshot_;
+    const PythonEnvironment& environment_;
+    const Package& subject_;
+};
+
+}  // namespace
+
+void narrow_requirements(const Snapshot& snapshot, std::vector<Action>& actions) {
+    if (snapshot.main_environment() == nullptr || !actions_of<CreateEnvironment>(actions).empty()) return;
+    std::vector<std::string> replaced;
+    std::vector<PlannedPackage*> open;
+    for (Action& action : actions) {
+        auto* installation = std::get_if<InstallPackages>(&action);
+        if (installation == nullptr || installation->environment.tool == Destination::Tool::conda) continue;
+        for (PlannedPackage& package : installation->packages) {
+            replaced.push_back(package.name);
+            if (package.kind == PlannedPackage::Kind::plain) open.push_back(&package);
+        }
+    }
+    for (PlannedPackage* package : open) {
+        auto wish = solve::parse_wish(package->requirement);
+        if (!wish) continue;
+        for (const auto& [name, demand] : demands_on(snapshot, package->name, replaced)) {
+            const auto top = top_of(wish->versions);
+            if (!top || demand.allows(*top) || !top_of(wish->versions.with(demand))) continue;
+            wish->versions = wish->versions.with(demand);
+            package->requirement = package->name + wish->versions.text();
+        }
+    }
+}
+
+std::vector<Fix> package_fixes(Verifier& verifier) {
+    // Another build of the package would load the same foreign library.
+    if (verifier.package() == nullptr || !foreign_library(verifier).empty()) return {};
+    auto fix = PackageProposer(verifier).best_fix();
+    return fix ? std::vector{std::move(*fix)} : std::vector<Fix>{};
+}
+
+}  // namespace cudafit::fix

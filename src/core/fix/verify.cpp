@@ -1,0 +1,173 @@
+#include "core/fix/verify.hpp"
+
+#include <fmt/format.h>
+
+#include <iterator>
+#include <tuple>
+
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/check/diagnose.hpp"
+#include "core/fix/simulate.hpp"
+
+namespace cudafit::fix {
+namespace {
+
+// Each is tried on every environment. Further ones stay unproved.
+constexpr std::size_t most_machine_wide_changes = 8;
+
+void add_faults(std::vector<Finding> findings, std::vector<Finding>& faults) {
+    for (Finding& finding : findings) {
+        add_faults(std::move(finding.consequences), faults);
+        // An unmet requirement may be only a note, but no fix may bring one.
+if (finding.severity != Severity::note || finding.id == FindingId::python_package_conflict) faults.push_back(std::move(finding));
+    }
+}
+
+std::vector<Finding> faults_of(const Snapshot& snapshot) {
+    std::vector<Finding> faults;
+    add_faults(check::diagnose(snapshot).findings, faults);
+    return faults;
+}
+
+bool is_same_fault(const Finding& one, const Finding& other) { return one.id == other.id && one.subject == other.subject; }
+
+// A package may have several faults of a kind, so they are counted.
+std::vector<Finding> faults_added(const std::vector<Finding>& earlier, std::vector<Finding> later) {
+    std::map<std::tuple<FindingId, std::string_view, std::string_view, Severity>, int> count;
+    for (const Finding& fault : earlier) ++count[{fault.id, fault.subject, fault.environment, fault.severity}];
+    std::erase_if(later, [&](const Finding& fault) {
+        for (const Severity severity : {Severity::note, Severity::warning, Severity::error}) {
+            const auto found = count.find({fault.id, fault.subject, fault.environment, severity});
+            if (severity <= fault.severity && found != count.end() && found->second-- > 0) return true;
+        }
+        return false;
+    });
+    return later;
+}
+
+// Tells changes that reach beyond one environment apart; empty if there are none.
+std::string machine_wide_changes(const std::vector<Action>& actions) {
+    std::string key;
+    for (const auto& change : actions_of<ChangeVariable>(actions)) key += fmt::format("{}={}\n", change.name, change.value.value_or("\n"));
+    for (const auto& driver : actions_of<InstallDriver>(actions)) key += fmt::format("driver {}\n", driver.version.text());
+    for (const auto& toolkit : actions_of<SelectToolkit>(actions)) key += fmt::format("cuda {} {}\n", toolkit.cuda.text(), toolkit.root);
+    return key;
+}
+
+// The rules cannot foresee how an extension takes to another torch, nor judge what is left in an old environment or a
+// CUDA build on a driver that was not seen.
+void note_unknowns(const Snapshot& present, const Snapshot& future, const std::vector<Action>& actions, Aftermath& aftermath) {
+    for (const auto& manual : actions_of<Manual>(actions)) aftermath.uncertain |= !manual.command.empty();
+    const PythonEnvironment* earlier = present.main_environment();
+    if (earlier == nullptr) return;
+    const PythonEnvironment& later = *future.main_environment();
+    const Package* old_torch = earlier->find("torch");
+    const Package* new_torch = later.find("torch");
+    const bool torch_moves = old_torch != nullptr && new_torch != nullptr && old_torch->release() != new_torch->release();
+    const Driver& driver = future.host.driver;
+    const bool driver_known = (driver.version || driver.cuda) && !driver.assumed;
+    for (const Package& package : earlier->packages) {
+        const Package* after = later.find(package.name);
+        if (after == nullptr) {
+            aftermath.uncertain |= package.gpu_build == true && later.prefix != earlier->prefix;
+        } else if (after->version != package.version || after->source != package.source) {
+            aftermath.uncertain |= (package.gpu_build == true && !after->gpu_build) || (after->cuda > package.cuda && !driver_known);
+        } else if (torch_moves && check::is_torch_extension(package)) {
+            aftermath.stale.push_back(package.name);
+        }
+    }
+}
+
+}  // namespace
+
+bool Aftermath::harms() const {
+    return std::ranges::any_of(new_faults, [](const Finding& fault) {
+        return fault.severity == Severity::error || fault.id == FindingId::python_package_conflict;
+    });
+}
+
+Proof Aftermath::proof() const { return !persists && new_faults.empty() && stale.empty() && !uncertain ? Proof::proved : Proof::unproved; }
+
+bool Aftermath::has(const Finding& fault) const {
+    return std::ranges::any_of(faults, [&](const Finding& other) { return is_same_fault(fault, other); });
+}
+
+Verifier::Verifier(const Snapshot& snapshot) : whole_(snapshot) {
+    const Software& all = snapshot.software;
+    shared_ = {snapshot.complete, snapshot.building, snapshot.host, {.variables = all.variables, .compilers = all.compilers}};
+    for (const auto& environment : all.environments) by_environment_[environment.prefix];
+    const auto place_of = [&](std::string path, Origin origin) -> Software& {
+        for (; (origin == Origin::pip || origin == Origin::conda) && path != parent_path(path); path = parent_path(path)) {
+            if (const auto found = by_environment_.find(path); found != by_environment_.end()) return found->second;
+        }
+        return shared_.software;
+    };
+    for (const Toolkit& toolkit : all.toolkits)
+        place_of(toolkit.selected_by.empty() ? toolkit.root : "", toolkit.origin).toolkits.push_back(toolkit);
+    for (const Cudnn& cudnn : all.cudnns) place_of(cudnn.library, cudnn.origin).cudnns.push_back(cudnn);
+    for (const auto& environment : all.environments) by_environment_[environment.prefix].environments.push_back(environment);
+}
+
+void Verifier::turn_to(const Finding& finding) {
+    finding_ = &finding;
+    const PythonEnvironment* main = finding.environment.empty() ? whole_.main_environment() : nullptr;
+    const std::string& prefix = main != nullptr ? main->prefix : finding.environment;
+    if (viewed_ == prefix) return;
+    viewed_ = prefix;
+    view_ = shared_;
+    const Software& own = by_environment_[prefix];
+    view_.software.environments = own.environments;
+    std::ranges::copy(own.toolkits, std::back_inserter(view_.software.toolkits));
+    std::ranges::copy(own.cudnns, std::back_inserter(view_.software.cudnns));
+    faults_ = faults_of(view_);
+}
+
+const Package* Verifier::package() const { return environment() == nullptr ? nullptr : environment()->find(finding_->subject); }
+
+Aftermath Verifier::verify(const std::vector<Action>& actions) {
+    const Snapshot future = simulate(view_, actions);
+    Aftermath aftermath{.faults = faults_of(future)};
+    // A new environment answers for the old one's faults.
+    for (Finding& fault : aftermath.faults) {
+        if (!fault.environment.empty()) fault.environment = *viewed_;
+    }
+    aftermath.new_faults = faults_added(faults_, aftermath.faults);
+
+    const auto is_alike = [&](const Finding& fault) { return is_same_fault(fault, *finding_); };
+    const auto alike_before = std::ranges::count_if(faults_, is_alike);
+    const bool as_many = std::ranges::count_if(aftermath.faults, is_alike) >= alike_before;
+    for (const Finding& fault : aftermath.faults) {
+        if (!is_alike(fault)) continue;
+        aftermath.unchanged |= fault.message == finding_->message && fault.severity <= finding_->severity;
+        aftermath.persists |= (as_many || aftermath.unchanged) && fault.severity <= finding_->severity;
+    }
+    // Of a finding that these rules did not make, they cannot tell that it goes.
+    aftermath.uncertain = alike_before == 0;
+    note_unknowns(view_, future, actions, aftermath);
+    if (!aftermath.unchanged && !aftermath.harms()) verify_elsewhere(actions, aftermath);
+    return aftermath;
+}
+
+void Verifier::verify_elsewhere(const std::vector<Action>& actions, Aftermath& aftermath) {
+    const std::string key = machine_wide_changes(actions);
+    if (key.empty() || whole_.software.environments.size() < 2) return;
+    if (!new_faults_elsewhere_.contains(key)) {
+        if (new_faults_elsewhere_.size() >= most_machine_wide_changes && !finding_->environment.empty()) {
+            aftermath.uncertain = true;
+            return;
+        }
+        std::vector<Action> shared;
+        std::ranges::copy_if(actions, std::back_inserter(shared), [](const Action& action) { return destination_of(action) == nullptr; });
+        if (!faults_of_whole_) faults_of_whole_ = faults_of(whole_);
+        new_faults_elsewhere_[key] = faults_added(*faults_of_whole_, faults_of(simulate(whole_, shared)));
+        sort_findings(new_faults_elsewhere_[key]);
+    }
+    for (const Finding& fault : new_faults_elsewhere_[key]) {
+        if (fault.environment.empty() || fault.environment == viewed_) continue;
+        // They are sorted, so this is the gravest.
+        return aftermath.new_faults.push_back(fault);
+    }
+}
+
+}  // namespace cudafit::fix

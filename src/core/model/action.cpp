@@ -1,0 +1,16 @@
+#include "core/model/action.hpp"
+
+namespace cudafit {
+
+Message SelectToolkit::sentence() const {
+    return {"steps.use", {{"cuda", cuda}, {"options", with_libraries ? "--default --libraries" : "--default"}}};
+}
+
+const Destination* destination_of(const Action& action) {
+    if (const auto* creation = std::get_if<CreateEnvironment>(&action)) return &creation->environment;
+    if (const auto* removal = std::get_if<RemovePackages>(&action)) return &removal->environment;
+    const auto* installation = std::get_if<InstallPackages>(&action);
+    return installation == nullptr ? nullptr : &installation->environment;
+}
+
+}  // namespace cudafit

@@ -1,0 +1,119 @@
+#include <gmock/gmock.h>
+
+#include "core/fix/combine.hpp"
+#include "core/fix/simulate.hpp"
+#include "machines.hpp"
+
+namespace cudafit::fix {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+Snapshot old_torch_under_numpy_2(std::vector<Package> others) {
+    others.insert(others.end(), {cuda_build("torch", "2.2.2+cu121", {12, 1}), {.name = "numpy", .version = "2.2.6"}});
+    return machine_with({8, 0}, std::move(others));
+}
+
+Fix numpy_fix(std::vector<Package> others) { return fixes_for(old_torch_under_numpy_2(std::move(others)), FindingId::numpy_abi_mismatch).at(0); }
+
+
+
+TEST(Proofs, NumpyGoesBackWhereNothingNeedsTheNewOne) {
+    const Fix fix = numpy_fix({{.name = "scipy", .version = "1.13.0", .requirements = {"numpy>=1.22.4,<2.3"}}});
+    EXPECT_EQ(printed(fix), "python -m pip install 'numpy<2'");
+    EXPECT_EQ(fix.proof, Proof::proved);
+}
+
+TEST(Proofs, AnOpenVersionIsNarrowedToWhatTheOthersTake) {
+    const Fix fix = numpy_fix({{.name = "numba", .version = "0.57.1", .requirements = {"numpy<1.25"}}});
+    EXPECT_THAT(printed(fix), HasSubstr("<1.25"));
+    EXPECT_EQ(fix.proof, Proof::proved);
+}
+
+TEST(Proofs, AnExtensionOfTheOldTorchLeavesTheFixUnproved) {
+    std::vector<Package> packages{cuda_build("torch", "2.6.0+cu124", {12, 4})};
+    EXPECT_EQ(fixes_for(machine_with({12, 0}, packages), FindingId::gpu_too_new_for_build).at(0).proof, Proof::proved);
+    packages.push_back({.name = "pointops", .version = "1.0", .built_for_torch = "2.6.0+cu124"});
+    const Fix fix = fixes_for(machine_with({12, 0}, packages), FindingId::gpu_too_new_for_build).at(0);
+    EXPECT_EQ(fix.proof, Proof::unproved);
+    EXPECT_THAT(printed(fix), HasSubstr("install pointops again"));
+}
+
+TEST(Proofs, ACudaBuildForAnUnseenDriverIsUnproved) {
+    Snapshot snapshot = machine_with({8, 6}, {{.name = "torch", .version = "2.4.1+cpu", .gpu_build = false}});
+    EXPECT_EQ(fixes_for(snapshot, FindingId::cpu_only_build).at(0).proof, Proof::proved);
+    snapshot.host.driver.assumed = true;
+    EXPECT_EQ(fixes_for(snapshot, FindingId::cpu_only_build).at(0).proof, Proof::unproved);
+}
+
+TEST(Proofs, TheToolkitToInstallIsTheNewestThatTheDriverSupportsFully) {
+    for (const bool probed : {true, false}) {
+        Snapshot snapshot = machine_with({8, 9});
+        snapshot.complete = probed;
+        snapshot.host.driver.version = Version{550, 54, 14};
+        snapshot.software.toolkits = {{.root = "/cuda", .version = Version{11, 5}, .nvcc = "/cuda/bin/nvcc", .selected_by = {"PATH"}}};
+        const Fix fix = fixes_for(snapshot, FindingId::toolkit_too_old_for_gpu).at(0);
+        EXPECT_THAT(printed(fix), HasSubstr("cudafit install cuda 12.4\n"));
+        EXPECT_EQ(fix.proof, Proof::proved);
+    }
+}
+
+TEST(Proofs, AVariableIsNotChangedAtTheCostOfAnotherEnvironment) {
+    const auto user_of = [](Library library) {
+        library.name = "libcublas.so.12";
+        library.path = "/opt/lib/libcublas.so.12";
+        library.route = Library::Route::variable;
+        library.variable = "LD_LIBRARY_PATH";
+        library.entry = "/opt/lib";
+        return Package{.name = "torch", .binaries = {{.path = "/main.so", .use = Binary::Use::on_import, .libraries = {library}}}};
+    };
+    Snapshot snapshot = machine_with({8, 6}, {user_of({.lacking = {"cublasNew"}, .other_copy = "/env/lib/libcublas.so.12"})});
+    snapshot.software.variables["LD_LIBRARY_PATH"] = "/opt/lib";
+    EXPECT_THAT(printed(fixes_for(snapshot, FindingId::library_shadowed).at(0)), HasSubstr("unset LD_LIBRARY_PATH"));
+    snapshot.software.environments.push_back({.prefix = "/other", .packages = {user_of({})}});
+    EXPECT_THAT(printed(fixes_for(snapshot, FindingId::library_shadowed).at(0)), HasSubstr("LD_LIBRARY_PATH=/env/lib:/opt/lib"));
+}
+
+TEST(Folding, OnlyWhatTheFixRemovesFollowsFromAFinding) {
+    const auto findings = findings_with_fixes(machine_with(
+        {6, 1}, {cuda_build("torch", "2.8.0+cu128", {12, 8}), cuda_build("torchvision", "0.23.0+cu128", {12, 8}), cuda_build("torch-scatter", "2.1.2", {12, 8})}));
+    ASSERT_EQ(findings.size(), 2);
+    ASSERT_EQ(findings.front().consequences.size(), 1);
+    EXPECT_EQ(findings.front().consequences.front().subject, "torchvision");
+    EXPECT_EQ(findings.front().fixes.at(0).proof, Proof::proved);
+    EXPECT_EQ(findings.back().subject, "torch-scatter");
+    EXPECT_THAT(printed(findings.back().fixes.at(0)), HasSubstr("TORCH_CUDA_ARCH_LIST=6.1"));
+}
+
+TEST(Folding, ACompanionThatTheFixLeavesGetsAFindingOfItsOwn) {
+    const auto findings = findings_with_fixes(machine_with({6, 1}, {cuda_build("torch", "2.8.0+cu128", {12, 8}), cuda_build("xformers", "0.0.32.post2", {12, 8})}));
+    ASSERT_EQ(findings.size(), 2);
+    EXPECT_TRUE(findings.front().consequences.empty());
+    EXPECT_EQ(findings.back().subject, "xformers");
+    EXPECT_FALSE(findings.back().fixes.empty());
+}
+
+TEST(Combining, TheCombinedActionsLeaveNothingToFix) {
+    Snapshot snapshot = old_torch_under_numpy_2({cuda_build("torchvision", "0.16.2+cu121", {12, 1}, {"torch==2.1.2"})});
+    snapshot.software.variables["CUDA_HOME"] = "/gone";
+    const Combination combination = combine_fixes(snapshot, "", "https://mirror.example/simple");
+    EXPECT_TRUE(combination.by_hand.empty());
+    EXPECT_EQ(combination.taken.size(), 3);
+    EXPECT_TRUE(findings_with_fixes(simulate(snapshot, combination.plan.actions())).empty());
+    EXPECT_THAT(printed(combination.taken.front().fixes.at(0)), HasSubstr("--index-url https://mirror.example/simple"));
+}
+
+TEST(Combining, ADriverIsLeftToAPerson) {
+    Snapshot snapshot = machine_with({6, 1});
+    snapshot.host.driver.version = Version{590, 44, 1};
+snapshot.host.gpus.front().managed.reset();
+    const Combination combination = combine_fixes(snapshot);
+    EXPECT_TRUE(combination.plan.actions().empty());
+    ASSERT_EQ(combination.by_hand.size(), 1);
+    EXPECT_EQ(actions_of<InstallDriver>(combination.by_hand.front().fixes.at(0).actions).at(0).branch, 580);
+}
+
+}  // namespace
+}  // namespace cudafit::fix
