@@ -1,15 +1,20 @@
-"""The signatures name only facts, reasons and sentences that exist."""
+"""The signatures name only facts, reasons, ids and sentences that exist, and the registry of ids is whole."""
 
 import csv
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import tomli
 
 ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs/explain.md").read_text()
 FILES = [tomli.loads(path.read_text()) for path in sorted((ROOT / "data/logs").glob("*.toml"))]
 SIGNATURES = {name: entry for file in FILES for name, entry in file.items()}
 SYMPTOMS = {name: entry for name, entry in SIGNATURES.items() if "rank" in entry}
+REGISTRY = (ROOT / "src/core/model/finding_id.hpp").read_text().partition("\nCUDAFIT_FINDING_IDS(")[2].partition(")")[0]
+IDS = re.findall(r"[\w-]+", re.sub("//.*", "", REGISTRY).replace("_", "-"))
 
 
 def rows(name):
@@ -36,7 +41,9 @@ def test_conditions_name_facts_that_something_gives():
     known = set(SIGNATURES)
     for entry in SIGNATURES.values():
         known.update(captures(entry))
-    known.update(re.findall(r'"([a-z_]+)"', (ROOT / "src/core/explain/symptom_facts.cpp").read_text()))
+        known.update(entry.get("means", []))
+    # The facts that are worked out are those of the manual's table.
+    known.update(re.findall(r"`([a-z_]+)`", "".join(re.findall(r"(?m)^\| `.*?\|", MANUAL))))
     used = {name for row in rows("reasons") for name in row["shows"].split()}
     for entry in SYMPTOMS.values():
         for condition in [entry.get("when", ""), *(step.rpartition("->")[0] for step in entry["decide"])]:
@@ -51,7 +58,9 @@ def test_outcomes_are_reasons_with_sentences():
         used.update(entry.get("causes", []), (step.rpartition("-> ")[2] for step in entry["decide"]))
     assert used - {"rules", "ignore", "unknown"} == reasons
     keys = {reason.replace("/", "--") for reason in reasons}
-    assert keys | {f"{key}-fix" for key in keys if not key.startswith("harmless")} == sentences("reasons")
+    fixes = {f"{key}-fix" for key in keys if not key.startswith("harmless")}
+    assert {key for key in keys if "--" in key} | fixes == sentences("reasons")
+    assert {reason.partition("/")[0] for reason in reasons} <= set(IDS)
 
 
 def test_a_symptom_that_may_stay_undecided_has_candidates_and_a_command():
@@ -63,5 +72,21 @@ def test_a_symptom_that_may_stay_undecided_has_candidates_and_a_command():
 def test_every_look_up_has_its_sentence():
     wanted = {f"kind-{row['kind']}" for row in rows("error_codes")} | {f"term-{row['term']}" for row in rows("terms")}
     wanted |= {f"xid-{row['kind']}" for row in rows("xids")} | {f"blames-{row['blames']}" for row in rows("xids")}
-    wanted |= {f"finding-{row['id']}" for row in rows("other_findings")}
     assert wanted <= sentences("lookups")
+
+
+def test_no_condition_compares_or_names_a_version():
+    for name, entry in SYMPTOMS.items():
+        for condition in [entry.get("when", ""), *(step.rpartition("->")[0] for step in entry["decide"])]:
+            assert not re.search(r"[<>]|=\d", condition), name
+
+
+def test_the_registry_and_the_descriptions_have_the_same_ids():
+    assert sorted(IDS) == sorted(sentences("findings"))
+
+
+def test_the_manual_has_what_explain_says_of_every_id(build_folder):
+    command = [sys.executable, ROOT / "scripts/findings_page.py", build_folder / "cudafit"]
+    page = subprocess.check_output(command, text=True)
+    assert re.findall(r"(?m)^\| `(\S+)` \| [^{|]{20,}\. \|$", page) == IDS
+    assert page == (ROOT / "docs/findings.md").read_text()

@@ -60,15 +60,15 @@ TEST(Signatures, EveryExampleMatchesAndGivesItsFacts) {
     }
 }
 
-TEST(Conditions, CompareVersionsFactsAndText) {
+TEST(Conditions, AskForFactsAndAnyOfTheirValues) {
     Facts facts;
-    facts.set("driver", "9.2");
-    facts.set("build", "10.1");
-    facts.set("fit", "old");
-    EXPECT_TRUE(facts.satisfy("driver<build, build>=10.1, fit=old, !gpu, fit~^o"));
-    EXPECT_FALSE(facts.satisfy("driver>=build"));
-    EXPECT_FALSE(facts.satisfy("driver<absent"));
-    EXPECT_FALSE(facts.satisfy("absent<1"));
+    facts.add_if(true, "age", "old");
+    facts.add_if(true, "age", "dropped");
+    facts.add_if(false, "age", "new");
+    EXPECT_TRUE(facts.satisfy("age, age=dropped, age~^o, !age=new, !age~^n, !gpu, !gpu=old"));
+    for (const char* condition : {"age=new", "age=drop", "!age", "!age=old", "age, gpu", "gpu~.*"}) {
+        EXPECT_FALSE(facts.satisfy(condition)) << condition;
+    }
 }
 
 }  // namespace

@@ -7,8 +7,10 @@
 #include "cli/target.hpp"
 #include "core/api.hpp"
 #include "core/base/strings.hpp"
+#include "core/logs/signatures.hpp"
 #include "core/report/documents/documents.hpp"
 #include "system/files.hpp"
+#include "system/parallel.hpp"
 #include "system/process.hpp"
 #include "system/terminal.hpp"
 
@@ -138,6 +140,7 @@ Result<int> explain_command(LogInput& input, Invocation invocation) {
 }
 
 Result<int> run_explain(const Invocation& invocation) {
+    logs::share_work = [](std::size_t count, const logs::Work& work) { for_each_index(count, work); };
     const auto encoding = invocation.value("--encoding");
     auto decoder = encoding ? TextDecoder::from(*encoding) : TextDecoder();
     if (!decoder) return fail(decoder.error());

@@ -216,6 +216,11 @@ std::string newest_version(std::string_view family) {
     return releases.empty() ? builds.back().version : releases.back().version;
 }
 
+Version last_tensorflow_for_windows() {
+    const auto& builds = builds_of("tensorflow", Platform::windows);
+    return builds.empty() ? Version{} : builds.back().release().first(2);
+}
+
 const std::vector<TorchCompanions>& torch_companions() {
     static const auto all = [] {
         std::vector<TorchCompanions> read;

@@ -113,6 +113,9 @@ const Build* find_build(std::string_view distribution, std::string_view version,
 // The newest version of a family on any platform, beyond which nothing is known.
 std::string newest_version(std::string_view family);
 
+// The last series of TensorFlow with CUDA for native Windows.
+Version last_tensorflow_for_windows();
+
 struct TorchCompanions {
     Version torch;
     std::string torchvision;  // empty where none was released

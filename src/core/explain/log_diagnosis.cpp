@@ -10,8 +10,6 @@
 namespace cudafit::explain {
 namespace {
 
-using explain::Judgement;
-
 // A version without its variant may have been completed wrongly from the tables. A GPU that was seen working outranks
 // that.
 std::vector<Finding> checked_by_rules(const Snapshot& snapshot, const logs::Facts& facts) {
@@ -24,18 +22,30 @@ std::vector<Finding> checked_by_rules(const Snapshot& snapshot, const logs::Fact
     return findings;
 }
 
+// A toolkit that serves the GPU with the code of its family is only a warning, until a build names the GPU itself.
+// What the rules say of the GPU is beside the point if the build names another.
+const Finding* finding_by_rules(const Judgement& judgement, const logs::Facts& facts,
+                                const std::vector<Finding>& checked) {
+    constexpr FindingId too_old = FindingId::toolkit_too_old_for_gpu;
+    if (judgement.reason != name_of(too_old)) return first_error_among(checked, {judgement.reason});
+    const auto found = std::ranges::find(checked, too_old, &Finding::id);
+    const bool about_the_gpu = wanted_capability(facts) == Capability::parse(facts.text("gpu_cc"));
+    return found != checked.end() && about_the_gpu ? &*found : nullptr;
+}
+
 // The rules' own finding has the versions and a fix that was tried. The table's wording serves where the rules lack
 // the facts, or where the text shows a narrower reason.
 Finding finding_of(const Judgement& judgement, const logs::Facts& facts, const Snapshot& snapshot,
                    const std::vector<Finding>& checked) {
-    const auto plain = explain::finding_for_reason(judgement.reason, facts);
-    const Finding* ruled = explain::first_error_among(checked, {judgement.reason});
-    std::vector<Finding> findings{
-        ruled != nullptr ? *ruled : plain.value_or(Finding{.id = finding_named(judgement.id()).value()})};
+    const Finding plain = finding_for_reason(judgement.reason, facts).value();
+    const Finding* ruled = finding_by_rules(judgement, facts, checked);
+    std::vector<Finding> findings{ruled != nullptr ? *ruled : plain};
     if (ruled != nullptr) fix::attach_fixes(snapshot, findings);
     Finding& finding = findings.front();
-    if (finding.fixes.empty() && plain) finding.fixes = plain->fixes;
-    const auto lines = explain::lines_showing(judgement, facts);
+    if (finding.severity != plain.severity) finding.message = plain.message;
+    finding.severity = plain.severity;
+    if (finding.fixes.empty()) finding.fixes = plain.fixes;
+    const auto lines = lines_showing(judgement, facts);
     finding.evidence.insert(finding.evidence.begin(), lines.begin(), lines.end());
     return finding;
 }
@@ -45,9 +55,9 @@ std::vector<Finding> errors_with_fixes(std::vector<Finding> findings, const logs
     std::erase_if(findings, [](const Finding& finding) { return finding.severity != Severity::error; });
     fix::attach_fixes(snapshot, findings);
     for (auto& finding : findings) {
-        const auto plain = explain::finding_for_reason(name_of(finding.id), facts);
+        const auto plain = finding_for_reason(name_of(finding.id), facts);
         if (finding.fixes.empty() && plain) finding.fixes = plain->fixes;
-        const auto lines = explain::lines_showing({.reason = name_of(finding.id)}, facts);
+        const auto lines = lines_showing({.reason = name_of(finding.id)}, facts);
         finding.evidence.insert(finding.evidence.begin(), lines.begin(), lines.end());
     }
     return findings;
@@ -69,7 +79,7 @@ Finding unrecognised_finding(const logs::Facts& facts) {
     Finding finding{
         .id = FindingId::unrecognised, .severity = Severity::warning, .message = Message{"explain.unrecognised"}};
     for (const auto& error : facts.all("failed")) {
-        if (!error.line.empty()) finding.evidence.push_back(explain::quoted_line(error));
+        if (!error.line.empty()) finding.evidence.push_back(quoted_line(error));
     }
     finding.evidence.push_back(Evidence::needs({"explain.settle-by-us", {{"command", "cudafit check"}}}));
     return finding;
@@ -80,10 +90,10 @@ Finding unrecognised_finding(const logs::Facts& facts) {
 LogDiagnosis diagnose_log(logs::Facts facts, const Snapshot* machine) {
     LogDiagnosis result{.snapshot = machine != nullptr ? logs::combined(*machine, facts) : logs::snapshot_of(facts)};
     const Snapshot& snapshot = result.snapshot;
-    explain::add_derived_facts(snapshot, facts);
+    add_derived_facts(snapshot, facts);
     const auto checked = checked_by_rules(snapshot, facts);
-    const auto judgements = explain::judge_symptoms(facts, checked);
-    const Judgement* lead = explain::leading_judgement(judgements);
+    const auto judgements = judge_symptoms(facts, checked);
+    const Judgement* lead = leading_judgement(judgements);
 
     auto& findings = result.diagnosis.findings;
     if (lead != nullptr && !lead->reason.empty()) {
@@ -95,7 +105,7 @@ LogDiagnosis diagnose_log(logs::Facts facts, const Snapshot* machine) {
         }
     }
     if (findings.empty() && lead != nullptr) {
-        findings = explain::undecided_findings(*lead, facts);
+        findings = undecided_findings(*lead, facts);
         result.candidates = lead->symptom->causes;
         result.settle = lead->symptom->settle;
     } else if (findings.empty() && (judgements.empty() || facts.has("failed"))) {

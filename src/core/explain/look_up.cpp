@@ -34,8 +34,7 @@ Article error_article(const catalog::Row& row) {
     if (!row["text"].empty()) article.paragraphs.push_back({"lookups.says", {{"text", row["text"]}}});
     article.paragraphs.push_back(look_up_text("kind-" + row.text("kind")));
     for (const auto& id : article.causes) {
-        const auto finding = finding_for_reason(id, {});
-        if (finding) article.list.push_back({"lookups.cause", {{"id", id}, {"cause", finding->message}}});
+        if (id != "harmless") article.list.push_back({"lookups.cause", {{"id", id}, {"cause", sentence_for(id, {})}}});
     }
     return article;
 }
@@ -71,13 +70,9 @@ std::vector<Article> articles_for_number(const std::string& query) {
 }
 
 std::optional<Article> finding_article(const std::string& id) {
-    if (const auto* row = catalog::table("logs/other_findings").find("id", id)) {
-        return Article{"finding", id, Message::verbatim(id), {look_up_text("finding-" + row->text("id"))}};
-    }
-    const auto finding = contains(id, "/") ? std::nullopt : finding_for_reason(id, {});
-    if (!finding) return std::nullopt;
-    Article article{"finding", id, Message::verbatim(id), {finding->message}};
-    article.fixes = finding->fixes;
+    if (!finding_named(id)) return std::nullopt;
+    Article article{"finding", id, Message::verbatim(id), {sentence_for(id, {})}};
+    if (const auto finding = finding_for_reason(id, {})) article.fixes = finding->fixes;
     return article;
 }
 

@@ -1,7 +1,12 @@
 #include "core/explain/symptom_findings.hpp"
 
 #include "core/base/strings.hpp"
+#include "core/catalog/builds.hpp"
+#include "core/catalog/gpus.hpp"
 #include "core/catalog/table.hpp"
+#include "core/catalog/toolkits.hpp"
+#include "core/compat/machine.hpp"
+#include "core/explain/symptom_facts.hpp"
 
 namespace cudafit::explain {
 namespace {
@@ -10,7 +15,33 @@ const catalog::Row* reason_row(std::string_view reason) {
     return catalog::table("logs/reasons").find("reason", reason);
 }
 
-std::string reason_key(const std::string& reason) { return "reasons." + replace_all(reason, "/", "--"); }
+// The limits that sentences quote, from the tables: those of the GPU in question, or of all if it is unknown.
+std::vector<Argument> sentence_arguments(const logs::Facts& facts) {
+    const auto* wanted = catalog::architecture_of(wanted_capability(facts).value_or(Capability{}));
+    std::vector<Message> first;
+    std::vector<Message> last;
+    for (const auto& known : catalog::architectures()) {
+        const auto toolkit = [&](const Version& cuda) {
+            return Message{"explain.toolkit-for", {{"cuda", cuda}, {"capability", known.capability.text()}}};
+        };
+        if (wanted ? &known == wanted : !known.tegra && !known.last_toolkit)
+            first.push_back(toolkit(known.first_toolkit));
+        if (known.last_toolkit && (wanted && wanted->last_toolkit ? &known == wanted : !known.tegra))
+            last.push_back(toolkit(*known.last_toolkit));
+    }
+    std::vector<Message> floors;
+    for (const auto& cuda : catalog::cuda_versions()) {
+        if (cuda.version.minor() > 0 || !cuda.linux_floor) continue;
+        floors.push_back(
+            {"explain.driver-for", {{"cuda", cuda.version.major()}, {"driver", cuda.linux_floor->major()}}});
+    }
+    const auto gpu = Capability::parse(facts.text("gpu_cc"));
+    return {{"gpu", gpu ? compat::gpu_label({.capability = gpu}) : Message{"explain.this-gpu"}},
+            {"first_toolkits", first},
+            {"last_toolkits", last},
+            {"driver_floors", floors},
+            {"tensorflow", catalog::last_tensorflow_for_windows()}};
+}
 
 Layer layer_named(std::string_view name) {
     if (name == "gpu") return Layer::gpu;
@@ -39,10 +70,10 @@ std::vector<Action> reason_steps(std::string_view commands, const logs::Facts& f
             whole = whole && !facts.text(name).empty();
             word = replace_all(word, std::string("{").append(name).append("}"), facts.text(name));
         }
-        if (!whole) continue;
-        if (words.front() == "unset") {
+        if (!whole || words.empty()) continue;
+        if (words.front() == "unset" && words.size() == 2) {
             steps.push_back(ChangeVariable::unset(words.at(1)));
-        } else if (words.front() == "set") {
+        } else if (words.front() == "set" && words.size() == 3) {
             steps.push_back(ChangeVariable::set(words.at(1), words.at(2)));
         } else {
             steps.push_back(Manual::run(std::move(words)));
@@ -53,6 +84,11 @@ std::vector<Action> reason_steps(std::string_view commands, const logs::Facts& f
 
 }  // namespace
 
+Message sentence_for(const std::string& reason, const logs::Facts& facts) {
+    const std::string topic = contains(reason, "/") ? "reasons." : "findings.";
+    return {topic + replace_all(reason, "/", "--"), sentence_arguments(facts)};
+}
+
 std::optional<Finding> finding_for_reason(const std::string& reason, const logs::Facts& facts) {
     const auto* row = reason_row(reason);
     if (row == nullptr) return std::nullopt;
@@ -61,12 +97,13 @@ std::optional<Finding> finding_for_reason(const std::string& reason, const logs:
                     .severity = judgement.is_harmless() ? Severity::note : Severity::error,
                     .layer = layer_named((*row)["layer"]),
                     .subject = reason_subject(*row, facts),
-                    .message = Message{reason_key(reason)}};
+                    .message = sentence_for(reason, facts)};
     if (judgement.is_harmless()) return finding;
     const bool on_other_system = facts.has("windows") && !facts.has("wsl") && !(*row)["windows"].empty();
     const auto commands = (*row)[on_other_system ? "windows" : "commands"];
-    finding.fixes.push_back({.summary = Message{reason_key(reason) + "-fix"},
-                             .actions = reason_steps(commands == "-" ? "" : commands, facts)});
+    finding.fixes.push_back(
+        {.summary = {"reasons." + replace_all(reason, "/", "--") + "-fix", finding.message.arguments},
+         .actions = reason_steps(commands == "-" ? "" : commands, facts)});
     return finding;
 }
 
@@ -112,7 +149,7 @@ std::vector<Finding> undecided_findings(const Judgement& judgement, const logs::
         findings.push_back(
             {.id = finding_named(cause).value(),
              .severity = Severity::note,
-             .message = {"explain.candidate", {{"place", findings.size()}, {"cause", Message{reason_key(cause)}}}}});
+             .message = {"explain.candidate", {{"place", findings.size()}, {"cause", sentence_for(cause, facts)}}}});
     }
     return findings;
 }

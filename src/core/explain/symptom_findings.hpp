@@ -10,6 +10,8 @@
 // Judgements as findings, by way of data/logs/reasons.tsv.
 namespace cudafit::explain {
 
+// What a reason says. That of a plain finding id is the id's description.
+Message sentence_for(const std::string& reason, const logs::Facts& facts);
 // For a reason that the table has: what is wrong and the usual fix, with no evidence yet.
 std::optional<Finding> finding_for_reason(const std::string& reason, const logs::Facts& facts);
 

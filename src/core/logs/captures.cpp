@@ -54,7 +54,10 @@ void add_conda_build(const std::string& build, const Fact& seen, Facts& facts) {
 }
 
 void add_capture(const std::string& name, const std::string& value, const Fact& seen, Facts& facts) {
-    if (name.ends_with("cc") && name != "gcc") {
+    if (name == "hex_cc") {
+        const auto number = parse_integer(value, 16).value_or(0);
+        add_value("cc", std::to_string(number / 256) + "." + std::to_string(number % 256), seen, facts);
+    } else if (name.ends_with("cc") && name != "gcc") {
         if (const auto capability = Capability::parse(digits_of(value)))
             add_value(name, capability->text(), seen, facts);
     } else if (name.ends_with("_cuda")) {
@@ -65,7 +68,7 @@ void add_capture(const std::string& name, const std::string& value, const Fact& 
             if (dash != std::string::npos) add_package(word.substr(0, dash), word.substr(dash + 1), seen, facts);
         }
     } else {
-        add_value(name, value, seen, facts);
+        add_value(name, name.ends_with("_glibc") ? replace_all(value, "_", ".") : value, seen, facts);
     }
 }
 

@@ -10,22 +10,18 @@ namespace {
 constexpr std::size_t most_values = 32;
 
 struct ConditionTest {
+    bool negated = false;
     std::string_view name;
-    std::string_view relation;
-    std::string_view operand;
+    std::string_view value;  // with its "=" or "~"
 };
 
-ConditionTest parse_test(std::string_view test) {
-    if (test.starts_with('!')) return {test.substr(1), "!", {}};
-    const auto start = test.find_first_of("<>=~");
-    if (start == std::string_view::npos) return {test, {}, {}};
-    const std::size_t length = test[start] != '~' && test.substr(start + 1).starts_with('=') ? 2 : 1;
-    return {test.substr(0, start), test.substr(start, length), test.substr(start + length)};
-}
-
-std::vector<std::string_view> tests_of(std::string_view condition) {
-    std::vector<std::string_view> tests;
-    for (auto rest = trim(condition); !rest.empty(); rest = after(rest, ", ")) tests.push_back(before(rest, ", "));
+std::vector<ConditionTest> tests_of(std::string_view condition) {
+    std::vector<ConditionTest> tests;
+    for (auto rest = trim(condition); !rest.empty(); rest = after(rest, ", ")) {
+        const auto test = before(rest, ", ").substr(rest.starts_with('!') ? 1 : 0);
+        const auto name = test.substr(0, test.find_first_of("=~"));
+        tests.push_back({rest.starts_with('!'), name, test.substr(name.size())});
+    }
     return tests;
 }
 
@@ -65,28 +61,19 @@ std::vector<std::string> Facts::names_starting(std::string_view prefix) const {
     return names;
 }
 
-bool Facts::pass(std::string_view text_of_test) const {
-    const ConditionTest test = parse_test(text_of_test);
-    if (test.relation == "!") return !has(test.name);
-    if (test.relation.empty() || !has(test.name)) return has(test.name);
-    if (test.relation == "~") {
-        const RE2 pattern(std::string(test.operand), RE2::Latin1);
-        return std::ranges::any_of(all(test.name),
-                                   [&](const Fact& fact) { return RE2::PartialMatch(fact.value, pattern); });
-    }
-    const auto left = version(test.name);
-    const auto right = has(test.operand) ? version(test.operand) : Version::parse(test.operand);
-    if (!left || !right) return test.relation == "=" && text(test.name) == test.operand;
-    return contains(test.relation, *left < *right ? "<" : (*left > *right ? ">" : "="));
-}
-
 bool Facts::satisfy(std::string_view condition) const {
-    return std::ranges::all_of(tests_of(condition), [&](std::string_view test) { return pass(test); });
+    return std::ranges::all_of(tests_of(condition), [&](const ConditionTest& test) {
+        const auto passes = [&](const Fact& fact) {
+            if (!test.value.starts_with('~')) return test.value.empty() || fact.value == test.value.substr(1);
+            return RE2::PartialMatch(fact.value, RE2(std::string(test.value.substr(1)), RE2::Latin1));
+        };
+        return std::ranges::any_of(all(test.name), passes) != test.negated;
+    });
 }
 
 std::vector<std::string> names_in(std::string_view condition) {
     std::vector<std::string> names;
-    for (const auto text : tests_of(condition)) names.emplace_back(parse_test(text).name);
+    for (const auto& test : tests_of(condition)) names.emplace_back(test.name);
     return names;
 }
 

@@ -23,6 +23,9 @@ class Facts {
 public:
     // Keeps a few different values of one name, the most trusted first.
     void add(const std::string& name, Fact fact);
+    void add_if(bool holds, const std::string& name, std::string value = {}) {
+        if (holds) add(name, {.value = std::move(value), .trust = std::string::npos});
+    }
     // Replaces the values, keeping the line of the first.
     void set(const std::string& name, std::string value = {});
 
@@ -35,13 +38,11 @@ public:
     std::optional<Version> version(std::string_view name) const { return Version::parse(text(name)); }
     std::vector<std::string> names_starting(std::string_view prefix) const;
 
-    // Tests joined by ", ", all of which must hold: `name`, `!name`, `name~regex` (any value), and `name=text`,
-    // `name<1.2` or `name>=other_name` (the first value). A comparison with an unknown fact does not hold.
+    // Tests joined by ", ", all of which must hold: `name`, and `name=text` or `name~regex` of any of its values.
+    // A "!" in front negates one. None compares versions: that is for compat/.
     bool satisfy(std::string_view condition) const;
 
 private:
-    bool pass(std::string_view test) const;
-
     std::map<std::string, std::vector<Fact>, std::less<>> facts_;
 };
 

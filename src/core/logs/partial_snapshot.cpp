@@ -79,8 +79,9 @@ std::vector<Compiler> compilers_of(const Facts& facts) {
 
 void complete_from_tables(Package& package, const System& system) {
     const std::string variant = package.variant();
-    const bool tensorflow_on_windows =
-        package.name.starts_with("tensorflow") && system.is_windows() && package.release() >= Version{2, 11};
+    const bool tensorflow_on_windows = package.name.starts_with("tensorflow") && system.is_windows() &&
+                                       package.release() &&
+                                       package.release()->first(2) > catalog::last_tensorflow_for_windows();
     if (variant.starts_with("cpu") || variant.starts_with("rocm") || package.name.ends_with("-cpu") ||
         tensorflow_on_windows)
         package.gpu_build = false;

@@ -4,7 +4,6 @@
 
 #include "core/base/strings.hpp"
 #include "core/logs/pattern.hpp"
-#include "system/parallel.hpp"
 
 namespace cudafit::logs {
 namespace {
@@ -28,6 +27,8 @@ std::string squeezed(const std::string& text) {
     return kept;
 }
 
+}  // namespace
+
 std::shared_ptr<RE2> compile(const std::string& pattern) {
     RE2::Options options(RE2::Latin1);
     options.set_case_sensitive(false);
@@ -35,8 +36,6 @@ std::shared_ptr<RE2> compile(const std::string& pattern) {
     options.set_max_mem(std::int64_t{2} << 20U);
     return std::make_shared<RE2>(to_regex(pattern), options);
 }
-
-}  // namespace
 
 const RE2& Pattern::regex() const {
     std::call_once(compiled_, [this] {
@@ -65,8 +64,7 @@ PatternIndex::PatternIndex() : buckets_(bucket_count) {
         for (const auto& text : signature.patterns) patterns_.emplace_back(signature, text);
     }
     std::vector<std::vector<std::string>> required(patterns_.size());
-    for_each_index(required.size(),
-                   [&](std::size_t index) { required[index] = required_texts(patterns_[index].text()); });
+    share_work(required.size(), [&](std::size_t index) { required[index] = required_texts(patterns_[index].text()); });
     for (std::size_t index = 0; index < required.size(); ++index) {
         without_clue_.push_back(required[index].empty());
         for (auto& clue : required[index]) {

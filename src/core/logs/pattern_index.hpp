@@ -15,6 +15,9 @@ class RE2;
 
 namespace cudafit::logs {
 
+// With the options that signatures are matched by. Its ok() tells whether the pattern is valid.
+std::shared_ptr<re2::RE2> compile(const std::string& pattern);
+
 // One pattern of a signature, compiled when it is first needed.
 class Pattern {
 public:

@@ -5,21 +5,26 @@
 #include <vector>
 
 #include "core/logs/facts.hpp"
-#include "core/logs/scanner.hpp"
+#include "core/logs/lines.hpp"
 
 namespace cudafit::logs {
 
-// Finds the facts and symptoms in UTF-8 text that comes in pieces of any size. Memory does not grow with the text.
+// Finds the facts and symptoms in UTF-8 text that comes in pieces of any size. Time is linear in its length, and
+// memory does not grow with it.
 class Reader {
 public:
+    Reader();
+
     void feed(std::string_view text);
     Facts finish();
 
 private:
     void end_line();
     void add_line(std::string_view raw);
+    void scan();
+    bool run(std::size_t index, const Passage& passage);
 
-    Scanner scanner_;
+    std::vector<std::size_t> matches_left_;  // by pattern
     Facts facts_;
     std::string unfinished_;
     std::size_t line_number_ = 1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -22,16 +23,23 @@ struct Signature {
     Rank rank = Rank::fact;
     std::vector<std::string> patterns;
     std::string except;
+    std::map<std::string, std::string> means;
     std::string when;
     std::vector<std::string> causes;
     std::vector<Decision> decisions;
     std::string settle;
     std::string hint;
 
-    std::string source;
     std::string example;
     std::string expect;
     std::map<std::string, std::string> gives;
+};
+
+// Calls work(0) to work(count - 1). Loading the signatures is most of the time that a usual log takes, so a front end
+// that has threads puts its own way here before it reads one.
+using Work = std::function<void(std::size_t)>;
+inline std::function<void(std::size_t, const Work&)> share_work = [](std::size_t count, const Work& work) {
+    for (std::size_t index = 0; index < count; ++index) work(index);
 };
 
 // In the order of the files and of the tables in them.
