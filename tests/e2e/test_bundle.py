@@ -224,6 +224,7 @@ def test_a_bundle_installs_the_components_that_it_holds(bundle, cudafit, index, 
     assert bundle("cuda==12.1", *HERE, "--nvidia-mirror", index.url).status == 0
     table = (Path(__file__).parents[2] / "data/install/components.tsv").read_text()
     layouts.write(tmp_path / "data/install/components.tsv", table.replace("cublas", "cufile"))
+    layouts.write(tmp_path / "data/date.txt", "2099-01-01")
     run = cudafit("install", "--from", tmp_path / "usb", "--yes", "--data", tmp_path / "data")
     assert list(cudafit.home.rglob("cublas_v2.h")) and not list(cudafit.home.rglob("cufile.h")), run.err
 
@@ -256,6 +257,7 @@ def test_installers_are_fetched_or_named(bundle, index, tmp_path):
     table = (Path(__file__).parents[2] / "data/install/installers.tsv").read_text()
     layouts.write(tmp_path / "data/install/installers.tsv", table.replace("https://", index.url + "/"))
     layouts.write(index.folder / "www.python.org/ftp/python/3.8.10/python-3.8.10-amd64.exe", "installer")
+    layouts.write(tmp_path / "data/date.txt", "2099-01-01")
     run = bundle("sympy", *WINDOWS_7, "--installers", "all", "--data", tmp_path / "data", "--json")
     assert run.status == 0 and run.ids("warning") == ["installer-not-bundled"], run.err
     assert (tmp_path / "usb/installers/python-3.8.10-amd64.exe").read_text() == "installer"

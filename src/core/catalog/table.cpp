@@ -36,16 +36,19 @@ std::vector<std::string> Row::list(std::string_view column, char separator) cons
 }
 
 Table::Table(std::string_view text) {
+    std::size_t number = 0;
     for (auto line : split_lines(text)) {
-        if (trim(line).empty() || line.starts_with('#')) continue;
+        ++number;
+        if (trim(line).empty() || line.starts_with('#') || line.starts_with("\"#")) continue;
         if (columns_.empty()) {
+            header_line_ = number;
             for (; !line.empty(); line = after(line, "\t")) columns_.push_back(first_cell_of(line));
             continue;
         }
-        rows_.emplace_back(*this, cells_.size());
         for (std::size_t column = 0; column < columns_.size(); ++column, line = after(line, "\t")) {
             cells_.push_back(first_cell_of(line));
         }
+        rows_.emplace_back(*this, cells_.size() - columns_.size(), number, trim(line));
     }
 }
 

@@ -14,7 +14,12 @@ class Table;
 // One line of a table. An empty cell means "not known", never "no limit".
 class Row {
 public:
-    Row(const Table& table, std::size_t first_cell) : table_(&table), first_cell_(first_cell) {}
+    Row(const Table& table, std::size_t first_cell, std::size_t line, std::string_view surplus)
+        : table_(&table), first_cell_(first_cell), line_(line), surplus_(surplus) {}
+
+    std::size_t line() const { return line_; }
+    // What stands after the last column.
+    std::string_view surplus() const { return surplus_; }
 
     std::string_view operator[](std::string_view column) const;
     std::string text(std::string_view column) const { return std::string((*this)[column]); }
@@ -27,6 +32,8 @@ public:
 private:
     const Table* table_;
     std::size_t first_cell_;
+    std::size_t line_;
+    std::string_view surplus_;
 };
 
 // Tab-separated text with a header row. Blank lines and lines that start with "#" are skipped. Borrows its text.
@@ -37,6 +44,7 @@ public:
     Table& operator=(const Table&) = delete;
 
     const std::vector<std::string_view>& columns() const { return columns_; }
+    std::size_t header_line() const { return header_line_; }
     auto begin() const { return rows_.begin(); }
     auto end() const { return rows_.end(); }
     std::size_t size() const { return rows_.size(); }
@@ -45,6 +53,7 @@ public:
 
 private:
     friend class Row;
+    std::size_t header_line_ = 1;
     std::vector<std::string_view> columns_;
     std::vector<std::string_view> cells_;
     std::vector<Row> rows_;
