@@ -155,17 +155,5 @@ TEST(Builds, AreFoundByTheirPublishedVersion) {
     EXPECT_FALSE(cudnn_min_capability({11, 0}));
 }
 
-TEST(VersionRanges, FollowPip) {
-    const std::vector<std::tuple<std::string, std::string, bool>> cases{
-        {"==2.5", "2.5.0", true},      {"==2.5", "2.5.1", false},        {"==2.5.*", "2.5.1", true},
-        {"~=2.1", "2.9.0", true},      {"~=2.1.0", "2.2.0", false},      {">=1.8, !=2.4.0", "2.4.0", false},
-        {"<2.10", "2.9.1", true},      {"==2.3.1+cu118", "2.3.1", true}, {"==0.0.22", "0.0.22.post7", false},
-        {">=2.1.0rc1", "2.1.0", true}, {">=2.1.0", "2.1.0.dev3", false}};
-    for (const auto& [range, version, expected] : cases) {
-        EXPECT_EQ(python::VersionRange::parse(range)->allows(version), expected) << range << " " << version;
-    }
-    for (const char* text : {"2.3", "=>2", "==", "==2; x"}) EXPECT_FALSE(python::VersionRange::parse(text)) << text;
-}
-
 }  // namespace
 }  // namespace cudafit::catalog

@@ -7,6 +7,7 @@
 #include "core/catalog/toolkits.hpp"
 #include "core/compat/driver.hpp"
 #include "core/compat/gpu_code.hpp"
+#include "core/compat/requirements.hpp"
 
 namespace cudafit::compat {
 namespace {
@@ -18,11 +19,6 @@ bool takes_later_libraries(const catalog::Build& build) {
 // From CUDA 11, the libraries keep their names throughout a major version.
 Version newest_libraries(const Version& cuda, bool takes_later) {
     return (takes_later && cuda.major() >= 11) || cuda.size() == 1 ? Version{cuda.major(), 99} : cuda;
-}
-
-std::optional<Version> glibc_of_tag(std::string_view tag) {
-    if (contains(tag, "manylinux_")) return Version::parse(replace_all(after(tag, "manylinux_"), "_", "."));
-    return std::nullopt;
 }
 
 }  // namespace
@@ -44,7 +40,8 @@ Needs needs_of(const Package& package, const PythonEnvironment* environment, con
             .code = declared_code(package.targets, package.cuda),
             .cuda = package.cuda,
             .libraries = libraries_of(package, environment, system),
-            .glibc = tagged_glibc(package)};
+            .glibc = tagged_glibc(package),
+            .requirements = requirements_of(package, environment, system)};
 }
 
 std::optional<Version> libraries_of(const Package& package, const PythonEnvironment* environment,
@@ -69,7 +66,7 @@ std::optional<Version> libraries_of(const Package& package, const PythonEnvironm
 std::optional<Version> tagged_glibc(const Package& package) {
     std::optional<Version> oldest;
     for (const std::string& tag : package.wheel_tags) {
-        const auto glibc = glibc_of_tag(tag);
+        const auto glibc = python::WheelTag::parse(tag).glibc();
         if (!glibc) return std::nullopt;
         oldest = std::min(oldest.value_or(*glibc), *glibc);
     }

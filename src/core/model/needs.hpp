@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/model/gpu_code.hpp"
+#include "core/python/requirement.hpp"
 
 namespace cudafit {
 
@@ -15,6 +16,7 @@ struct Needs {
     std::optional<Version> cuda;       // the runtime that it was built with
     std::optional<Version> libraries;  // of a framework: the newest CUDA whose cuBLAS and cuDNN it can get
     std::optional<Version> glibc;
+    std::vector<python::Requirement> requirements;  // of other packages: those that apply where it is installed
 };
 
 }  // namespace cudafit

@@ -17,13 +17,4 @@ Package* PythonEnvironment::find(std::string_view name) {
     return const_cast<Package*>(std::as_const(*this).find(name));
 }
 
-std::string normal_package_name(std::string_view name) {
-    std::string normal;
-    for (const char character : lower(trim(name))) {
-        const bool separates = character == '-' || character == '_' || character == '.';
-        if (!separates || !normal.ends_with('-')) normal += separates ? '-' : character;
-    }
-    return normal;
-}
-
 }  // namespace cudafit

@@ -7,6 +7,7 @@
 
 #include "core/model/binary.hpp"
 #include "core/model/capability.hpp"
+#include "core/python/requirement.hpp"
 
 namespace cudafit {
 
@@ -59,7 +60,6 @@ struct PythonEnvironment {
     Package* find(std::string_view name);
 };
 
-// PEP 503: lower case, with each run of "-", "_" and "." as one "-".
-std::string normal_package_name(std::string_view name);
+using python::normal_package_name;
 
 }  // namespace cudafit

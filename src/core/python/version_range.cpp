@@ -1,107 +1,126 @@
 #include "core/python/version_range.hpp"
 
-#include <tuple>
-
-#include "core/base/strings.hpp"
+#include "core/python/scanner.hpp"
 
 namespace cudafit::python {
 namespace {
 
-// What follows the numbers, as a rank (development < alpha < beta < candidate < final < post) and its own number.
-std::pair<int, int> release_stage(std::string_view rest) {
-    rest = before(rest, "+");
-    const auto digits = std::ranges::find_if(rest, is_digit) - rest.begin();
-    const int number = Version::parse(rest.substr(static_cast<std::size_t>(digits))).value_or(Version{}).major();
-    if (contains(rest, "post")) return {1, number};
-    if (contains(rest, "dev")) return {-4, number};
-    if (contains(rest, "rc")) return {-1, number};
-    if (contains(rest, "b")) return {-2, number};
-    return {contains(rest, "a") ? -3 : 0, number};
+// Of "1!2.3.post1", two.
+std::size_t count_of_numbers(std::string_view version) {
+    const auto numbers = Scanner{version.substr(version.find('!') + 1)}.take_while(
+        [](char character) { return is_digit(character) || character == '.'; });
+    return static_cast<std::size_t>(std::ranges::count(numbers, '.')) + (numbers.ends_with('.') ? 0 : 1);
 }
 
-Version numbers_of(std::string_view version) { return Version::parse(version).value_or(Version{}); }
+bool is_prerelease(const PackageVersion& version) {
+    return version.pre != PackageVersion::last || version.dev != PackageVersion::last;
+}
 
-bool is_version_text(std::string_view version) {
-    return Version::parse(version) && std::ranges::all_of(version, [](char character) {
-               return is_digit(character) || is_letter(character) || is_among(character, std::string_view(".+*_-"));
-           });
+// "<2.0" leaves out the pre-releases of 2.0.
+bool is_below(const PackageVersion& candidate, const PackageVersion& bound) {
+    const bool leads_to_it = candidate.release == bound.release && !is_prerelease(bound) &&
+                             (bound.post.empty() || (candidate.pre == bound.pre && candidate.post == bound.post));
+    return candidate < bound && !leads_to_it;
+}
+
+// ">2.0" leaves out the post-releases of 2.0.
+bool is_above(const PackageVersion& candidate, const PackageVersion& bound) {
+    const bool follows_it = candidate.release == bound.release && candidate.pre == bound.pre && bound.post.empty() &&
+                            bound.dev == PackageVersion::last;
+    return candidate > bound && !follows_it;
 }
 
 }  // namespace
 
-std::strong_ordering compare_releases(std::string_view left, std::string_view right) {
-    const Version left_numbers = numbers_of(left);
-    const Version right_numbers = numbers_of(right);
-    if (left_numbers != right_numbers) return left_numbers <=> right_numbers;
-    return release_stage(left.substr(left_numbers.text().size())) <=>
-           release_stage(right.substr(right_numbers.text().size()));
+std::optional<VersionRange::Clause> VersionRange::Clause::parse(std::string_view text) {
+    Scanner scanner{trim(text)};
+    const std::string_view relation = scanner.take_relation();
+    if (relation.empty()) return std::nullopt;
+    Clause clause{std::string(relation), lower(trim(scanner.rest))};
+    if (clause.version.empty() || clause.version.find_first_of(" \t;)") != std::string::npos) return std::nullopt;
+    if (relation == "===") return clause;
+
+    const bool is_equality = relation == "==" || relation == "!=";
+    const bool wildcard = clause.version.ends_with(".*");
+    auto bound = PackageVersion::parse(clause.version.substr(0, clause.version.size() - (wildcard ? 2 : 0)));
+    if (!bound || (!is_equality && (wildcard || !bound->local.empty()))) return std::nullopt;
+    if (wildcard && *bound != PackageVersion{.release = bound->release}) return std::nullopt;
+    if (clause.version.starts_with('v')) clause.version.erase(0, 1);
+    if (wildcard || relation == "~=") clause.shared = count_of_numbers(clause.version) - (wildcard ? 0 : 1);
+    if (relation == "~=" && clause.shared == 0) return std::nullopt;
+    clause.bound = std::move(*bound);
+    return clause;
+}
+
+bool VersionRange::Clause::allows(std::string_view text, const std::optional<PackageVersion>& candidate) const {
+    if (relation == "===") return lower(text) == version;
+    if (!candidate) return false;
+    if (bound.local.empty() && !candidate->local.empty())
+        return allows(text, PackageVersion{candidate->release, candidate->pre, candidate->post, candidate->dev});
+    const bool same = shared == 0 ? *candidate == bound : candidate->series(shared) == bound.series(shared);
+    switch (relation.front()) {
+        case '=': return same;
+        case '!': return !same;
+        case '~': return same && *candidate >= bound;
+        case '<': return relation.size() == 1 ? is_below(*candidate, bound) : *candidate <= bound;
+        default: return relation.size() == 1 ? is_above(*candidate, bound) : *candidate >= bound;
+    }
 }
 
 std::optional<VersionRange> VersionRange::parse(std::string_view text) {
     VersionRange range;
-    for (const auto& piece : split(lower(trim(text)), ',')) {
-        const std::string_view clause = trim(piece);
-        if (clause.empty()) continue;
-        const auto length = std::min(clause.find_first_not_of("<>=!~"), clause.size());
-        std::string relation(clause.substr(0, length));
-        std::string_view version = trim(clause.substr(length));
-        if (version.starts_with('v')) version.remove_prefix(1);
-        if (relation == "===") relation = "==";
-        const bool known =
-            is_among(relation, std::initializer_list<const char*>{"==", "!=", "<", "<=", ">", ">=", "~="});
-        if (!known || !is_version_text(version)) return std::nullopt;
-        range.clauses_.push_back({relation, std::string(version)});
+    for (; !text.empty(); text = after(text, ",")) {
+        if (trim(before(text, ",")).empty()) continue;
+        auto clause = Clause::parse(before(text, ","));
+        if (!clause) return std::nullopt;
+        range.clauses_.push_back(std::move(*clause));
     }
     return range;
 }
 
 VersionRange VersionRange::series(const Version& prefix) {
-    VersionRange range;
-    range.clauses_.push_back({"==", prefix.text() + ".*"});
-    return range;
-}
-
-bool VersionRange::Clause::allows(std::string_view candidate) const {
-    if (version.ends_with('*') && (relation == "==" || relation == "!=")) {
-        return numbers_of(candidate).starts_with(numbers_of(version)) == (relation == "==");
-    }
-    const auto order = compare_releases(candidate, version);
-    if (relation == "==") return std::is_eq(order);
-    if (relation == "!=") return std::is_neq(order);
-    if (relation == "<") return std::is_lt(order);
-    if (relation == "<=") return std::is_lteq(order);
-    if (relation == ">") return std::is_gt(order);
-    if (relation == ">=") return std::is_gteq(order);
-    const Version given = numbers_of(version);
-    return std::is_gteq(order) &&
-           numbers_of(candidate).starts_with(given.first(std::max<std::size_t>(given.size(), 2) - 1));
+    return parse("==" + prefix.text() + ".*").value_or(VersionRange{});
 }
 
 bool VersionRange::allows(std::string_view version) const {
-    return std::ranges::all_of(clauses_, [&](const Clause& clause) { return clause.allows(version); });
+    if (clauses_.empty()) return true;
+    const auto candidate = PackageVersion::parse(version);
+    return std::ranges::all_of(clauses_, [&](const Clause& clause) { return clause.allows(version, candidate); });
 }
 
 VersionRange VersionRange::with(const VersionRange& other) const {
     VersionRange both = *this;
     for (const auto& clause : other.clauses_) {
-        const bool repeated = std::ranges::any_of(clauses_, [&](const Clause& own) {
-            return std::tie(own.relation, own.version) == std::tie(clause.relation, clause.version);
-        });
-        if (!repeated) both.clauses_.push_back(clause);
+        const auto is_same = [&](const Clause& own) {
+            return own.relation == clause.relation && own.version == clause.version;
+        };
+        if (std::ranges::none_of(clauses_, is_same)) both.clauses_.push_back(clause);
     }
     return both;
 }
 
+VersionRange VersionRange::releases() const {
+    VersionRange range;
+    for (Clause clause : clauses_) {
+        if (clause.relation == "!=" && !clause.bound.local.empty()) continue;
+        clause.version = std::string(before(clause.version, "+"));
+        clause.bound.local.clear();
+        range.clauses_.push_back(std::move(clause));
+    }
+    return range;
+}
+
 std::string VersionRange::pinned() const {
     for (const auto& clause : clauses_) {
-        if (clause.relation == "==" && !contains(clause.version, "*")) return std::string(before(clause.version, "+"));
+        if (clause.relation.starts_with("==") && clause.shared == 0) return std::string(before(clause.version, "+"));
     }
     return {};
 }
 
 std::string VersionRange::local() const {
     for (const auto& clause : clauses_) {
-        if (clause.relation == "==" && contains(clause.version, "+")) return std::string(after(clause.version, "+"));
+        if (clause.relation.starts_with("==") && contains(clause.version, "+"))
+            return std::string(after(clause.version, "+"));
     }
     return {};
 }
@@ -117,10 +136,9 @@ std::optional<Version> VersionRange::floor() const {
 }
 
 std::string VersionRange::text() const {
-    std::vector<std::string> pieces;
-    pieces.reserve(clauses_.size());
-    for (const auto& clause : clauses_) pieces.push_back(clause.relation + clause.version);
-    return join(pieces, ",");
+    std::string text;
+    for (const auto& clause : clauses_) text += (text.empty() ? "" : ",") + clause.relation + clause.version;
+    return text;
 }
 
 }  // namespace cudafit::python

@@ -44,9 +44,6 @@ std::vector<Finding> request_notes(const Snapshot& snapshot, const Request& requ
             notes.push_back(plan_note(FindingId::cpu_only_build, wish.name,
                                       {"plan.cpu-package", {{"name", wish.name}, {"gpu-name", gpu_name}}}));
         }
-        if (!wish.family.empty() && wish.versions.local() == "cpu") {
-            notes.push_back(plan_note(FindingId::cpu_only_build, wish.name, {"plan.cpu-pin", {{"text", wish.text}}}));
-        }
     }
     const auto misses_mirror = [&](const Offer& offer) {
         return offer.build != nullptr && !offer.build->on_pypi && !is_mirrored(*offer.build, request.mirror);

@@ -2,7 +2,7 @@
 #include "core/catalog/builds.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/check/checks.hpp"
-#include "core/python/version_range.hpp"
+#include "core/compat/requirements.hpp"
 
 namespace cudafit::check {
 namespace {
@@ -12,6 +12,7 @@ struct Judged {
     const PythonEnvironment& environment;
     const Package& package;
     const catalog::KnownPackage* known;
+    std::vector<python::Requirement> requirements;
 
     Finding fault(FindingId id, Message message, std::vector<Evidence> evidence) const {
         return {.id = id,
@@ -26,20 +27,14 @@ std::string name_and_version(const Package& package) { return std::string(trim(p
 
 Evidence found_package(const Package& package) { return Evidence::found(Message::verbatim(name_and_version(package))); }
 
-// What a package's metadata asks of `name` on every platform: "torch (==2.4.1)" gives ==2.4.1.
-std::optional<python::VersionRange> required_range(const Package& package, const std::string& name) {
-    for (const auto& line : package.requirements) {
-        const auto end = std::min(line.find_first_of(" (<>=!~"), line.size());
-        if (contains(line, ";") || normal_package_name(line.substr(0, end)) != name) continue;
-        auto range = python::VersionRange::parse(replace_all(replace_all(line.substr(end), "(", ""), ")", ""));
-        if (range && !range->empty()) return range;
-    }
-    return std::nullopt;
-}
-
 // The releases of its leader that a companion goes with: by its own records, or else by the tables.
-std::optional<python::VersionRange> leader_range(const Package& companion, const Package& leader) {
-    if (auto range = required_range(companion, leader.name)) return range;
+std::optional<python::VersionRange> leader_range(const Judged& judged, const Package& leader) {
+    const Package& companion = judged.package;
+    python::VersionRange required;
+    for (const auto& requirement : judged.requirements) {
+        if (requirement.name == leader.name) required = required.with(requirement.versions);
+    }
+    if (!required.empty()) return required;
     const auto exactly = [](std::string_view version) {
         return python::VersionRange::parse("==" + std::string(before(version, "+")));
     };
@@ -63,9 +58,11 @@ std::optional<python::VersionRange> leader_range(const Package& companion, const
 }
 
 std::optional<Finding> wrong_leader_release(const Judged& judged, const Package& leader) {
-    const auto range = leader_range(judged.package, leader);
+    const auto range = leader_range(judged, leader);
     const auto installed = leader.release();
-    if (!range || !installed || range->allows(before(leader.version, "+")) || range->allows(*installed))
+    if (!range || !installed ||
+        !compat::judge_requirement(judged.package.name, {.name = leader.name, .versions = *range}, judged.environment)
+             .refused())
         return std::nullopt;
     const auto floor = range->floor();
     const bool same_series = floor && floor->first(2) == installed->first(2);
@@ -133,10 +130,10 @@ std::optional<Finding> mismatched_numpy(const Judged& judged) {
 // Folders copied from another machine, and a Python upgraded under its packages.
 std::optional<Finding> mismatched_python(const Judged& judged) {
     const auto& version = judged.environment.version;
-    if (!version || version->size() < 2 || judged.package.wheel_tags.empty()) return std::nullopt;
-    const std::string own = "cp" + replace_all(version->first(2).text(), ".", "");
-    const auto suits = [&](const std::string& tag) {
-        return before(tag, "-") == own || !after(tag, "-").starts_with("cp");
+    if (judged.package.wheel_tags.empty()) return std::nullopt;
+    const auto suits = [&](const std::string& text) {
+        const auto tag = python::WheelTag::parse(text);
+        return !tag.is_tied_to_python() || !compat::judge_wheel(judged.package.name, tag, {}, version).refused();
     };
     if (std::ranges::any_of(judged.package.wheel_tags, suits)) return std::nullopt;
     return judged.fault(FindingId::wheel_platform_mismatch,
@@ -145,15 +142,49 @@ std::optional<Finding> mismatched_python(const Judged& judged) {
                          Evidence::needs(Message::verbatim(judged.package.wheel_tags.front()), judged.package.source)});
 }
 
+// NumPy and OpenCV's usual wheel are known by name, but do not use the GPU.
+bool uses_gpu(const Package& package) {
+    const auto* known = catalog::known_package(package.name);
+    const bool by_name = known != nullptr
+                             ? known->cpu_build != catalog::KnownPackage::CpuBuild::usual && package.name != "numpy"
+                             : catalog::neighbour_named(package.name, "").role != catalog::Neighbour::Role::none;
+    return by_name || package.gpu_build == true || package.cuda || !package.targets.empty();
+}
+
+// Environments that work are full of unmet requirements, so only those within the GPU stack are errors. NVIDIA's
+// libraries are judged by their files, and conda solves by records of its own.
+void add_unmet_requirements(const Judged& judged, std::vector<Finding>& findings) {
+    const Package& package = judged.package;
+    for (const auto& requirement : judged.requirements) {
+        const bool has_own_rule = (judged.known != nullptr && requirement.name == judged.known->companion_of) ||
+                                  (requirement.name == "numpy" && mismatched_numpy(judged));
+        if (has_own_rule || !package.overwritten_by.empty()) continue;
+        const auto verdict = compat::judge_requirement(name_and_version(package), requirement, judged.environment);
+        if (!verdict.refused()) continue;
+        const bool on_stack = catalog::known_package(requirement.name) != nullptr;
+        if (!on_stack && !uses_gpu(package)) continue;
+        Finding finding = judged.fault(verdict.id, verdict.reason, {});
+        if (on_stack && uses_gpu(package) && package.installer != "conda") {
+            finding.evidence = {found_package(*judged.environment.find(requirement.name)),
+                                Evidence::needs(Message::verbatim(requirement.text()), package.source)};
+        } else {
+            finding.severity = Severity::note;
+        }
+        findings.push_back(std::move(finding));
+    }
+}
+
 }  // namespace
 
 void check_package_versions(const Snapshot& snapshot, std::vector<Finding>& findings) {
     for (const auto& environment : snapshot.software.environments) {
         for (const auto& package : environment.packages) {
-            const Judged judged{snapshot, environment, package, catalog::known_package(package.name)};
+            const Judged judged{snapshot, environment, package, catalog::known_package(package.name),
+                                compat::requirements_of(package, &environment, snapshot.host.system)};
             for (const auto rule : {mismatched_python, mismatched_companion, mismatched_numpy}) {
                 if (auto finding = rule(judged)) findings.push_back(std::move(*finding));
             }
+            add_unmet_requirements(judged, findings);
         }
     }
 }

@@ -18,9 +18,15 @@ std::string newest_known(const std::string& family) {
     return catalog::newest_version(family);
 }
 
+bool contradicts_itself(const Wish& wish) {
+    return !wish.versions.pinned().empty() && !wish.versions.releases().allows(wish.versions.pinned());
+}
+
 bool is_newer_than_tables(const Wish& wish) {
     const std::string newest = newest_known(wish.family);
-    if (newest.empty() || wish.versions.allows(newest)) return false;
+    if (newest.empty() || wish.versions.releases().allows(newest) || contradicts_itself(wish) ||
+        wish.names_build_without_cuda())
+        return false;
     const auto floor = wish.versions.floor();
     if (floor && wish.family == "cuda") return floor->first(2) > Version::parse(newest);
     return floor > Version::parse(newest) || (floor == Version::parse(newest) && wish.versions.pinned().empty());
@@ -36,7 +42,7 @@ std::vector<Offer> offers_anywhere(const Wish& wish) {
 bool is_listed(const Wish& wish) {
     if (!offers_anywhere(wish).empty()) return true;
     const std::string local = wish.versions.local();
-    if (local.empty()) return false;
+    if (local.empty() || wish.names_build_without_cuda()) return !local.empty();
     const auto release = offers_anywhere(with_versions(wish, "==" + wish.versions.pinned()));
     return !release.empty() && std::ranges::none_of(release, [&](const Offer& offer) {
         const bool partly_known = offer.caution() == "reported" || offer.caution() == "presumed";
@@ -106,9 +112,7 @@ void restore_newer_wishes(const std::vector<Wish>& newer, std::vector<PlannedPac
 
 std::optional<Finding> unlisted_version(const Problem& problem) {
     for (const auto& wish : problem.wishes) {
-        const bool contradicts_itself =
-            !wish.versions.pinned().empty() && !wish.versions.allows(wish.versions.pinned());
-        if (contradicts_itself || (!is_newer_than_tables(wish) && is_listed(wish))) continue;
+        if (contradicts_itself(wish) || (!is_newer_than_tables(wish) && is_listed(wish))) continue;
         return plan_note(FindingId::version_unknown, wish.name, why_no_offer(wish, problem.machine));
     }
     const Version newest_python = catalog::builds_of("torch", catalog::Platform::linux_x86_64).back().last_python;
@@ -120,6 +124,7 @@ std::optional<Finding> unlisted_version(const Problem& problem) {
 
 Message why_no_offer(const Wish& wish, const Machine& machine) {
     if (is_newer_than_tables(wish)) return newer_text(wish);
+    if (wish.names_build_without_cuda()) return {"plan.not-for-nvidia", {{"names", wish.text}}};
     if (!is_listed(wish)) return {"plan.not-in-tables", {{"text", wish.text}}};
     return {"compat.not-for-system", {{"subject", wish.text}, {"system", compat::system_label(machine.system)}}};
 }

@@ -34,6 +34,17 @@ std::string as_specifier(std::string_view versions, std::string_view family) {
 
 }  // namespace
 
+bool Wish::takes(const catalog::Build& build) const {
+    return versions.empty() || versions.allows(build.version + "+" + build.variant) ||
+           (build.on_pypi && versions.allows(build.version)) ||
+           (build.suffix.starts_with('.') && versions.pinned() == build.version + build.suffix);
+}
+
+bool Wish::names_build_without_cuda() const {
+    const std::string local = versions.local();
+    return local.starts_with("cpu") || local.starts_with("rocm") || local.starts_with("xpu");
+}
+
 Result<Wish> parse_wish(std::string_view text) {
     text = trim(text);
     const auto refusal = fail("plan.bad-requirement", {{"text", text.substr(0, longest_wish / 10)}});

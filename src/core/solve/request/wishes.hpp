@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/result.hpp"
-#include "core/python/version_range.hpp"
+#include "core/catalog/builds.hpp"
 
 namespace cudafit::solve {
 
@@ -17,6 +17,11 @@ struct Wish {
     python::VersionRange versions;
     std::string marker;  // what follows ";"
     std::string family;  // the catalog's; empty for what passes through to pip
+
+    // Whether its versions allow this build, which they may name by its variant: "==2.3.1+cu121".
+    bool takes(const catalog::Build& build) const;
+    // "+cpu", "+rocm6.0".
+    bool names_build_without_cuda() const;
 };
 
 Result<Wish> parse_wish(std::string_view text);

@@ -131,6 +131,9 @@ std::optional<Verdict> refusal_of(const Wish& wish, const Problem& problem) {
         if (own >= closeness) std::tie(closeness, closest) = std::pair(own, rejection->verdict);
     }
     if (closest) return closest;
+    if (wish.names_build_without_cuda())
+        return Verdict::refusal(FindingId::cpu_only_build,
+                                {"plan.not-for-nvidia", {{"names", wish.name + wish.versions.text()}}});
     const bool elsewhere = !is_plain_linux(machine.system);
     return Verdict::refusal(
         FindingId::wheel_platform_mismatch,

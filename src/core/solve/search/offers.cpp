@@ -81,14 +81,11 @@ Offer toolkit_offer(const Wish& wish) {
 }
 
 bool is_wanted(const Build& build, const Wish& wish) {
-    const std::string local = wish.versions.local();
-    if (local.starts_with("cu") && local != build.variant) return false;
     // The name or the extra may already say which CUDA: cupy-cuda12x, jax[cuda13].
     if (wish.name.starts_with("cupy-") && wish.name != build.distribution) return false;
     const auto major = Version::parse(after(wish.family == "jax" ? wish.name + wish.extras : "", "cuda"));
     if (major && major->major() != build.cuda.major()) return false;
-    return wish.versions.allows(build.version) ||
-           (build.suffix.starts_with('.') && wish.versions.pinned() == build.version + build.suffix);
+    return wish.takes(build);
 }
 
 // When every toolkit that the offer takes is ruled out, the verdict on the one that comes closest.

@@ -1,0 +1,76 @@
+#include "core/compat/requirements.hpp"
+
+#include "core/base/strings.hpp"
+#include "core/compat/needs.hpp"
+
+namespace cudafit::compat {
+namespace {
+
+bool names_system(const std::string& platform, const System& system) {
+    if (platform == "any" || system.os == Os::unknown) return true;
+    if (system.is_windows()) return platform.starts_with("win");
+    return contains(platform, "linux") && contains(platform, system.architecture);
+}
+
+}  // namespace
+
+python::MarkerFacts marker_facts(const System& system, const std::optional<Version>& python) {
+    python::MarkerFacts facts{
+        {"implementation_name", "cpython"}, {"platform_python_implementation", "CPython"}, {"extra", ""}};
+    const bool windows = system.is_windows();
+    if (system.os != Os::unknown) {
+        facts["sys_platform"] = windows ? "win32" : "linux";
+        facts["platform_system"] = windows ? "Windows" : "Linux";
+        facts["os_name"] = windows ? "nt" : "posix";
+        if (!system.architecture.empty()) facts["platform_machine"] = system.architecture;
+        if (windows) facts["platform_machine"] = system.architecture == "aarch64" ? "ARM64" : "AMD64";
+    }
+    if (python && python->size() > 1) {
+        facts["python_version"] = python->first(2).text();
+        facts["python_full_version"] = facts["implementation_version"] = python->text();
+    }
+    return facts;
+}
+
+std::vector<python::Requirement> requirements_of(const Package& package, const PythonEnvironment* environment,
+                                                 const System& system) {
+    if (package.requirements.empty()) return {};
+    const auto facts = marker_facts(system, environment == nullptr ? std::nullopt : environment->version);
+    std::vector<python::Requirement> requirements;
+    for (const std::string& line : package.requirements) {
+        auto requirement = python::parse_requirement(line);
+        if (requirement && python::evaluate_marker(requirement->marker, facts) == python::Truth::yes)
+            requirements.push_back(std::move(*requirement));
+    }
+    return requirements;
+}
+
+Verdict judge_requirement(const std::string& subject, const python::Requirement& requirement,
+                          const PythonEnvironment& environment) {
+    const Package* installed = environment.find(requirement.name);
+    if (installed != nullptr && requirement.versions.allows(installed->version)) return {};
+    if (installed == nullptr || !python::PackageVersion::parse(installed->version)) return {Answer::unknown};
+    const python::VersionRange releases = requirement.versions.releases();
+    const bool near = releases.allows(installed->version) || releases.allows(installed->release().value_or(Version{}));
+    return {near ? Answer::degraded : Answer::no,
+            FindingId::python_package_conflict,
+            {"packages.requirement-unmet",
+             {{"package", subject}, {"requirement", requirement.text()}, {"installed", installed->version}}}};
+}
+
+Verdict judge_wheel(const std::string& subject, const python::WheelTag& tag, const System& system,
+                    const std::optional<Version>& python) {
+    const auto own = tag.python_version();
+    if (own && python && python->size() > 1 && tag.abi != "none" &&
+        (tag.is_tied_to_python() ? python->first(2) != own : python < own)) {
+        return {Answer::no,
+                FindingId::wheel_platform_mismatch,
+                {"plan.needs-python", {{"subject", subject}, {"needed", *own}, {"python", python->first(2)}}}};
+    }
+    if (names_system(tag.platform, system)) return judge_glibc({.subject = subject, .glibc = tag.glibc()}, system);
+    return {Answer::no,
+            FindingId::wheel_platform_mismatch,
+            {"packages.other-system", {{"subject", subject}, {"system", system_label(system)}}}};
+}
+
+}  // namespace cudafit::compat
