@@ -54,5 +54,32 @@ TEST(SmallSnapshots, ATypoInAFactIsNotPassedOver) {
     EXPECT_ANY_THROW(snapshot_of({R"("driver": {"state": "absnet"})"}));
 }
 
+TEST(Diagnose, AFaultFollowsFromTorchsOnlyIfReplacingTorchRemovesIt) {
+    const auto beside_torch = [](std::string_view name, std::string_view version) {
+        return environment(
+            {gpu_package("torch", "2.7.0+cu128", "12.8", "sm_75"), gpu_package(name, version, "12.8", "sm_75")});
+    };
+    EXPECT_TRUE(raises({gpu("6.1"), beside_torch("torchvision", "0.22.0+cu128")},
+                       "error[gpu-too-old-for-build] torch {error[gpu-too-old-for-build] torchvision}"));
+    EXPECT_TRUE(raises({gpu("6.1"), beside_torch("torch-scatter", "2.1.2")},
+                       "error[gpu-too-old-for-build] torch, error[gpu-too-old-for-build] torch-scatter"));
+}
+
+TEST(Diagnose, NoFaultFollowsFromOneInAnotherEnvironment) {
+    EXPECT_TRUE(raises({gpu("6.1"), environment({gpu_package("torch", "2.7.0+cu128", "12.8", "sm_75")}),
+                        environment({gpu_package("torchvision", "0.22.0+cu128", "12.8", "sm_75")},
+                                    R"("prefix": "/other", "active": false)")},
+                       "error[gpu-too-old-for-build] torch, error[gpu-too-old-for-build] torchvision"));
+}
+
+TEST(Diagnose, WhatAPackageForAnotherPythonOrTorchFailsToLoadFollowsFromThat) {
+    const std::string files = binaries({binary("/env/_C.so", R"("use": "extension", "missing_symbols": ["_ZN3c10"])")});
+    EXPECT_TRUE(raises({environment({package("torch", "2.4.0"), package("torchvision", "0.20.1", files)})},
+                       "error[companion-version-mismatch] torchvision {error[extension-abi-mismatch] torchvision}"));
+    EXPECT_TRUE(
+        raises({environment({package("pointops", "1.0", R"("wheel_tags": ["cp310-cp310-linux_x86_64"], )" + files)})},
+               "error[wheel-platform-mismatch] pointops {error[extension-abi-mismatch] pointops}"));
+}
+
 }  // namespace
 }  // namespace cudafit::test

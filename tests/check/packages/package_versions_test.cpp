@@ -95,5 +95,29 @@ TEST(PackageVersionRules, AWheelMustBeForThisPython) {
         {package("torch", "2.5.1", R"("wheel_tags": ["cp310-cp310-linux_x86_64"])")}, R"("version": null)")}));
 }
 
+TEST(PackageVersionRules, ARequirementCountsWhereItsMarkerHolds) {
+    const std::string pair = environment(
+        {package("torch", "2.4.0"), requiring("torchvision", "0.20.1", "torch==2.5.1; platform_system == 'Linux'")});
+    EXPECT_TRUE(raises({pc(), pair}, "error[companion-version-mismatch] torchvision"));
+    EXPECT_TRUE(raises_nothing({windows_pc(), pair}));
+    EXPECT_TRUE(raises_nothing({pair}));
+}
+
+TEST(PackageVersionRules, AnUnmetRequirementIsAnErrorOnlyWithinTheGpuStack) {
+    const std::string jax = requiring("jax", "0.8.0", "numpy>=2.0");
+    EXPECT_TRUE(raises({environment({jax, package("numpy", "1.26.4")})}, "error[python-package-conflict] jax",
+                       {"numpy>=2.0", "1.26.4"}));
+    EXPECT_TRUE(raises_nothing({environment({jax, package("numpy", "2.0.0")})}));
+    EXPECT_TRUE(raises({environment({requiring("torch", "2.5.1", "sympy==1.13.1"), package("sympy", "1.14.0")})},
+                       "note[python-package-conflict] torch"));
+    EXPECT_TRUE(
+        raises_nothing({environment({requiring("requests", "2.32.3", "urllib3<3"), package("urllib3", "3.0.0")})}));
+}
+
+TEST(PackageVersionRules, ARequirementOnNumpy1IsNotToldTwice) {
+    EXPECT_TRUE(raises({environment({requiring("tensorflow", "2.15.1", "numpy<2.0.0"), package("numpy", "2.0.0")})},
+                       "error[numpy-abi-mismatch] tensorflow"));
+}
+
 }  // namespace
 }  // namespace cudafit::test
