@@ -58,6 +58,7 @@ def test_gtx_1060_on_windows_7(plan):
         ("torch --gpu 4090 --driver 580.95.05 --os linux --python 3.8", "2.4.1+cu124"),
         ("torch --gpu gh200 --driver 570.86.10 --os linux-aarch64", "2.14.1+cu126"),
         ("torch --gpu 3060 --os windows7", None),
+        ("torch==1.10.2 --gpu 3060 --os windows7", "1.10.2+cu111"),
         ("torch==2.3.1 --gpu 3060 --driver 522.06 --os wsl2", "2.3.1+cu118"),
         ("torch==2.8.0 --gpu 'gtx 1060' --os windows10", "2.8.0+cu128"),
         ("torch==2.4.1+cu118 --gpu 4090 --os linux", "2.4.1+cu118"),
@@ -401,7 +402,10 @@ def test_cupy_gets_the_library_that_torch_no_longer_brings(plan):
 def test_a_build_for_cuda_11_0_takes_no_later_toolkit(plan):
     """cuSOLVER has another name from 11.1 on."""
     assert plan("tensorflow==2.4.0 --gpu 2080 --os windows10").json["plan"]["toolkit"] == "11.0"
-    assert builds(plan("tensorflow==2.4.0 --gpu 3060 --os windows10"), "nearest") == {"tensorflow": "2.5.0+cu112"}
+    by_family = plan("tensorflow==2.4.0 --gpu 3060 --os windows10").json
+    assert by_family["plan"]["toolkit"] == "11.0"
+    assert ("toolkit-too-old-for-gpu", "warning") in [(f["id"], f["severity"]) for f in by_family["findings"]]
+    assert builds(plan("tensorflow==2.4.0 --gpu h100 --os windows10"), "nearest") == {"tensorflow": "2.5.0+cu112"}
 
 
 @pytest.mark.parametrize(

@@ -131,11 +131,6 @@ std::optional<Version> cuda_of_driver(const Version& driver) {
     return std::prev(later)->cuda;
 }
 
-std::optional<Version> cuda_supported_by(const Driver& driver) {
-    if (driver.cuda) return driver.cuda;
-    return driver.version ? cuda_of_driver(*driver.version) : std::nullopt;
-}
-
 std::optional<Version> required_driver(const Version& cuda, Os os) {
     const CudaVersion* known = cuda_version(cuda);
     if (known == nullptr) return std::nullopt;

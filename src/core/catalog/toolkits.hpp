@@ -56,8 +56,6 @@ std::optional<Version> cuda_of_ptx_isa(const Version& isa);
 
 // The "CUDA Version" that nvidia-smi shows for a driver, on either system.
 std::optional<Version> cuda_of_driver(const Version& driver);
-// What the driver itself reports, else what its version implies.
-std::optional<Version> cuda_supported_by(const Driver& driver);
 // The oldest driver that supports `cuda` fully.
 std::optional<Version> required_driver(const Version& cuda, Os os);
 // The oldest driver that runs its machine code at all: from CUDA 11, the floor of the whole major version.

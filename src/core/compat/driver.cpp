@@ -34,6 +34,8 @@ Answer driver_runs(const Machine& machine, const Version& cuda) {
         if (!lowest) return Answer::unknown;
         return machine.driver < lowest ? Answer::no : Answer::yes;
     }
+    if (machine.driver_assumed && cuda.major() > catalog::cuda_versions().back().version.major())
+        return Answer::unknown;
     if (cuda.major() != machine.cuda->major()) return cuda < *machine.cuda ? Answer::yes : Answer::no;
     if (cuda.minor() <= machine.cuda->minor()) return Answer::yes;
     return cuda.major() >= first_with_minor_compatibility ? Answer::degraded : Answer::no;

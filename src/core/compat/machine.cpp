@@ -21,7 +21,7 @@ void Machine::set_driver(std::optional<Version> version, const std::optional<Ver
 }
 
 Machine machine_of(const Host& host) {
-    Machine machine{.system = host.system, .gpus = host.gpus_in_use()};
+    Machine machine{.system = host.system, .gpus = host.gpus_in_use(), .driver_assumed = host.driver.assumed};
     std::erase_if(machine.gpus, [](const Gpu& gpu) { return !gpu.capability; });
     // A driver that is gone may have left its version behind.
     if (host.driver.state != Driver::State::absent) machine.set_driver(host.driver.version, host.driver.cuda);

@@ -14,6 +14,7 @@ struct Machine {
     System system;
     std::vector<Gpu> gpus;  // those in use whose capability is known
     std::optional<Version> driver;
+    bool driver_assumed = false;  // it stands for the newest that there is
     std::optional<Version> cuda;  // what the loaded libcuda supports fully: a compat package's, if one is in use
     std::optional<Version> ptx;   // the newest PTX that it compiles
     std::optional<Version> python;

@@ -8,6 +8,7 @@
 #include "core/compat/driver.hpp"
 #include "core/compat/gpu_code.hpp"
 #include "core/compat/requirements.hpp"
+#include "core/compat/toolkit.hpp"
 
 namespace cudafit::compat {
 namespace {
@@ -16,9 +17,9 @@ bool takes_later_libraries(const catalog::Build& build) {
     return build.libraries == catalog::Libraries::ranged || build.libraries == catalog::Libraries::toolkit;
 }
 
-// From CUDA 11, the libraries keep their names throughout a major version.
 Version newest_libraries(const Version& cuda, bool takes_later) {
-    return (takes_later && cuda.major() >= 11) || cuda.size() == 1 ? Version{cuda.major(), 99} : cuda;
+    const Version last{cuda.major(), 99};
+    return (takes_later && has_libraries_for(last, cuda)) || cuda.size() == 1 ? last : cuda;
 }
 
 }  // namespace

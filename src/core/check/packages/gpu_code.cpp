@@ -122,7 +122,7 @@ private:
 
     Evidence driver_found() const {
         const Driver& driver = snapshot_.host.driver;
-        const auto cuda = catalog::cuda_supported_by(driver);
+        const auto& cuda = machine_.cuda;
         if (!driver.version)
             return Evidence::found({"gpu-code.driver-for-cuda", {{"cuda", cuda.value_or(Version{})}}}, driver.source);
         if (!cuda) return Evidence::found({"gpu-code.driver", {{"driver", *driver.version}}}, driver.source);

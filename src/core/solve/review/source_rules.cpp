@@ -3,6 +3,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
+#include "core/catalog/toolkits.hpp"
 #include "core/compat/needs.hpp"
 #include "core/solve/search/toolkit_choice.hpp"
 
@@ -24,7 +25,8 @@ bool is_conditional(const projects::ScriptPlace& place) {
 
 // A file may name a toolkit that is already there, or in an image with a glibc of its own.
 Verdict judge_named_cuda(const Version& cuda, const Machine& machine) {
-    return judge_toolkit(cuda, machine, compat::Presence::installed);
+    return catalog::cuda_version(cuda) == nullptr ? Verdict{}
+                                                  : judge_toolkit(cuda, machine, compat::Presence::installed);
 }
 
 bool is_installed(const ToolkitSetting& setting, const Snapshot& snapshot) {

@@ -81,11 +81,13 @@ std::vector<Fact> facts_of(const Problem& problem) {
     return facts;
 }
 
-// Leaves out every fact without which the problem is still unsolvable.
-Problem core_of(Problem problem) {
+// Leaves out every fact without which the problem is still unsolvable, and still has that cause.
+Problem core_of(Problem problem, const Verdict& cause = {}) {
     for (const Fact& fact : facts_of(problem)) {
         Problem smaller = without(problem, fact);
-        if (!is_solvable(smaller)) problem = std::move(smaller);
+        smaller.machine = with_newest_driver(std::move(smaller.machine));
+        if (!best_selection(smaller) && (!cause.refused() || first_refusal(smaller).id == cause.id))
+            problem = std::move(smaller);
     }
     return problem;
 }
@@ -222,8 +224,17 @@ void come_back_near(const Problem& asked, Problem& problem) {
 
 }  // namespace
 
-Finding conflict_in(const Problem& problem) {
-    Problem core = core_of(problem);
+Verdict first_refusal(const Problem& problem) {
+    Verdict verdict = judge_branch(problem.machine);
+    for (const auto& wish : problem.wishes) {
+        if (!verdict.refused()) verdict = refusal_of(wish, problem).value_or(Verdict{});
+    }
+    return verdict;
+}
+
+Finding conflict_in(Problem problem) {
+    problem.machine = with_newest_driver(std::move(problem.machine));
+    const Problem core = core_of(problem, first_refusal(problem));
     auto facts = fact_texts(core);
     const Message last = facts.empty() ? Message{} : facts.back();
     if (!facts.empty()) facts.pop_back();
@@ -231,22 +242,18 @@ Finding conflict_in(const Problem& problem) {
         .id = FindingId::no_plan,
         .subject = core.wishes.empty() ? (core.numpy.empty() ? "driver" : "numpy") : core.wishes.back().name,
         .message = {facts.empty() ? "plan.conflict-alone" : "plan.conflict", {{"facts", facts}, {"last", last}}}};
-    core.machine = with_newest_driver(core.machine);
-    std::optional<Verdict> refusal = judge_branch(core.machine);
-    if (!refusal->refused()) refusal.reset();
-    for (const auto& wish : core.wishes) {
-        if (!refusal) refusal = refusal_of(wish, core);
-    }
+
+    Verdict refusal = first_refusal(core);
     // The system may be no part of the conflict, but its builds are the ones that the user knows.
     Problem at_home = core;
     at_home.machine.system = problem.machine.system;
     for (const auto& wish : core.wishes) {
         const auto own = refusal_of(wish, at_home);
-        if (refusal && own && own->id == refusal->id) refusal = own;
+        if (refusal.refused() && own && own->id == refusal.id) refusal = *own;
     }
-    if (refusal) {
-        finding.id = refusal->id;
-        finding.evidence.push_back(Evidence::found(refusal->reason));
+    if (refusal.refused()) {
+        finding.id = refusal.id;
+        finding.evidence.push_back(Evidence::found(refusal.reason));
     } else {
         const bool each_fits =
             std::ranges::none_of(core.wishes, [&](const Wish& wish) { return refusal_of(wish, at_home).has_value(); });

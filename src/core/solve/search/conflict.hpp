@@ -9,8 +9,11 @@
 // Why a problem has no solution with any driver, and the nearest one that has.
 namespace cudafit::solve {
 
-// Names a smallest set of facts that cannot hold together: with any one of them left out, the rest can.
-Finding conflict_in(const Problem& problem);
+// What rules out the driver, or one of the wishes by itself, on the machine as it is.
+Verdict first_refusal(const Problem& problem);
+
+// Names a smallest set of facts that cannot hold together. If a wish is ruled out by itself, the set shows why.
+Finding conflict_in(Problem problem);
 
 struct Relaxation {
     Problem problem;

@@ -144,6 +144,7 @@ std::vector<Offer> offers_for(const Wish& wish, const Machine& machine) {
     for (const Build& build : catalog::builds_of(wish.family, catalog::platform_of(machine.system))) {
         if (!is_wanted(build, wish)) continue;
         Offer& offer = offers.emplace_back(offer_of(build, machine));
+        offer.pinned = pinned;
         // Otherwise a companion keeps to its own torch, lest its newest release decide torch's variant.
         offer.takes_other_torch = pinned && !build.other_torch.empty();
         if (offer.takes_other_torch) offer.pythons = pythons_between({3, 0}, build.last_python);
@@ -155,6 +156,9 @@ std::vector<Offer> offers_for(const Wish& wish, const Machine& machine) {
 std::optional<Rejection> rejection_of(const Offer& offer, const Machine& machine) {
     Verdict verdict;
     if (offer.build != nullptr) verdict = judge(compat::needs_of(*offer.build), machine);
+    if (offer.unofficial_on_system && !offer.pinned && offer.build->libraries != Libraries::none && !verdict.refused())
+        verdict = Verdict::refusal(FindingId::wheel_platform_mismatch,
+                                   compat::judge_platform(compat::needs_of(*offer.build), machine.system).reason);
     if (offer.project) verdict = judge_project(*offer.project, offer.label(), machine);
     const bool lacks_code =
         verdict.id == FindingId::gpu_too_old_for_build || verdict.id == FindingId::gpu_too_new_for_build;

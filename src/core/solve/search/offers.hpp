@@ -35,7 +35,8 @@ struct Offer {
     bool takes_other_torch = false;       // a companion that was asked for by version, and serves several torches
     std::optional<Version> cudnn_driver;  // what NVIDIA requires for the cuDNN that it pins
     bool cudnn_outruns_driver = false;
-    bool unofficial_on_system = false;
+    bool unofficial_on_system = false;  // such a build is taken only if it is
+    bool pinned = false;                // asked for by version
 
     const std::string& caution() const;
     // "torch 2.8.0+cu126".
