@@ -112,6 +112,7 @@ TEST(CompatBranch, TheSystemHasBranchesOfItsOwn) {
 TEST(CompatBranch, AWorkingGpuAJetsonAndAnUnknownDriverAreNotRefused) {
     EXPECT_TRUE(answers(compat::judge_branch(driven_by("590.44.01", working_gpu("6.1"))), "yes"));
     EXPECT_TRUE(answers(branch_for("8.7", "35.4.1"), "unknown"));
+    EXPECT_TRUE(compat::judge_branch(machine_with({gpu("2.1"), driver_numbered("396.26")})).refused());
     EXPECT_TRUE(answers(compat::judge_branch(machine_with({gpu("6.1")})), "unknown"));
 }
 

@@ -135,3 +135,9 @@ def test_the_solvers_properties_hold_over_many_more_cases(build_folder):
     command = [build_folder / "cudafit_tests", "--gtest_filter=SolverProperties.*"]
     done = subprocess.run(command, env={"CUDAFIT_TEST_EFFORT": "10"}, capture_output=True, text=True, check=False)
     assert done.returncode == 0 and "PASSED  ] 4 tests" in done.stdout, done.stdout
+
+
+def test_the_commands_agree_on_the_whole_catalog(build_folder):
+    command = [build_folder / "cudafit_tests", "--gtest_filter=Agreement.*"]
+    done = subprocess.run(command, env={"CUDAFIT_TEST_STRIDE": "1"}, capture_output=True, text=True, check=False)
+    assert done.returncode == 0 and "PASSED  ] 4 tests" in done.stdout, done.stdout

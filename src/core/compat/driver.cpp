@@ -11,8 +11,6 @@ namespace {
 
 constexpr int first_wsl2_driver = 495;
 constexpr int first_with_minor_compatibility = 11;
-// A long-lived branch runs on into the next numbers: 475.14 is of branch 470.
-constexpr int branch_span = 10;
 
 // nvcc's manual, under --compress-mode.
 Version first_cuda_with_zstd() { return {12, 4}; }
@@ -21,6 +19,14 @@ int first_branch_for(Capability gpu, const System& system) {
     const auto* architecture = catalog::architecture_of(gpu);
     return std::max(system.os == Os::wsl2 ? first_wsl2_driver : 0,
                     architecture == nullptr ? 0 : architecture->first_driver.value_or(0));
+}
+
+// It came in the course of CUDA 11.0's drivers. Later major versions have had it from their first.
+bool has_minor_compatibility(const Machine& machine, const Version& cuda) {
+    if (cuda.major() != first_with_minor_compatibility) return cuda.major() > first_with_minor_compatibility;
+    const auto floor = catalog::lowest_driver(cuda, machine.system.os);
+    return machine.cuda->minor() > 0 || !machine.driver || !floor ||
+           *machine.driver >= floor->first(machine.driver->size()) || uses_forward_compatibility(machine);
 }
 
 bool is_seen_working(const Gpu& gpu) { return gpu.managed == true || gpu.visible == true; }
@@ -38,7 +44,7 @@ Answer driver_runs(const Machine& machine, const Version& cuda) {
         return Answer::unknown;
     if (cuda.major() != machine.cuda->major()) return cuda < *machine.cuda ? Answer::yes : Answer::no;
     if (cuda.minor() <= machine.cuda->minor()) return Answer::yes;
-    return cuda.major() >= first_with_minor_compatibility ? Answer::degraded : Answer::no;
+    return has_minor_compatibility(machine, cuda) ? Answer::degraded : Answer::no;
 }
 
 Verdict judge_driver(const Needs& needs, const Machine& machine) {
@@ -69,8 +75,20 @@ std::optional<Version> lowest_driver_for(const Needs& needs, Os os, std::optiona
     if (!gpu && !targets.empty()) gpu = targets.front().capability;
     const auto isa = gpu ? fit_of(needs.code, *gpu).ptx_isa : std::nullopt;
     if (!isa) return lowest;
-    const auto cuda = catalog::cuda_of_ptx_isa(*isa);
-    return cuda ? std::max(lowest, catalog::required_driver(*cuda, os)) : std::nullopt;
+    const auto for_ptx = driver_for_ptx(*isa, os);
+    return for_ptx ? std::max(lowest, for_ptx) : std::nullopt;
+}
+
+std::optional<Version> driver_for_ptx(const Version& isa, Os os) {
+    const auto cuda = catalog::cuda_of_ptx_isa(isa);
+    return cuda ? catalog::required_driver(*cuda, os) : std::nullopt;
+}
+
+bool module_suits(const KernelModule& module, Capability gpu) {
+    const auto* architecture = catalog::architecture_of(gpu);
+    if (architecture == nullptr || !module.open_source) return true;
+    return architecture->kernel_module !=
+           (*module.open_source ? catalog::KernelModuleNeed::proprietary : catalog::KernelModuleNeed::open);
 }
 
 bool reaches_driver(const Machine& machine, const Version& linux_driver) {
@@ -111,7 +129,9 @@ Verdict judge_branch(const Gpu& gpu, const Machine& machine) {
                 Version{first}};
     }
     const auto last = catalog::last_driver_branch({*gpu.capability}, machine.system);
-    if (!last || driver.major() < *last + branch_span) return {};
+    // A long-lived branch runs on into the next numbers: 475.14 is of branch 470.
+    if (!last || driver.major() <= *last || catalog::cuda_of_driver(driver) == catalog::cuda_of_driver({*last}))
+        return {};
     return {Answer::no,
             FindingId::driver_too_new_for_gpu,
             {"compat.driver-after-gpu", {{"driver", driver}, {"last", *last}}},

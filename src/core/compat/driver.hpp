@@ -18,6 +18,10 @@ inline bool fully_supports(const Machine& machine, const Version& cuda) {
 Verdict judge_driver(const Needs& needs, const Machine& machine);
 // The oldest driver on which it runs: on `gpu` if one is given, else wherever it has machine code.
 std::optional<Version> lowest_driver_for(const Needs& needs, Os os, std::optional<Capability> gpu = std::nullopt);
+// The oldest that compiles this version of PTX.
+std::optional<Version> driver_for_ptx(const Version& isa, Os os);
+// Whether the GPU takes that flavour of kernel module, open or proprietary.
+bool module_suits(const KernelModule& module, Capability gpu);
 // Whether it is at least this Linux driver, or runs that one's CUDA. Windows' drivers are not judged.
 bool reaches_driver(const Machine& machine, const Version& linux_driver);
 // Whether a forward-compatibility package lets the driver run a later CUDA than its own.

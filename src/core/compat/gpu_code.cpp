@@ -3,6 +3,7 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/gpus.hpp"
 #include "core/catalog/toolkits.hpp"
+#include "core/compat/driver.hpp"
 
 namespace cudafit::compat {
 namespace {
@@ -31,9 +32,9 @@ Verdict judge_by_cuda_alone(const Needs& needs, const Gpu& gpu) {
 bool serves(const Target& target, Capability gpu) {
     if (gpu == target.capability || target.suffix == 'a') return gpu == target.capability;
     if (target.kind == CodeKind::ptx && target.suffix == 0) return gpu > target.capability;
-    // CUDA C++ Programming Guide, "Binary Compatibility": there is none to, from or among Tegra parts.
-    return gpu.major == target.capability.major && gpu > target.capability && !catalog::is_tegra(gpu) &&
-           !catalog::is_tegra(target.capability);
+    // CUDA C++ Programming Guide, "Binary Compatibility": a Tegra part's code serves no other GPU. The reverse is not
+    // promised either, but JetPack 7.2 runs the server wheels on Orin, so it is no fault.
+    return gpu.major == target.capability.major && gpu > target.capability && !catalog::is_tegra(target.capability);
 }
 
 bool serves(const std::vector<Target>& targets, Capability gpu, std::optional<CodeKind> kind) {
@@ -45,7 +46,8 @@ bool serves(const std::vector<Target>& targets, Capability gpu, std::optional<Co
 std::optional<Capability> nearest_target(const std::vector<Capability>& offered, Capability gpu) {
     std::optional<Capability> nearest;
     for (const Capability target : offered) {
-        if (serves(Target{CodeKind::cubin, target}, gpu) && target > nearest) nearest = target;
+        const bool promised = target == gpu || !catalog::is_tegra(gpu);
+        if (promised && serves(Target{CodeKind::cubin, target}, gpu) && target > nearest) nearest = target;
     }
     return nearest;
 }
@@ -71,8 +73,7 @@ Verdict judge_code(const Needs& needs, const Gpu& gpu, const Machine& machine) {
     if (fit.kind == Fit::Kind::compiled_at_load) {
         verdict.reason = {"compat.compiled-at-load", {subject}};
     } else if (fit.kind == Fit::Kind::ptx_too_new) {
-        const auto cuda = catalog::cuda_of_ptx_isa(*fit.ptx_isa);
-        verdict.limit = cuda ? catalog::required_driver(*cuda, machine.system.os) : std::nullopt;
+        verdict.limit = driver_for_ptx(*fit.ptx_isa, machine.system.os);
         verdict.reason = {
             "compat.needs-driver",
             {subject, {"needed", verdict.limit.value_or(Version{})}, {"driver", machine.driver.value_or(Version{})}}};

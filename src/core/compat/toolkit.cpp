@@ -158,7 +158,10 @@ Verdict judge_cudnn_file(const Version& cudnn, const std::optional<Version>& bui
     }
     const Verdict verdict = judge_cudnn(cudnn, cuda, machine);
     // The file outranks the table, which does not list every build.
-    return built_for && verdict.id == FindingId::cudnn_version_mismatch ? Verdict{} : verdict;
+    const bool may_serve = built_for || std::ranges::any_of(catalog::cudnn_builds(), [&](const auto& build) {
+                               return build.version.starts_with(cudnn) && cudnn_build_serves(build.first_cuda, cuda);
+                           });
+    return may_serve && verdict.id == FindingId::cudnn_version_mismatch ? Verdict{} : verdict;
 }
 
 const catalog::CudnnBuild* newest_cudnn(const Version& cuda, const Machine& machine,

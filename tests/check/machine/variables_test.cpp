@@ -118,5 +118,9 @@ TEST(VariableRules, AStubsFolderIsAWarningUntilItsLibraryIsLoaded) {
     EXPECT_TRUE(raises_nothing({pc(), variable("LD_LIBRARY_PATH", "/opt/stubs/lib64")}));
 }
 
+TEST(VariableRules, AnArchListThatNamesAGenerationIsNotJudged) {
+    EXPECT_TRUE(raises_nothing({pc(), variable("TORCH_CUDA_ARCH_LIST", "9.0+PTX;Ampere")}));
+}
+
 }  // namespace
 }  // namespace cudafit::test

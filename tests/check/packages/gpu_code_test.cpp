@@ -195,5 +195,17 @@ TEST(GpuCodeRules, WhatIsKnownOfTheDriverIsTold) {
                        "error[driver-too-old] torch", {"the newest driver that this GPU"}));
 }
 
+TEST(GpuCodeRules, MinorCompatibilityCameInTheCourseOfBranch450) {
+    const std::string torch = environment({gpu_package("torch", "2.0.1+cu118", "11.8", "sm_75")});
+    EXPECT_TRUE(raises({pc("7.5", "450.51.06", "11.0"), torch}, "error[driver-too-old] torch", {"450.80.02"}));
+    EXPECT_TRUE(raises_nothing({pc("7.5", "450.80.02", "11.0"), torch}));
+}
+
+TEST(GpuCodeRules, AJetsonsCodeServesNoOtherGpu) {
+    EXPECT_TRUE(raises({pc("8.9"), environment({gpu_package("ops", "1.0", "12.4", "sm_87")})},
+                       "error[gpu-too-new-for-build] ops"));
+    EXPECT_TRUE(raises_nothing({pc("8.7"), environment({gpu_package("ops", "1.0", "12.4", "sm_80")})}));
+}
+
 }  // namespace
 }  // namespace cudafit::test

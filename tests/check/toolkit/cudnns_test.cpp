@@ -46,6 +46,12 @@ TEST(CudnnRules, ItMustBeBuiltForTheToolkitsMajor) {
     EXPECT_TRUE(raises_nothing({pc(), cudnn_in_12_4("8.9.7", "null")}));
 }
 
+TEST(CudnnRules, ItIsJudgedAsThePlannerJudgesIt) {
+    EXPECT_TRUE(raises({pc(), glibc("2.17"), cudnn_in_12_4("9.10.2", "12")}, "warning[glibc-too-old] cudnn", {"2.17"}));
+    EXPECT_TRUE(raises({pc(), cudnn_in_12_4("7.6.5", "null")}, "warning[cudnn-version-mismatch] cudnn"));
+    EXPECT_TRUE(raises_nothing({pc(), glibc("2.28"), cudnn_in_12_4("9.10.2", "12")}));
+}
+
 TEST(CudnnRules, LateReleasesDropGpusBeforeTuring) {
     EXPECT_TRUE(
         raises({pc("7.0"), cudnn_in_12_4("9.12.0", "12")}, "warning[gpu-too-old-for-build] cudnn", {"7.5", "Card70"}));

@@ -3,6 +3,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/libraries/library_fixes.hpp"
+#include "core/compat/libraries.hpp"
 
 namespace cudafit::check {
 namespace {
@@ -118,10 +119,9 @@ Finding unfit_library(const LibraryUser& user, const Library& library) {
 std::optional<Finding> unfit_cudnn(const LibraryUser& user, const Library& library) {
     const Package& package = user.package;
     const auto& wanted = package.cudnn;
-    const bool too_old = library.cudnn && wanted && library.cudnn->major() == wanted->major() &&
-                         library.cudnn->minor() < wanted->minor();
-    const bool other_cuda = library.cuda_major && package.cuda && library.cuda_major != package.cuda->major();
-    if (!too_old && !other_cuda) return std::nullopt;
+    const compat::Answer answer = compat::cudnn_serves(library, package);
+    if (answer == compat::Answer::yes) return std::nullopt;
+    const bool too_old = answer == compat::Answer::no;
 
     const Message message =
         too_old ? Message{"libraries.cudnn-too-old",
@@ -129,7 +129,7 @@ std::optional<Finding> unfit_cudnn(const LibraryUser& user, const Library& libra
                 : Message{"libraries.cudnn-other-cuda",
                           {{"name", package.name}, {"found", *library.cuda_major}, {"wanted", package.cuda->major()}}};
     Finding finding = library_finding(user, FindingId::cudnn_version_mismatch, message);
-    // It works if that CUDA's cuBLAS happens to be within reach too.
+
     if (!too_old) finding.severity = Severity::warning;
     const bool in_environment = user.environment != nullptr && is_inside(library.path, user.environment->prefix);
     if (!library.other_copy.empty() && user.environment != nullptr &&

@@ -33,10 +33,8 @@ std::optional<Finding> unsuitable_branch(const Gpu& gpu, const catalog::Architec
 
 std::optional<Finding> unsuitable_module(const Gpu& gpu, const catalog::Architecture& architecture,
                                          const KernelModule& module) {
-    const bool needs_open = architecture.kernel_module == catalog::KernelModuleNeed::open;
-    const bool needs_proprietary = architecture.kernel_module == catalog::KernelModuleNeed::proprietary;
-    if (!(needs_open && module.open_source == false) && !(needs_proprietary && module.open_source == true))
-        return std::nullopt;
+    if (compat::module_suits(module, architecture.capability)) return std::nullopt;
+    const bool needs_open = module.open_source == false;
     Finding finding =
         gpu_fault(gpu, FindingId::kernel_module_unsuitable, needs_open ? "gpus.needs-open" : "gpus.needs-proprietary",
                   {{"architecture", architecture.name}});

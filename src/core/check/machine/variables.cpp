@@ -107,7 +107,8 @@ void check_arch_list(const Snapshot& snapshot, std::vector<Finding>& findings) {
     const std::string value = value_of(snapshot.software.variables, name).value_or("");
     const auto targets = parse_targets(value);
     // The list may also name generations, such as "Ampere".
-    if (targets.empty() || split_words(replace_all(value, ";", " ")).size() > targets.size()) return;
+    const auto is_name = [](const std::string& word) { return !Version::parse(word); };
+    if (targets.empty() || std::ranges::any_of(split_words(replace_all(value, ";", " ")), is_name)) return;
     for (const auto& gpu : snapshot.host.gpus_in_use()) {
         if (!gpu.capability || compat::serves(targets, *gpu.capability)) continue;
         const Message message{"variables.arch-list", {{"capability", gpu.capability->text()}}};

@@ -218,7 +218,7 @@ private:
 
     void report_ptx(const Gpu& gpu, const JudgedFile& gap, Severity severity, const Message& what) {
         const auto cuda = catalog::cuda_of_ptx_isa(*gap.fit.ptx_isa);
-        const auto driver = cuda ? catalog::required_driver(*cuda, snapshot_.host.system.os) : std::nullopt;
+        const auto driver = compat::driver_for_ptx(*gap.fit.ptx_isa, machine_.system.os);
         // A driver of an older major version is the cause, and is reported as such.
         if (package_.cuda && compat::driver_runs(machine_, *package_.cuda) == compat::Answer::no) return;
         Finding& finding = add(FindingId::ptx_too_new_for_driver, severity,

@@ -37,21 +37,15 @@ void check_cudnn_files(const Snapshot& snapshot, const Cudnn& cudnn, std::vector
 
 void check_cudnn_fit(const Snapshot& snapshot, const Cudnn& cudnn, const Toolkit& toolkit,
                      std::vector<Finding>& findings) {
-    if (!cudnn.library_version) return;
+    if (!cudnn.library_version || !toolkit.version) return;
+    const auto built_for = cudnn.cuda_major ? std::optional(Version{*cudnn.cuda_major}) : std::nullopt;
+    const compat::Verdict verdict = compat::judge_cudnn_file(cudnn.library_version->first(3), built_for,
+                                                             *toolkit.version, compat::machine_of(snapshot.host));
+    if (!verdict.refused()) return;
     const Evidence library = found_cudnn("toolkit.cudnn-library", *cudnn.library_version, cudnn.library);
-    if (cudnn.cuda_major && toolkit.version && *cudnn.cuda_major != toolkit.version->major()) {
-        const Message message{"toolkit.cudnn-other-cuda",
-                              {{"major", *cudnn.cuda_major}, {"toolkit", toolkit.version->first(2)}}};
-        add_toolkit_finding(snapshot, ToolkitFault::fatal,
-                            cudnn_fault(FindingId::cudnn_version_mismatch, message, {library}), findings);
-    }
-    for (const auto& gpu : compat::machine_of(snapshot.host).gpus) {
-        const compat::Verdict verdict = compat::judge_cudnn(*cudnn.library_version, gpu);
-        if (!verdict.refused()) continue;
-        const Message message{"toolkit.cudnn-too-new", {{"gpu", gpu_subject(gpu)}, {"oldest", *verdict.limit}}};
-        add_toolkit_finding(snapshot, ToolkitFault::hinders, cudnn_fault(verdict.id, message, {library}), findings);
-        return;
-    }
+    const bool for_other_cuda = built_for && verdict.id == FindingId::cudnn_version_mismatch;
+    add_toolkit_finding(snapshot, for_other_cuda ? ToolkitFault::fatal : ToolkitFault::hinders,
+                        cudnn_fault(verdict.id, verdict.reason, {library}), findings);
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ bool is_in_place(const Snapshot& snapshot, const CudnnDll& dll) {
 bool suits_toolkit(const CudnnDll& dll, const Toolkit* toolkit) {
     const auto named = Version::parse(after(lower(dll.path), "\\bin\\"));
     const auto major = named ? std::optional(named->major()) : dll.cuda_major;
-    return toolkit == nullptr || !toolkit->version || !major || major == toolkit->version->major();
+    return toolkit == nullptr || !toolkit->version || !major || compat::cudnn_build_serves({*major}, *toolkit->version);
 }
 
 Finding misplaced(const Snapshot& snapshot, const CudnnDll& dll) {

@@ -1,24 +1,17 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/windows/checks.hpp"
+#include "core/compat/libraries.hpp"
 
 namespace cudafit::check::windows {
 namespace {
 
 constexpr std::uint64_t gigabyte = std::uint64_t{1} << 30U;
 
-// From toolset 14.40, std::mutex is laid out in a way that crashes older runtimes.
-// https://github.com/microsoft/STL/wiki/Changelog#vs-2022-1710
-bool outgrew_runtime(const PackageDemands& demands) {
-    const Version first_new_mutex{14, 40};
-    return demands.toolset >= first_new_mutex && demands.vc_runtime_version &&
-           demands.vc_runtime_version < first_new_mutex;
-}
-
 void check_vc_runtime(const Snapshot& snapshot, std::vector<Finding>& findings) {
     std::vector<std::string> reported;
     for (const PackageDemands& demands : snapshot.host.windows.package_demands) {
-        if (!outgrew_runtime(demands) || is_among(demands.vc_runtime, reported)) continue;
+        if (compat::vc_runtime_serves(demands) || is_among(demands.vc_runtime, reported)) continue;
         reported.push_back(demands.vc_runtime);
         const bool system_copy = lower(file_name(parent_path(demands.vc_runtime))) == "system32";
         findings.push_back(

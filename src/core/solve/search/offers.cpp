@@ -98,8 +98,11 @@ Verdict judge_toolkits_of(const Offer& offer, const Machine& machine) {
         const Version& toolkit = versions[index].version;
         Verdict verdict = judge_toolkit(toolkit, machine);
         if (!verdict.refused() && offer.cudnn && newest_cudnn(toolkit, machine, *offer.cudnn) == nullptr) {
-            verdict = Verdict::refusal(FindingId::cudnn_version_mismatch,
-                                       {"plan.no-cudnn", {{"range", offer.cudnn->text()}, {"cuda", toolkit}}});
+            const auto* fitting = newest_cudnn(toolkit, Machine{}, *offer.cudnn);
+            verdict = fitting != nullptr
+                          ? judge_cudnn(fitting->version.first(3), toolkit, machine)
+                          : Verdict::refusal(FindingId::cudnn_version_mismatch,
+                                             {"plan.no-cudnn", {{"range", offer.cudnn->text()}, {"cuda", toolkit}}});
         }
         if (!verdict.refused()) return {};
         if (!closest || closest->id == FindingId::toolkit_too_old_for_gpu) closest = std::move(verdict);
