@@ -2,6 +2,7 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/cudnn.hpp"
 #include "core/check/windows/checks.hpp"
+#include "core/compat/toolkit.hpp"
 
 // These are warnings: PyTorch and others bring their own cuDNN, and a package that needs this one gets an error of its
 // own.
