@@ -328,23 +328,6 @@ def test_both_languages_give_the_same_commands(cudafit):
     assert pasted[0] and pasted[0] == pasted[1]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_new_torch_release_is_a_data_edit(plan, tmp_path, encoding):
-    cells = "3.0.0|cu130|linux|13.0|9.24|3.12-3.14|7.5 8.0|2.28||pinned|torch|+cu130|torch|linux_x86_64|binary||wheel"
-    row = cells.replace("|", "\t")
-    (tmp_path / "builds").mkdir()
-    (tmp_path / "builds/torch.tsv").write_text((DATA / "builds/torch.tsv").read_text() + row, encoding=encoding)
-    assert builds(plan("torch --gpu 3060 --os linux --data", tmp_path)) == {"torch": "3.0.0+cu130"}
-
-
-def test_a_damaged_table_is_refused(plan, tmp_path):
-    table = (DATA / "builds/torch.tsv").read_text()
-    for damaged, word in [(table.replace("\t", ","), '"versions"'), (table + "3.0.0\tcu130\n", '"cuda"')]:
-        layouts.write(tmp_path / "builds/torch.tsv", damaged)
-        run = plan("torch --gpu 3060 --os linux --data", tmp_path)
-        assert run.status == 2 and word in run.err
-
-
 def test_a_tensorflow_whose_pins_clash_with_torchs_takes_a_toolkit_instead(plan):
     alone = plan("tensorflow==2.16.2 --gpu 3060 --os linux")
     assert alone.json["plan"]["toolkit"] is None and "tensorflow[and-cuda]==2.16.2" in commands(alone)

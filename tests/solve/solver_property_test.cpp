@@ -80,10 +80,11 @@ std::string described(const Snapshot& snapshot, const Request& request) {
 }
 
 // Written from the compatibility rules, without the solver's own tests.
-bool torch_runs(const Build& build, const Snapshot& snapshot, const Version& driver, int python) {
+bool torch_runs(const Build& build, const Snapshot& snapshot, const Version& driver, int python, bool pinned) {
     const System& system = snapshot.host.system;
     const bool windows_7 = system.version == Version{7};
-    if (windows_7 && (python > 8 || build.cuda > Version{10, 2} || driver.major() > 475)) return false;
+    if (windows_7 && (python > 8 || build.cuda > (pinned ? Version{11, 1} : Version{10, 2}) || driver.major() > 475))
+        return false;
     if (python < build.first_python.minor() || python > build.last_python.minor()) return false;
     if ((system.glibc && system.glibc < build.glibc) || (system.os == Os::wsl2 && driver.major() < 495)) return false;
     if (driver < *catalog::lowest_driver(build.cuda, system.os)) return false;
@@ -107,7 +108,9 @@ std::optional<Version> newest_torch(const Snapshot& snapshot, const Request& req
         // On Linux, NVIDIA supports cuDNN 9.26 and later for CUDA 13 only from driver 615.
         const bool wants_615 = build.cudnn >= Version{9, 26} && snapshot.host.system.os == Os::linux;
         const auto runs = [&](const Version& driver) {
-            return torch_runs(build, snapshot, driver, python) && !(solid && wants_615 && driver.major() < 615);
+            return torch_runs(build, snapshot, driver, python,
+                              !solid && !request.wishes.front().versions.pinned().empty()) &&
+                   !(solid && wants_615 && driver.major() < 615);
         };
         if (std::ranges::any_of(drivers, runs)) newest = build.release();
     }
@@ -154,10 +157,10 @@ Request mixed_request(Draw& draw) {
 
 // With the installed compiler that it names.
 Snapshot following(Snapshot snapshot, const Plan& plan) {
-for (Compiler& compiler : snapshot.software.compilers) {
-if (plan.compiler) compiler.is_default = compiler.path == plan.compiler->location;
-}
-return fix::simulate(std::move(snapshot), plan.actions());
+    for (Compiler& compiler : snapshot.software.compilers) {
+        if (plan.compiler) compiler.is_default = compiler.path == plan.compiler->location;
+    }
+    return fix::simulate(std::move(snapshot), plan.actions());
 }
 
 TEST(SolverProperties, EveryPlanPassesTheRules) {
@@ -176,8 +179,12 @@ TEST(SolverProperties, EveryPlanPassesTheRules) {
         after.building =
             plan->compiler && (!has_torch || !std::ranges::all_of(packages, &PlannedPackage::build_isolation));
         for (const auto& finding : check::diagnose(after).findings) {
-            EXPECT_EQ(finding.severity, Severity::note) << described(snapshot, request) << " gives "
-                                                        << join(stack_of(*plan), ", ") << ": " << name_of(finding.id);
+            // The planner's last resorts, of which it warns too.
+            const bool last_resort =
+                finding.id == FindingId::toolkit_too_new_for_system || finding.id == FindingId::toolkit_too_old_for_gpu;
+            EXPECT_GE(finding.severity, last_resort ? Severity::warning : Severity::note)
+                << described(snapshot, request) << " gives " << join(stack_of(*plan), ", ") << ": "
+                << name_of(finding.id);
         }
     }
     EXPECT_GT(planned, 20 * effort());

@@ -145,8 +145,8 @@ std::optional<Finding> unfit_cudnn(const LibraryUser& user, const Library& libra
             Evidence::note({"libraries.deleted", {{"owner", library.owner}, {"library", library.name}}}));
     }
     // NVIDIA's wheels for two CUDA versions overwrite each other's files while pip lists both as installed.
-const auto mode = in_environment ? InstallPackages::Mode::again : InstallPackages::Mode::missing;
-append_fixes(finding, supply_fixes(user, {&library}, mode));
+    const auto mode = in_environment ? InstallPackages::Mode::again : InstallPackages::Mode::missing;
+    append_fixes(finding, supply_fixes(user, {&library}, mode));
     return finding;
 }
 
