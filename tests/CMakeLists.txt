@@ -1,5 +1,5 @@
 add_executable(cudafit_tests)
-foreach(folder support base python model catalog compat binary gpu sources logs explain check solve fix report apply agreement)
+foreach(folder support base python model catalog compat binary gpu sources logs explain check solve fix report apply agreement app)
   cudafit_add_folder(cudafit_tests "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
 endforeach()
 target_include_directories(cudafit_tests PRIVATE .)

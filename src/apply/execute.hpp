@@ -4,24 +4,17 @@
 #include <vector>
 
 #include "apply/journal/journal.hpp"
-#include "apply/packages/new_environment.hpp"
-#include "apply/shell/activation.hpp"
 #include "apply/toolkits/nvidia_downloads.hpp"
+#include "core/model/action.hpp"
 
 namespace cudafit::apply {
 
-// Everything that one run is to change.
+// The actions of one run, and where their files come from.
 struct Work {
-    Plan plan;
-    Supplies supplies;
-    std::optional<Libraries> switching;  // present if the plan's toolkit is to become that of new terminals
-    std::vector<VariableChange> variables;
-    Shell shell = Shell::bash;
-    std::string bundled_wheels;  // a folder; packages are downloaded if it is empty
-    PythonSupply python;
-
-    bool changes_packages() const;
-    bool empty() const { return !changes_packages() && supplies.all().empty() && !switching && variables.empty(); }
+    std::vector<Action> actions;
+    std::vector<NvidiaDownload> downloads;  // one for each InstallToolkit and InstallCudnn, in order
+    std::string bundled_wheels;             // a folder; with one, nothing is fetched from the network
+    std::string bundled_python;             // the archive of a relocatable build
 };
 
 struct WorkDone {
@@ -30,8 +23,12 @@ struct WorkDone {
     std::string variables_place;  // a profile or a registry key
 };
 
-// Each step is whole or taken back, and running again goes on from the first that is not done.
-Result<WorkDone> execute(const Work& work, Journal& journal, const Store& store, const sources::Machine& machine,
-                         const Observer& observer);
+// False for what needs root or a person, which `execute` passes over.
+bool can_execute(const Action& action);
+
+// Puts each step in the journal. A step is whole or taken back, and running again goes on from the first that is not
+// done. Variables go into the profile of `shell`.
+Result<WorkDone> execute(const Work& work, Shell shell, const Store& store, const sources::Machine& machine,
+                         Observer& observer);
 
 }  // namespace cudafit::apply

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 
 #include "core/base/message.hpp"
@@ -9,10 +8,13 @@
 namespace cudafit::apply {
 
 // Hears how long work is going. Calls may come from any thread, at the same time.
-struct Observer {
+class Observer {
+public:
     enum class Stage { downloading, unpacking };
-    std::function<void(Stage, std::uint64_t done_bytes, std::uint64_t total_bytes)> progress = [](auto...) {};
-    std::function<void(const Message&)> note = [](const Message&) {};
+
+    virtual ~Observer() = default;
+    virtual void say(const Message& remark) = 0;
+    virtual void progress(Stage stage, std::uint64_t done_bytes, std::uint64_t total_bytes) = 0;
 };
 
 // "1.4 GB", in powers of 1000 as download pages give it.

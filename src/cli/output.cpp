@@ -1,7 +1,6 @@
 #include "cli/output.hpp"
 
 #include "core/base/strings.hpp"
-#include "core/report/findings_json.hpp"
 #include "core/report/render/render.hpp"
 #include "system/terminal.hpp"
 
@@ -26,10 +25,6 @@ int print(const Invocation& invocation, const report::Document& document) {
     }
     return document.diagnosis.exit_status(invocation.strict());
 }
-
-void print(const report::Page& page) { write_text(Stream::output, page.text()); }
-
-void print(const Json& json) { write_text(Stream::output, report::json_text(json)); }
 
 void tell(const report::Style& style, const Message& message) {
     write_text(Stream::errors, report::word(message, style.language) + "\n");

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "cli/command.hpp"
 #include "core/report/document.hpp"
-#include "core/report/page.hpp"
 
 namespace cudafit::cli {
 
@@ -13,8 +10,6 @@ report::Style style_for(const Invocation& invocation, Os os);
 
 // To standard output, in the format asked for. Returns the exit status that its diagnosis calls for.
 int print(const Invocation& invocation, const report::Document& document);
-void print(const report::Page& page);
-void print(const nlohmann::ordered_json& json);
 // Progress and remarks, to standard error.
 void tell(const report::Style& style, const Message& message);
 

@@ -48,7 +48,7 @@ TEST(ProfileBlock, OneThatLostAMarkIsLeftAlone) {
 }
 
 TEST(VariableChange, WindowsEntriesMatchHoweverTheyAreSpelled) {
-    const VariableChange drop{VariableChange::Action::drop, "Path", R"(C:\CUDA\bin)"};
+    const VariableChange drop{VariableChange::Kind::drop, "Path", R"(C:\CUDA\bin)"};
     EXPECT_EQ(changed_value(R"(%A%;"c:\cuda\BIN\";;%B%;)", drop, ';'), "%A%;;%B%;");
     EXPECT_EQ(changed_value(R"(C:\CUDA\bin)", drop, ';'), std::nullopt);
 }

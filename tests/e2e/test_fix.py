@@ -80,7 +80,7 @@ exec {uv} "$@"
         assert "No module named" in version_in(self.prefix, "numpy")
 
 
-MENDED = ["2.2.2+cu121", "0.17.2", "1.26.4"]
+FIXED = ["2.2.2+cu121", "0.17.2", "1.26.4"]
 
 
 @pytest.fixture
@@ -89,13 +89,13 @@ def broken(cudafit, index, tmp_path):
 
 
 @pytest.mark.parametrize("installer", ["uv", *BY_PIP])
-def test_fix_mends_and_undo_restores(cudafit, index, tmp_path, installer):
+def test_fix_works_and_undo_restores(cudafit, index, tmp_path, installer):
     broken = Broken(cudafit, index, tmp_path, installer)
     assert {"companion-version-mismatch", "numpy-abi-mismatch"} <= set(broken.run("--json", command="check").ids())
 
     fixed = broken.run("--yes", "--json")
     assert (fixed.status, fixed.json["applied"], fixed.ids("error")) == (0, True, []), fixed.err
-    assert broken.versions() == MENDED
+    assert broken.versions() == FIXED
     assert version_in(broken.prefix, "pillow") == "10.4.0"
     assert (broken.prefix / "bin/f2py").exists() and not (broken.prefix / "bin/numpy-config").exists()
     assert not [name for name in index.wheels_fetched() if name.startswith("torch-")]
@@ -144,14 +144,14 @@ def test_a_kill_while_downloading_leaves_the_environment_alone(broken, index):
     assert contents(broken.prefix) == broken.before
     index.faults.pause_after = None
     assert broken.run("--yes").status == 0
-    assert broken.versions() == MENDED
+    assert broken.versions() == FIXED
 
 
 def test_running_again_after_a_kill_finishes_the_job(broken):
     broken.kill_while_installing()
     run = broken.run("--yes")
     assert run.status == 0 and "cut short" in run.err
-    assert broken.versions() == MENDED
+    assert broken.versions() == FIXED
     assert broken.run("--undo", "--yes").status == 0
     assert contents(broken.prefix) == broken.before
 
@@ -180,7 +180,7 @@ def test_a_failing_installer_is_taken_back(broken, tmp_path):
 
 def test_two_at_once_make_one_change(broken):
     assert [process.wait() for process in [broken.start(), broken.start()]] == [0, 0]
-    assert broken.versions() == MENDED
+    assert broken.versions() == FIXED
     broken.run("--undo", "--yes")
     assert contents(broken.prefix) == broken.before
 
@@ -211,7 +211,7 @@ def test_a_record_from_a_later_release_is_left_alone(broken, cudafit):
     record.write_text(json.dumps(json.loads(record.read_text()) | {"cudafit_change": 2}))
     run = broken.run("--undo", "--yes")
     assert run.status == 2 and "newer cudafit" in run.err
-    assert broken.versions() == MENDED
+    assert broken.versions() == FIXED
 
 
 @pytest.mark.parametrize("installer", ["uv", BY_PIP[0]])
@@ -344,6 +344,19 @@ def apply(store, cudafit, mirror):
         assert done.status == 0, done.out + done.err
 
     return run
+
+
+def test_apply_compiles_a_package_with_the_toolkit_that_it_installed(cudafit, index, tmp_path):
+    redist.add_toolkit(index.folder, "12.4.1")
+    prefix = make_environment(tmp_path / "env")
+    script = f'#!/bin/sh\ncase "$*" in *--no-cache*) echo "$CUDA_HOME $CMAKE_ARGS $*" >{tmp_path}/compiled;; esac\n'
+    uv = layouts.program(tmp_path / "recording/uv", script)
+    env = index.env | {"CUDAFIT_HOME": tmp_path / "store", "PATH": f"{uv.parent}:/usr/bin:/bin"}
+    wishes = ["llama-cpp-python", "cuda==12.4", "--python", prefix]
+    run = cudafit("plan", *wishes, *GPU, "--apply", "-y", "--nvidia-mirror", index.url, env=env)
+    assert run.status == 0, run.out + run.err
+    compiled = (tmp_path / "compiled").read_text()
+    assert compiled.startswith(f"{tmp_path}/store/toolkits/12.4.1 -DGGML_CUDA=") and "llama-cpp-python" in compiled
 
 
 def cuda_of_new_terminal(cudafit):

@@ -6,7 +6,7 @@ import pty
 import subprocess
 
 import pytest
-from support import real_packages, redist
+from support import fake_driver, real_packages, redist
 
 SHELLS = ["bash", "zsh", "fish", pytest.param("powershell", marks=pytest.mark.full)]
 PROFILES = {
@@ -148,6 +148,17 @@ def test_use_switches_the_running_shell_back_and_forth(cudafit, toolkits, shell)
     assert seen["PATH"].split(":").count(f"{ours}/bin") == 1 and str(theirs) not in seen["PATH"]
     assert seen["LD_LIBRARY_PATH"] == f"/opt/mine:{theirs}/compat"
     assert seen["LD_RUN_PATH"].count("/lib") == 1
+
+
+def test_use_keeps_refusals_and_warnings_from_the_shell(cudafit, toolkits):
+    blackwell = fake_driver.env(gpus=[{"name": "NVIDIA GeForce RTX 5090", "cc": "12.0"}], driver="580.95.05")
+    refused = cudafit("use", "12.4", "--default", env=blackwell)
+    assert (refused.status, refused.out) == (1, "") and "error[toolkit-too-old-for-gpu]" in refused.err
+    assert not (cudafit.home / ".bashrc").exists()
+    forced = cudafit("use", "12.4", "--force", env=blackwell)
+    assert forced.status == 0 and "warning[toolkit-too-old-for-gpu]" in forced.err
+    elsewhere = cudafit("use", "12.4", "--gpu", "A100", env=blackwell)
+    assert (elsewhere.status, elsewhere.out, elsewhere.err) == (0, forced.out, "")
 
 
 @pytest.mark.parametrize("shell", SHELLS[:3])

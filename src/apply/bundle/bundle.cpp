@@ -8,6 +8,7 @@
 #include "apply/toolkits/manifest.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "core/compat/needs.hpp"
 #include "system/files.hpp"
 #include "system/parallel.hpp"
 
@@ -39,8 +40,8 @@ void add_rival_wheels(const Bundle& bundle, const std::string& folder, std::vect
     }
 }
 
-Result<Supply> bundled_supply(const Bundle& bundle, const Mirror& mirror, Product product, const Version& version,
-                              const Version& cuda) {
+Result<NvidiaDownload> bundled_download(const Bundle& bundle, const Mirror& mirror, Product product,
+                                        const Version& version, const Version& cuda) {
     std::vector<std::string> places;
     for (const auto& file : bundle.files) {
         if (before(file.path, "/") == bundle_mirror_name) places.emplace_back(after(file.path, "/"));
@@ -50,17 +51,16 @@ Result<Supply> bundled_supply(const Bundle& bundle, const Mirror& mirror, Produc
             return place.starts_with(product == Product::cuda ? "cuda/" : "redist/cudnn/");
         });
         if (file == places.end()) return fail("bundle.bad-manifest", {{"path", bundle_manifest_name}});
-        return Supply{
-            .product = product, .version = version, .file_place = *file, .file_address = mirror.locate(*file)};
+        return NvidiaDownload{product, version, mirror, *file, mirror.locate(*file)};
     }
-    return find_manifest(mirror, product, {version}).and_then([&](const Manifest& manifest) -> Result<Supply> {
+    return find_manifest(mirror, product, {version}).and_then([&](const Manifest& manifest) -> Result<NvidiaDownload> {
         Selection selection{product, version, manifest.archives_for(platform_of(bundle.target), cuda)};
         std::erase_if(selection.archives, [&](const Archive& archive) {
             return !is_among(Mirror::place_of(product, archive.relative_path), places);
         });
         if (selection.archives.empty()) return fail("bundle.bad-manifest", {{"path", bundle_manifest_name}});
         std::ranges::stable_sort(selection.archives, std::greater{}, &Archive::size);
-        return Supply{product, version, manifest, selection};
+        return NvidiaDownload{product, version, mirror, "", "", manifest, selection};
     });
 }
 
@@ -69,6 +69,21 @@ Result<Supply> bundled_supply(const Bundle& bundle, const Mirror& mirror, Produc
 std::uint64_t Bundle::size() const {
     return std::accumulate(files.begin(), files.end(), std::uint64_t{0},
                            [](auto sum, const BundledFile& file) { return sum + file.size; });
+}
+
+std::vector<Action> Bundle::actions() const {
+    const PlannedTool toolkit = plan.toolkit.value_or(PlannedTool{});
+    const Destination environment{plan.environment, plan.interpreter};
+    std::vector<Action> all;
+    if (toolkit.install) all.emplace_back(InstallToolkit{toolkit.version});
+    if (plan.toolkit && plan.cudnn && plan.cudnn->install)
+        all.emplace_back(InstallCudnn{plan.cudnn->version, toolkit.version, toolkit.location});
+    if (plan.new_environment) all.emplace_back(CreateEnvironment{environment, plan.python.value_or(Version{})});
+    if (!plan.removals.empty()) all.emplace_back(RemovePackages{environment, plan.removals});
+    if (!plan.packages.empty()) all.emplace_back(InstallPackages{environment, plan.packages});
+    if (plan.toolkit && switching)
+        all.emplace_back(SelectToolkit{toolkit.version, toolkit.location, switching == Libraries::on_search_path});
+    return all;
 }
 
 const Prerequisite* Bundle::prerequisite(std::string_view kind) const {
@@ -83,11 +98,17 @@ Result<Bundle> read_bundle(const std::string& folder) {
     return fail("bundle.not-a-bundle", {{"folder", folder}, {"manifest", bundle_manifest_name}});
 }
 
-Result<Supplies> supplies_in(const Bundle& bundle, const std::string& folder) {
+Result<std::vector<NvidiaDownload>> downloads_in(const Bundle& bundle, const std::string& folder) {
     const Mirror mirror(join_path(folder, bundle_mirror_name));
-    return gather_supplies(bundle.plan, mirror, [&](Product product, const Version& version, const Version& cuda) {
-        return bundled_supply(bundle, mirror, product, version, cuda);
-    });
+    std::vector<NvidiaDownload> downloads;
+    for (const Product product : {Product::cuda, Product::cudnn}) {
+        const auto& tool = product == Product::cuda ? bundle.plan.toolkit : bundle.plan.cudnn;
+        if (!bundle.plan.toolkit || !tool || !tool->install) continue;
+        auto download = bundled_download(bundle, mirror, product, tool->version, bundle.plan.toolkit->version);
+        if (!download) return fail(download.error());
+        downloads.push_back(std::move(*download));
+    }
+    return downloads;
 }
 
 Result<> check_bundle_suits(const Bundle& bundle, const System& system) {
@@ -96,7 +117,7 @@ Result<> check_bundle_suits(const Bundle& bundle, const System& system) {
     }
     for (const auto& file : bundle.files) {
         const auto glibc = glibc_of_wheel(file.path);
-        if (glibc && system.glibc && glibc > system.glibc) {
+        if (compat::judge_glibc({.glibc = glibc}, system).refused()) {
             return fail("bundle.other-glibc",
                         {{"file", file_name(file.path)}, {"needed", *glibc}, {"found", *system.glibc}});
         }
@@ -104,8 +125,8 @@ Result<> check_bundle_suits(const Bundle& bundle, const System& system) {
     return {};
 }
 
-Result<> verify_bundle(const Bundle& bundle, const std::string& folder, const Observer& observer) {
-    observer.note({"bundle.verifying", {{"count", bundle.files.size()}, {"size", size_text(bundle.size())}}});
+Result<> verify_bundle(const Bundle& bundle, const std::string& folder, Observer& observer) {
+    observer.say({"bundle.verifying", {{"count", bundle.files.size()}, {"size", size_text(bundle.size())}}});
     std::vector<Message> flaws(bundle.files.size());
     // More readers would only slow a USB drive down.
     constexpr std::size_t readers = 2;

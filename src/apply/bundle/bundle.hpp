@@ -41,12 +41,14 @@ struct Prerequisite {
 
 struct Bundle {
     System target;
-    Plan plan;  // its packages, Python, toolkit and cuDNN, without addresses
-    std::optional<Libraries> switching;
+    Plan plan;                           // its packages, Python, toolkit and cuDNN, without addresses
+    std::optional<Libraries> switching;  // present if its toolkit is to become that of new terminals
     std::vector<Prerequisite> prerequisites;
     std::vector<BundledFile> files;
 
     std::uint64_t size() const;
+    // What installs it, once the plan names an environment and the root of a toolkit that the bundle does not hold.
+    std::vector<Action> actions() const;
     // Null if there is none of that kind.
     const Prerequisite* prerequisite(std::string_view kind) const;
 };
@@ -57,11 +59,11 @@ Result<Bundle> read_bundle_manifest(const std::string& path);
 Result<Bundle> read_bundle(const std::string& folder);
 
 // The toolkit and cuDNN as the bundle has them, whatever this release would have put in one.
-Result<Supplies> supplies_in(const Bundle& bundle, const std::string& folder);
+Result<std::vector<NvidiaDownload>> downloads_in(const Bundle& bundle, const std::string& folder);
 
 // Whether a machine of this kind can run what the bundle holds.
 Result<> check_bundle_suits(const Bundle& bundle, const System& system);
 // Names every file that is missing, cut or changed.
-Result<> verify_bundle(const Bundle& bundle, const std::string& folder, const Observer& observer);
+Result<> verify_bundle(const Bundle& bundle, const std::string& folder, Observer& observer);
 
 }  // namespace cudafit::apply

@@ -2,9 +2,8 @@
 
 #include <array>
 
-#include "apply/bundle/prerequisites.hpp"
 #include "apply/download/digest.hpp"
-#include "apply/mending.hpp"
+
 #include "apply/packages/package_installer.hpp"
 #include "apply/packages/wheel_name.hpp"
 #include "apply/store/disk.hpp"
@@ -33,13 +32,14 @@ Result<> name_by_version(PlannedPackage& package, const std::vector<ResolvedPack
     return {};
 }
 
-Result<> order_packages(BundleOrder& order, const Plan& plan, const std::string& uv, const Store& store,
-                        const sources::Machine& machine, const Observer& observer) {
-    auto resolved = resolve_packages(uv, plan, order.bundle.target, store, machine, observer);
+Result<> list_packages(BundleContents& contents, const InstallPackages& wanted, const std::string& uv,
+                       const Store& store, const sources::Machine& machine, Observer& observer) {
+    auto resolved = resolve_packages(uv, wanted, contents.bundle.plan.python.value_or(Version{}),
+                                     contents.bundle.target, store, machine, observer);
     if (!resolved) return fail(resolved.error());
-    order.packages = std::move(*resolved);
-    for (auto& package : order.bundle.plan.packages) {
-        if (auto named = name_by_version(package, order.packages); !named) return named;
+    contents.packages = std::move(*resolved);
+    for (auto& package : contents.bundle.plan.packages) {
+        if (auto named = name_by_version(package, contents.packages); !named) return named;
     }
     return {};
 }
@@ -54,17 +54,9 @@ Result<> copy_download(const Download& download) {
         .and_then([&] { return move_path(part, download.path); });
 }
 
-Result<> check_room_for(const std::vector<Download>& downloads, const std::string& folder) {
-    const std::uint64_t needed = bytes_to_come(downloads);
-    const auto available = free_space(folder);
-    if (!available || needed <= *available) return {};
-    return fail("bundle.no-space",
-                {{"folder", folder}, {"needed", size_text(needed)}, {"free", size_text(*available)}});
-}
-
 class BundleFolder {
 public:
-    BundleFolder(std::string folder, const Observer& observer) : folder_(std::move(folder)), observer_(observer) {}
+    BundleFolder(std::string folder, Observer& observer) : folder_(std::move(folder)), observer_(observer) {}
 
     std::string at(const std::string& place) const { return join_path(folder_, place); }
     const std::vector<BundledFile>& files() const { return files_; }
@@ -77,7 +69,7 @@ public:
     }
 
     Result<> bring(const std::vector<Download>& downloads) {
-        if (auto room = check_room_for(downloads, folder_); !room) return room;
+        if (auto room = check_free_space(folder_, bytes_to_come(downloads), "bundle.no-space"); !room) return room;
         std::vector<Download> remote;
         for (const auto& download : downloads) {
             if (contains(download.url, "://")) {
@@ -129,29 +121,28 @@ private:
     }
 
     std::string folder_;
-    const Observer& observer_;
+    Observer& observer_;
     std::vector<BundledFile> files_;
 };
 
-Result<> bring_essentials(const BundleOrder& order, BundleFolder& folder) {
+Result<> bring_essentials(const BundleContents& contents, BundleFolder& folder) {
     std::vector<Download> downloads;
-    for (const auto& package : order.packages) {
+    for (const auto& package : contents.packages) {
         downloads.push_back(package.file);
         downloads.back().path = folder.at(std::string(bundle_wheels_name) + "/" + package.file.path);
     }
-    for (const auto& supply : order.supplies.all()) {
-        std::ranges::copy(downloads_of(supply, order.supplies.mirror, folder.at(bundle_mirror_name)),
-                          std::back_inserter(downloads));
-        if (!supply.manifest) continue;
+    for (const auto& nvidia : contents.downloads) {
+        std::ranges::copy(files_of(nvidia, folder.at(bundle_mirror_name)), std::back_inserter(downloads));
+        if (!nvidia.manifest) continue;
         const std::string place =
-            std::string(bundle_mirror_name) + "/" + Mirror::place_of(supply.product, supply.version);
-        if (auto written = folder.write(place, supply.manifest->text); !written) return written;
+            std::string(bundle_mirror_name) + "/" + Mirror::place_of(nvidia.product, nvidia.version);
+        if (auto written = folder.write(place, nvidia.manifest->text); !written) return written;
     }
     if (auto brought = folder.bring(downloads); !brought) return brought;
     // Nobody states an installer's checksum, and a server may answer with a page. That must not wait for the target.
-    for (const auto& supply : order.supplies.all()) {
-        const std::string path = join_path(folder.at(bundle_mirror_name), supply.file_place);
-        if (const auto file = supply.manifest ? VendorFile{} : identify_vendor_file(path); !file) {
+    for (const auto& nvidia : contents.downloads) {
+        const std::string path = join_path(folder.at(bundle_mirror_name), nvidia.file_place);
+        if (const auto file = nvidia.manifest ? VendorFile{} : identify_vendor_file(path); !file) {
             remove_tree(path);
             return fail(file.error());
         }
@@ -161,49 +152,50 @@ Result<> bring_essentials(const BundleOrder& order, BundleFolder& folder) {
 
 }  // namespace
 
-Snapshot without_packages(Snapshot snapshot) {
-    for (auto& environment : snapshot.software.environments) environment.packages.clear();
-    std::erase_if(snapshot.software.toolkits, [](const Toolkit& toolkit) { return toolkit.origin == Origin::pip; });
-    return snapshot;
-}
-
-Result<BundleOrder> order_bundle(const Plan& plan, const Snapshot& target, const Mirror& mirror, const Store& store,
-                                 const sources::Machine& machine, const Observer& observer) {
-    BundleOrder order;
+Result<BundleContents> list_contents(const Plan& plan, const Snapshot& target, const Mirror& mirror, const Store& store,
+                                     const sources::Machine& machine, Observer& observer) {
+    BundleContents contents;
     const System& system = target.host.system;
-    order.bundle.target = {.os = system.os,
-                           .name = system.name,
-                           .version = system.version,
-                           .architecture = system.architecture,
-                           .kernel = system.kernel,
-                           .glibc = system.glibc};
-    order.bundle.switching = switching_of(plan);
-    Plan& carried = order.bundle.plan;
-    carried = {.toolkit = plan.toolkit, .cudnn = plan.cudnn, .python = plan.python, .packages = fetched_packages(plan)};
+    contents.bundle.target = {.os = system.os,
+                              .name = system.name,
+                              .version = system.version,
+                              .architecture = system.architecture,
+                              .kernel = system.kernel,
+                              .glibc = system.glibc};
+    const std::vector<Action> actions = plan.actions();
+    for (const auto& select : actions_of<SelectToolkit>(actions))
+        contents.bundle.switching =
+            select.with_libraries ? Libraries::on_search_path : Libraries::recorded_when_linking;
+    const PackageChange wanted = package_change_of(actions);
+    Plan& carried = contents.bundle.plan;
+    carried = {
+        .toolkit = plan.toolkit, .cudnn = plan.cudnn, .python = plan.python, .packages = fetched_packages(wanted)};
     for (const auto& package : plan.packages) {
         if (std::ranges::count(carried.packages, package.name, &PlannedPackage::name) == 0)
-            order.left_out.push_back(package.name);
+            contents.left_out.push_back(package.name);
     }
 
-    auto supplies = find_supplies(plan, compat::machine_of(target), mirror);
-    if (!supplies) return fail(supplies.error());
-    order.supplies = std::move(*supplies);
-    if (carried.toolkit && order.supplies.toolkit) carried.toolkit->version = order.supplies.toolkit->version;
-    if (carried.cudnn && order.supplies.cudnn) carried.cudnn->version = order.supplies.cudnn->version;
+    auto downloads = find_downloads(actions, compat::machine_of(target), mirror);
+    if (!downloads) return fail(downloads.error());
+    contents.downloads = std::move(*downloads);
+    for (const auto& download : contents.downloads) {
+        if (auto& tool = download.product == Product::cuda ? carried.toolkit : carried.cudnn)
+            tool->version = download.version;
+    }
 
     std::string linux_python;
     if (!carried.packages.empty()) {
-        const auto uv = provide_uv(store, machine, plan.pypi_mirror, observer);
+        const auto uv = provide_uv(store, machine, wanted.pypi_mirror, observer);
         if (!uv) return fail(uv.error());
-        observer.note(Message{"bundle.resolving"});
-        if (auto ordered = order_packages(order, plan, *uv, store, machine, observer); !ordered)
-            return fail(ordered.error());
+        observer.say(Message{"bundle.resolving"});
+        if (auto listed = list_packages(contents, wanted, *uv, store, machine, observer); !listed)
+            return fail(listed.error());
         if (!system.is_windows() && lacks_python(plan, target)) {
             linux_python = standalone_python_address(*uv, plan.python.value_or(Version{}), system, machine);
         }
     }
-    order.bundle.prerequisites = prerequisites_of(plan, target, linux_python);
-    return order;
+    contents.bundle.prerequisites = prerequisites_of(plan, target, linux_python);
+    return contents;
 }
 
 Result<> check_bundle_folder(const std::string& folder) {
@@ -217,15 +209,15 @@ Result<> check_bundle_folder(const std::string& folder) {
     return {};
 }
 
-Result<FilledBundle> fill_bundle(const BundleOrder& order, const std::string& folder_path, const Observer& observer) {
+Result<FilledBundle> fill_bundle(const BundleContents& contents, const std::string& folder_path, Observer& observer) {
     BundleFolder folder(folder_path, observer);
-    if (auto filled = folder.mark_unfinished().and_then([&] { return bring_essentials(order, folder); }); !filled)
+    if (auto filled = folder.mark_unfinished().and_then([&] { return bring_essentials(contents, folder); }); !filled)
         return fail(filled.error());
-    FilledBundle filled{order.bundle};
+    FilledBundle filled{contents.bundle};
     for (auto& prerequisite : filled.bundle.prerequisites) {
         if (prerequisite.path.empty()) continue;
         if (const auto brought = folder.bring({{prerequisite.address, folder.at(prerequisite.path)}}); !brought) {
-            filled.setbacks.push_back(brought.error());
+            filled.failures.push_back(brought.error());
             prerequisite.path.clear();
         }
     }

@@ -12,29 +12,32 @@
 namespace cudafit::apply {
 
 // What a bundle is to hold, before anything large is downloaded.
-struct BundleOrder {
+struct BundleContents {
     Bundle bundle;  // without its files
     std::vector<ResolvedPackage> packages;
-    Supplies supplies;
+    std::vector<NvidiaDownload> downloads;
     std::vector<std::string> left_out;  // packages that must be compiled on the target, with a network
 };
 
-// The snapshot to plan for. A bundle stands on no package that is installed, so that it also fills a new environment.
-Snapshot without_packages(Snapshot snapshot);
-
-Result<BundleOrder> order_bundle(const Plan& plan, const Snapshot& target, const Mirror& mirror, const Store& store,
-                                 const sources::Machine& machine, const Observer& observer);
+Result<BundleContents> list_contents(const Plan& plan, const Snapshot& target, const Mirror& mirror, const Store& store,
+                                     const sources::Machine& machine, Observer& observer);
 
 // Refuses a folder in which a bundle would overwrite files that are not a bundle's.
 Result<> check_bundle_folder(const std::string& folder);
 
 struct FilledBundle {
     Bundle bundle;
-    std::vector<Message> setbacks;  // the prerequisites that could not be had
+    std::vector<Message> failures;  // the prerequisites that could not be had
 };
 
 // Keeps the files that an earlier run brought. The folder counts as unfinished until `close_bundle`.
-Result<FilledBundle> fill_bundle(const BundleOrder& order, const std::string& folder, const Observer& observer);
+Result<FilledBundle> fill_bundle(const BundleContents& contents, const std::string& folder, Observer& observer);
 Result<> close_bundle(const Bundle& bundle, const std::string& instructions, const std::string& folder);
+
+// The driver, Python and Visual C++ runtime, as far as the plan needs them and the target is not known to have them.
+// Each has a path if its address is that of a file. `linux_python` is the address of a relocatable Python, if any.
+std::vector<Prerequisite> prerequisites_of(const Plan& plan, const Snapshot& target, const std::string& linux_python);
+
+bool lacks_python(const Plan& plan, const Snapshot& target);
 
 }  // namespace cudafit::apply

@@ -1,4 +1,4 @@
-#include "apply/bundle/prerequisites.hpp"
+#include "apply/bundle/bundling.hpp"
 
 #include "apply/packages/new_environment.hpp"
 #include "apply/packages/wheel_name.hpp"

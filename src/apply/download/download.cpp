@@ -21,23 +21,23 @@ constexpr int fruitless_tries_allowed = 5;
 constexpr std::size_t text_download_limit = std::size_t{8} << 20;
 
 // Why one try did not bring the file.
-struct Setback {
+struct Failure {
     Message reason;
-    bool passing = false;  // another try may succeed
+    bool temporary = false;  // another try may succeed
 };
 
-Setback setback_of(const HttpFailure& failure, const std::string& url) {
-    const std::vector<Argument> facts{{"url", shown_address(url)}, {"reason", failure.reason}};
-    switch (failure.kind) {
+Failure failure_of(const HttpFailure& http_failure, const std::string& url) {
+    const std::vector<Argument> facts{{"url", shown_address(url)}, {"reason", http_failure.reason}};
+    switch (http_failure.kind) {
         case HttpFailure::Kind::certificate: return {{"download.certificate", facts}};
         case HttpFailure::Kind::address: return {{"download.bad-address", facts}};
         default: return {{"download.connection", facts}, true};
     }
 }
 
-Setback setback_of(int status, const std::string& url) {
-    const bool passing = status >= 500 || status == 408 || status == 429;
-    return {{"download.status", {{"url", shown_address(url)}, {"status", status}}}, passing};
+Failure failure_of(int status, const std::string& url) {
+    const bool temporary = status >= 500 || status == 408 || status == 429;
+    return {{"download.status", {{"url", shown_address(url)}, {"status", status}}}, temporary};
 }
 
 void pause_before_try(int fruitless_tries) {
@@ -46,7 +46,7 @@ void pause_before_try(int fruitless_tries) {
 
 // What the downloads of one call share.
 struct Batch {
-    const Observer& observer;
+    Observer& observer;
     std::atomic<std::uint64_t> done = 0;
     std::atomic<std::uint64_t> total = 0;
     std::atomic<bool> stopped = false;
@@ -66,13 +66,13 @@ public:
         take_up_earlier_part();
         for (int fruitless = 0;;) {
             const std::uint64_t furthest = furthest_;
-            const auto setback = attempt();
-            if (!setback) return move_path(part_, download_.path);
+            const auto failure = attempt();
+            if (!failure) return move_path(part_, download_.path);
             fruitless = furthest_ > furthest ? 0 : fruitless + 1;
-            if (!setback->passing || fruitless >= fruitless_tries_allowed || batch_.stopped) {
-                return fail(setback->reason);
+            if (!failure->temporary || fruitless >= fruitless_tries_allowed || batch_.stopped) {
+                return fail(failure->reason);
             }
-            batch_.observer.note({"download.retrying", {{"file", file_name(download_.url)}}});
+            batch_.observer.say({"download.retrying", {{"file", file_name(download_.url)}}});
             pause_before_try(fruitless);
         }
     }
@@ -95,10 +95,10 @@ private:
         if (size && *size <= size_.value_or(*size) && digest_.add_file(part_)) count(*size);
     }
 
-    std::optional<Setback> attempt() {
+    std::optional<Failure> attempt() {
         resumed_ = resumed_ || held_ > 0;
         if (held_ == 0 || held_ != size_) {
-            if (auto setback = receive()) return setback;
+            if (auto failure = receive()) return failure;
         }
         const std::string digest = digest_.finish();
         if (download_.sha256.empty() || digest == lower(download_.sha256)) return std::nullopt;
@@ -106,34 +106,34 @@ private:
         const bool try_afresh = resumed_ && !std::exchange(tried_afresh_, true);
         start_over();
         remove_tree(part_);
-        return Setback{{"download.wrong-hash",
+        return Failure{{"download.wrong-hash",
                         {{"file", shown_address(download_.url)}, {"found", digest}, {"expected", download_.sha256}}},
                        try_afresh};
     }
 
-    std::optional<Setback> receive() {
-        setback_.reset();
-        const auto failure = http_get({.url = download_.url,
-                                       .first_byte = held_,
-                                       .on_head = [&](const HttpHead& head) { return accept(head); },
-                                       .on_body = [&](std::string_view bytes) { return keep(bytes); }});
+    std::optional<Failure> receive() {
+        failure_.reset();
+        const auto http_failure = http_get({.url = download_.url,
+                                            .first_byte = held_,
+                                            .on_head = [&](const HttpHead& head) { return accept(head); },
+                                            .on_body = [&](std::string_view bytes) { return keep(bytes); }});
         if (file_) {
             const auto closed = std::exchange(file_, std::nullopt)->close();
-            if (!closed && !setback_) setback_ = {closed.error()};
+            if (!closed && !failure_) failure_ = {closed.error()};
         }
-        if (setback_) return setback_;
-        if (failure) return setback_of(*failure, download_.url);
+        if (failure_) return failure_;
+        if (http_failure) return failure_of(*http_failure, download_.url);
         if (held_ < size_.value_or(0)) return wrong_size(held_, true);
         return std::nullopt;
     }
 
-    Setback wrong_size(std::uint64_t found, bool passing) const {
+    Failure wrong_size(std::uint64_t found, bool temporary) const {
         const std::string url = shown_address(download_.url);
-        return {{"download.wrong-size", {{"file", url}, {"found", found}, {"expected", size_.value_or(0)}}}, passing};
+        return {{"download.wrong-size", {{"file", url}, {"found", found}, {"expected", size_.value_or(0)}}}, temporary};
     }
 
-    bool give_up(Setback setback) {
-        setback_ = std::move(setback);
+    bool give_up(Failure failure) {
+        failure_ = std::move(failure);
         return false;
     }
 
@@ -142,9 +142,9 @@ private:
             head.status == 206 && head.content_range.starts_with("bytes " + std::to_string(held_) + "-");
         if (!continues && (head.status == 206 || head.status == 416)) {
             start_over();
-            return give_up({setback_of(head.status, download_.url).reason, true});
+            return give_up({failure_of(head.status, download_.url).reason, true});
         }
-        if (!continues && head.status != 200) return give_up(setback_of(head.status, download_.url));
+        if (!continues && head.status != 200) return give_up(failure_of(head.status, download_.url));
         if (!continues) start_over();
         if (head.length && !size_) batch_.total += size_.emplace(held_ + *head.length);
         if (head.length && !continues && head.length != size_) return give_up(wrong_size(*head.length, false));
@@ -173,12 +173,12 @@ private:
     bool resumed_ = false;
     bool tried_afresh_ = false;
     std::optional<OutputFile> file_;
-    std::optional<Setback> setback_;
+    std::optional<Failure> failure_;
 };
 
 }  // namespace
 
-Result<> download_all(const std::vector<Download>& downloads, const Observer& observer,
+Result<> download_all(const std::vector<Download>& downloads, Observer& observer,
                       const std::function<Result<>(std::size_t)>& when_ready) {
     Batch batch{observer};
     for (const auto& download : downloads) batch.total += download.size.value_or(0);
@@ -206,15 +206,15 @@ Result<std::optional<std::string>> download_text(const std::string& url) {
     for (int tries = 1;; ++tries) {
         HttpHead head;
         std::string text;
-        const auto failure = http_get(
+        const auto http_failure = http_get(
             {.url = url,
              .on_head = [&](const HttpHead& got) { return (head = got).status == 200; },
              .on_body = [&](std::string_view bytes) { return text.append(bytes).size() <= text_download_limit; }});
         if (text.size() > text_download_limit) return fail("download.too-large", {{"url", shown_address(url)}});
-        if (!failure && head.status == 200) return text;
-        if (!failure && (head.status == 404 || head.status == 410)) return std::nullopt;
-        const Setback setback = failure ? setback_of(*failure, url) : setback_of(head.status, url);
-        if (!setback.passing || tries == fruitless_tries_allowed - 1) return fail(setback.reason);
+        if (!http_failure && head.status == 200) return text;
+        if (!http_failure && (head.status == 404 || head.status == 410)) return std::nullopt;
+        const Failure failure = http_failure ? failure_of(*http_failure, url) : failure_of(head.status, url);
+        if (!failure.temporary || tries == fruitless_tries_allowed - 1) return fail(failure.reason);
         pause_before_try(tries);
     }
 }

@@ -20,7 +20,7 @@ struct Download {
 
 // Fetches a few at a time, retrying and resuming, also what an earlier run left. A file that is already right is
 // kept. `when_ready` runs on the thread that finished that download. The first failure stops the others.
-Result<> download_all(const std::vector<Download>& downloads, const Observer& observer,
+Result<> download_all(const std::vector<Download>& downloads, Observer& observer,
                       const std::function<Result<>(std::size_t index)>& when_ready = {});
 
 // How much of them is not on disk yet, as far as their sizes are stated.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "apply/download/digest.hpp"
-#include "apply/journal/journal_json.hpp"
 #include "apply/shell/persist.hpp"
 #include "apply/store/store_change.hpp"
 #include "core/base/paths.hpp"
@@ -47,14 +46,14 @@ bool ChangeRecord::is_overtaken(const TreeBackup& backup) const {
     return state != State::undoing && !last->outcome.empty() && last->outcome != digest_of_store_record(backup);
 }
 
-Journal::Journal(Store store, sources::Machine machine, Observer observer)
-    : store_(std::move(store)), machine_(std::move(machine)), observer_(std::move(observer)) {}
+Journal::Journal(Store store, sources::Machine machine, Observer& observer)
+    : store_(std::move(store)), machine_(std::move(machine)), observer_(observer) {}
 
-Result<Journal> Journal::open(const Store& store, const sources::Machine& machine, const Observer& observer) {
+Result<Journal> Journal::open(const Store& store, const sources::Machine& machine, Observer& observer) {
     Journal journal(store, machine, observer);
     const std::string folder = store.path("changes");
     if (auto made = make_folders(folder); !made) return fail(made.error());
-    const auto lock = FileLock::await(join_path(folder, "lock"), [&] { observer.note(Message{"fix.waiting"}); });
+    const auto lock = FileLock::await(join_path(folder, "lock"), [&] { observer.say(Message{"fix.waiting"}); });
     if (!lock) return fail(lock.error());
     journal.lock_ = *lock;
     remove_tree(journal.scratch());
@@ -70,7 +69,7 @@ Result<Journal> Journal::open(const Store& store, const sources::Machine& machin
 Result<> Journal::recover() {
     const auto half_undone = std::ranges::find(records_, ChangeRecord::State::undoing, &ChangeRecord::state);
     if (half_undone != records_.end()) {
-        observer_.note(Message{"fix.finishing-undo"});
+        observer_.say(Message{"fix.finishing-undo"});
         if (auto undone = undo(half_undone->number); !undone) return undone;
     }
     if (!is_underway()) return {};
@@ -87,7 +86,7 @@ Result<> Journal::settle_interrupted(ChangeRecord& record) const {
         record.pending.reset();
         return save(record).map([&] { trim_backup(backup); });
     }
-    observer_.note(
+    observer_.say(
         {"fix.recovering", {{"folder", backup.environment.empty() ? backup.roots.at(0) : backup.environment}}});
     return take_back_last_backup(record);
 }

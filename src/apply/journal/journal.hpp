@@ -43,7 +43,7 @@ struct ChangeRecord {
 // leaves can be taken back. One process holds it at a time.
 class Journal {
 public:
-    static Result<Journal> open(const Store& store, const sources::Machine& machine, const Observer& observer);
+    static Result<Journal> open(const Store& store, const sources::Machine& machine, Observer& observer);
 
     // Takes back the half-made step of a run that was killed, and finishes a half-made undo.
     Result<> recover();
@@ -68,7 +68,7 @@ public:
     std::string scratch() const { return store_.path("changes/scratch"); }
 
 private:
-    Journal(Store store, sources::Machine machine, Observer observer);
+    Journal(Store store, sources::Machine machine, Observer& observer);
 
     bool is_underway() const;
     ChangeRecord& current();
@@ -83,9 +83,13 @@ private:
 
     Store store_;
     sources::Machine machine_;
-    Observer observer_;
+    Observer& observer_;
     std::optional<FileLock> lock_;
     std::vector<ChangeRecord> records_;
 };
+
+// A record as it is kept on disk.
+std::string change_record_text(const ChangeRecord& record);
+Result<ChangeRecord> read_change_record(const std::string& path);
 
 }  // namespace cudafit::apply

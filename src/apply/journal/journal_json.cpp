@@ -1,4 +1,4 @@
-#include "apply/journal/journal_json.hpp"
+#include "apply/journal/journal.hpp"
 
 #include <fmt/format.h>
 
@@ -12,7 +12,7 @@
 namespace cudafit::apply {
 namespace {
 
-constexpr std::array<std::string_view, 4> action_names{"set", "unset", "prepend", "drop"};
+constexpr std::array<std::string_view, 4> change_kind_names{"set", "unset", "prepend", "drop"};
 
 // A file's name may be any bytes, and JSON takes only UTF-8: everything outside ASCII becomes %XX.
 std::string percent_encoded(std::string_view text) {
@@ -43,7 +43,7 @@ std::string change_record_text(const ChangeRecord& record) {
     json["shell"] = shell_name(record.shell);
     for (const auto& change : record.variables) {
         json["variables"].push_back(
-            {action_names.at(static_cast<std::size_t>(change.action)), change.name, change.value});
+            {change_kind_names.at(static_cast<std::size_t>(change.kind)), change.name, change.value});
     }
     convert_strings(json, percent_encoded);
     return json.dump();
@@ -59,9 +59,10 @@ Result<ChangeRecord> read_change_record(const std::string& path) {
         auto record = json.get<ChangeRecord>();
         record.shell = parse_shell(json.value("shell", "")).value_or(Shell::bash);
         for (const auto& change : json.value("variables", Json::array())) {
-            const auto action = std::ranges::find(action_names, change.at(0).get<std::string>()) - action_names.begin();
+            const auto kind =
+                std::ranges::find(change_kind_names, change.at(0).get<std::string>()) - change_kind_names.begin();
             record.variables.push_back(
-                {static_cast<VariableChange::Action>(action % std::ssize(action_names)), change.at(1), change.at(2)});
+                {static_cast<VariableChange::Kind>(kind % std::ssize(change_kind_names)), change.at(1), change.at(2)});
         }
         return record;
     } catch (const std::exception&) {

@@ -1,5 +1,6 @@
 #include "apply/packages/new_environment.hpp"
 
+#include "apply/packages/wheel_name.hpp"
 #include "apply/store/disk.hpp"
 #include "apply/store/unpack.hpp"
 #include "apply/toolkits/layout.hpp"
@@ -56,21 +57,35 @@ Words conda_command(const Version& python, const std::string& folder, const sour
 
 }  // namespace
 
-Result<Words> environment_command(const Version& python, const std::string& folder, const PythonSupply& supply,
+Result<Words> environment_command(const Version& python, const std::string& folder, const PythonSource& source,
                                   const Store& store, const sources::Machine& machine) {
-    Words conda = supply.online ? conda_command(python, folder, machine) : Words{};
-    if (supply.prefer_conda && !conda.empty()) return conda;
-    if (!supply.archive.empty() && !has_python(python, store, machine)) {
-        if (auto done = unpack_python(supply.archive, unpacked_python_folder(python, store)); !done)
+    Words conda = source.online ? conda_command(python, folder, machine) : Words{};
+    if (source.prefer_conda && !conda.empty()) return conda;
+    if (!source.archive.empty() && !has_python(python, store, machine)) {
+        if (auto done = unpack_python(source.archive, unpacked_python_folder(python, store)); !done)
             return fail(done.error());
     }
     // Debian's Python comes without ensurepip, so pip is added afterwards.
     const std::string interpreter = installed_python(python, store, machine);
     if (!interpreter.empty()) return Words{interpreter, "-m", "venv", "--without-pip", folder};
-    const auto uv = supply.online ? find_program("uv", machine.variables) : std::nullopt;
+    const auto uv = source.online ? find_program("uv", machine.variables) : std::nullopt;
     if (uv) return Words{*uv, "venv", "--python", python.first(2).text(), folder};
     if (!conda.empty()) return conda;
     return fail("fix.no-python", {{"python", python.first(2)}});
+}
+
+Result<> make_environment(const Words& command, const std::string& folder, const std::string& bundled_wheels,
+                          const sources::Machine& machine) {
+    if (auto made = run_tool(command, machine.variables, Echo::yes); !made) return made;
+    const auto environment = sources::read_environment(folder, machine);
+    if (!environment) return fail("fix.no-interpreter", {{"environment", folder}});
+    const auto scheme = install_scheme_of(*environment, machine);
+    if (!scheme) return fail(scheme.error());
+    std::string wheel = wheel_in(bundled_wheels, "pip");
+    if (wheel.empty()) wheel = scheme->bundled_pip;
+    if (wheel.empty() || environment->has_pip || environment->kind == PythonEnvironment::Kind::uv) return {};
+    const Words arguments{"install", "--isolated", "--no-index", "--ignore-installed", wheel};
+    return run_pip(pip_from_wheel(environment->interpreter, wheel) + arguments, machine.variables, Echo::no);
 }
 
 bool has_python(const Version& python, const Store& store, const sources::Machine& machine) {

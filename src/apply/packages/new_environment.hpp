@@ -8,15 +8,19 @@
 namespace cudafit::apply {
 
 // Where a Python for a new environment may come from, besides those installed.
-struct PythonSupply {
+struct PythonSource {
     std::string archive;  // a relocatable build, which is unpacked into the store
     bool online = false;  // uv or conda may download one
     bool prefer_conda = false;
 };
 
 // The command that makes an environment with that Python in `folder`; none if no such Python can be had.
-Result<Words> environment_command(const Version& python, const std::string& folder, const PythonSupply& supply,
+Result<Words> environment_command(const Version& python, const std::string& folder, const PythonSource& source,
                                   const Store& store, const sources::Machine& machine);
+
+// Runs that command, and adds pip if it brought none: the one in `bundled_wheels`, else Python's own.
+Result<> make_environment(const Words& command, const std::string& folder, const std::string& bundled_wheels,
+                          const sources::Machine& machine);
 
 // Whether a 64-bit Python of that major.minor version is installed, or was unpacked into the store.
 bool has_python(const Version& python, const Store& store, const sources::Machine& machine);

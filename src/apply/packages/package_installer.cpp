@@ -1,8 +1,47 @@
 #include "apply/packages/package_installer.hpp"
 
 #include "apply/packages/wheel_name.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "sources/python/python.hpp"
+#include "system/files.hpp"
 
 namespace cudafit::apply {
+
+PackageChange package_change_of(const std::vector<Action>& actions) {
+    PackageChange change;
+    for (const auto& removal : actions_of<RemovePackages>(actions)) {
+        change.environment = removal.environment;
+        for (const auto& name : removal.names) add_once(change.removals, name);
+    }
+    for (const auto& install : actions_of<InstallPackages>(actions)) {
+        change.environment = install.environment;
+        change.pypi_mirror = install.pypi_mirror;
+        if (!install.pip_options.empty()) change.pip_options = install.pip_options;
+        if (install.compile_with) change.compile_with = install.compile_with;
+        for (const auto& package : install.packages) {
+            change.packages.push_back(package);
+            if (install.mode != InstallPackages::Mode::missing) add_once(change.removals, package.name);
+        }
+    }
+    return change;
+}
+
+Result<PackageJob> package_job_for(PackageChange change, const sources::Machine& machine, const std::string& scratch,
+                                   const std::string& bundled_wheels) {
+    const std::string folder = absolute_path(change.environment.prefix);
+    auto environment = sources::read_environment(folder, machine);
+    if (!environment) return fail("fix.not-an-environment", {{"folder", folder}});
+    if (environment->externally_managed) return fail("fix.system-python", {{"environment", environment->prefix}});
+    if (const std::string& named = change.environment.interpreter; is_absolute_path(named) && is_file(named))
+        environment->interpreter = named;
+    const auto scheme = install_scheme_of(*environment, machine);
+    if (!scheme) return fail(scheme.error());
+    if (scheme->site_folders.empty()) return fail("fix.not-writable", {{"environment", environment->prefix}});
+    sources::read_packages(*environment);
+    std::erase_if(change.removals, [&](const std::string& name) { return environment->find(name) == nullptr; });
+    return PackageJob{std::move(change), *environment, *scheme, machine, scratch, bundled_wheels};
+}
 
 Result<std::unique_ptr<PackageInstaller>> package_installer_for(const PackageJob& job) {
     const std::string& interpreter = job.environment.interpreter;
@@ -21,11 +60,9 @@ Result<std::unique_ptr<PackageInstaller>> package_installer_for(const PackageJob
     return fail("fix.no-installer", {{"environment", job.environment.prefix}});
 }
 
-std::vector<PlannedPackage> fetched_packages(const Plan& plan) {
-    std::vector<PlannedPackage> packages = plan.packages;
-    std::erase_if(packages, [](const PlannedPackage& package) {
-        return package.kind == PlannedPackage::Kind::compiled || package.kind == PlannedPackage::Kind::manual;
-    });
+std::vector<PlannedPackage> fetched_packages(const InstallPackages& wanted) {
+    std::vector<PlannedPackage> packages = wanted.packages;
+    std::erase_if(packages, [](const auto& package) { return package.kind == PlannedPackage::Kind::compiled; });
     return packages;
 }
 

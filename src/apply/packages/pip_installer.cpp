@@ -44,7 +44,7 @@ public:
           wheels_(job_.bundled_wheels.empty() ? join_path(job_.scratch, "wheels") : job_.bundled_wheels) {}
 
     Result<Words> download() override {
-        if (job_.bundled_wheels.empty() && !fetched_packages(job_.plan).empty()) {
+        if (job_.bundled_wheels.empty() && !fetched_packages(job_.change).empty()) {
             auto fetched = make_folders(wheels_).and_then([&] { return fetch_named(); }).and_then([&] {
                 return fetch_dependencies();
             });
@@ -56,40 +56,35 @@ public:
     }
 
     Result<> install() override {
-        if (!job_.plan.removals.empty()) {
-            if (auto removed = run(Words{"uninstall", "--yes"} + job_.plan.removals); !removed) return removed;
+        if (!job_.change.removals.empty()) {
+            if (auto removed = run(Words{"uninstall", "--yes"} + job_.change.removals); !removed) return removed;
         }
         if (requirements().empty()) return {};
         return run(Words{"install", "--no-index", "--find-links", wheels_, "--no-warn-script-location"} + place() +
                    requirements());
     }
 
-    Words compile_command(const PlannedPackage& package) const override {
+    Result<> compile(const PlannedPackage& package, const std::vector<VariableChange>& settings) const override {
         // A cached wheel may be an earlier build without CUDA.
         Words command = pip_ + Words{"install", "--no-cache-dir", package.requirement} + place();
         if (!package.build_isolation) command.emplace_back("--no-build-isolation");
-        return command + index_options(job_.plan);
+        return run_pip(command + index_options(job_.change), with_changes(job_.machine.variables, settings), Echo::yes);
     }
 
 private:
     Result<> run(const Words& arguments, Echo echo = Echo::yes) const {
-        Variables variables = job_.machine.variables;
-        // Each would send packages to a place of which no backup is taken.
-        for (const char* name : {"PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_USER"}) variables.erase(name);
-        variables["PIP_NO_INPUT"] = "1";
-        variables["PIP_ROOT_USER_ACTION"] = "ignore";
-        return run_tool(pip_ + arguments, variables, echo).map([](const auto&) {});
+        return run_pip(pip_ + arguments, job_.machine.variables, echo);
     }
 
     Words place() const { return job_.scheme.in_user_site ? Words{"--user"} : Words{}; }
 
     Result<> fetch(const Words& arguments) const {
-        return run(Words{"wheel", "--wheel-dir", wheels_} + arguments + index_options(job_.plan));
+        return run(Words{"wheel", "--wheel-dir", wheels_} + arguments + index_options(job_.change));
     }
 
     bool stays(const PlannedPackage& package) const {
         const Package* installed = job_.environment.find(package.name);
-        if (is_among(package.name, job_.plan.removals)) return false;
+        if (is_among(package.name, job_.change.removals)) return false;
         return package.kind == PlannedPackage::Kind::plain ||
                (installed != nullptr && before(installed->version, "+") == package.version);
     }
@@ -97,7 +92,7 @@ private:
     // A build that was chosen goes by its file, since another build may bear the same version.
     Words requirements() const {
         Words arguments;
-        for (const auto& package : fetched_packages(job_.plan)) {
+        for (const auto& package : fetched_packages(job_.change)) {
             const bool by_address = contains(package.requirement, "@");
             const std::string wheel = wheel_in(wheels_, package.name);
             const std::string suffix = extras_in(package.requirement);
@@ -114,7 +109,7 @@ private:
     // pip would call one that is about to be removed satisfied, and would download a large one twice.
     Result<> fetch_named() const {
         Words named;
-        for (const auto& package : fetched_packages(job_.plan)) {
+        for (const auto& package : fetched_packages(job_.change)) {
             if (!stays(package)) named.push_back(package.requirement);
         }
         return named.empty() ? Result<>{} : fetch(Words{"--no-deps"} + named);
@@ -122,7 +117,7 @@ private:
 
     void borrow_newer_pip() {
         const std::string folder = join_path(job_.scratch, "pip");
-        run(Words{"download", "--no-deps", "--only-binary=:all:", "--dest", folder, "pip"} + index_options(job_.plan),
+        run(Words{"download", "--no-deps", "--only-binary=:all:", "--dest", folder, "pip"} + index_options(job_.change),
             Echo::no);
         const std::string wheel = wheel_in(folder, "pip");
         if (wheel.empty()) return;
@@ -136,7 +131,7 @@ private:
         if (version_ < first_pip_with_reports) return fetch(requirements());
         const std::string report = join_path(job_.scratch, "report.json");
         auto pins = run(Words{"install", "--dry-run", "--quiet", "--report", report} + place() + requirements() +
-                        index_options(job_.plan))
+                        index_options(job_.change))
                         .and_then([&] { return pins_in_report(report); });
         if (!pins) return fail(pins.error());
         std::erase_if(*pins, [&](const std::string& pin) { return !wheel_in(wheels_, package_in_pin(pin)).empty(); });

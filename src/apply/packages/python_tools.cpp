@@ -47,9 +47,20 @@ std::string complaint_in(const std::string& output) {
     return lines.empty() ? "" : std::string(trim(lines.back()));
 }
 
-std::string tool_name(const Words& command) {
-    const bool is_pip = command.size() > 2 && (command[2] == "pip" || contains(command[1], ".whl"));
-    return is_pip ? "pip" : file_name(command[0]);
+Result<std::string> run_named(const std::string& tool, const Words& command, const Variables& variables, Echo echo) {
+    Launch launch{.command = command, .variables = variables};
+    launch.variables->insert_or_assign("PYTHONIOENCODING", "utf-8");
+    std::string output;
+    TextDecoder decoder = TextDecoder::from("UTF-8").value_or(TextDecoder{});
+    launch.on_output = [&](Stream, std::string_view bytes) {
+        output += bytes;
+        if (echo == Echo::yes) write_text(Stream::errors, decoder.decode(bytes));
+        return true;
+    };
+    const auto outcome = run_captured(launch);
+    if (!outcome) return fail(outcome.error());
+    if (outcome->succeeded()) return output;
+    return fail("fix.tool-failed", {{"tool", tool}, {"status", outcome->status}, {"complaint", complaint_in(output)}});
 }
 
 std::string index_configured_for_pip(const sources::Machine& machine) {
@@ -69,31 +80,28 @@ Words operator+(Words first, const Words& second) {
     return first;
 }
 
-Result<std::string> run_tool(const Words& command, const Variables& variables, Echo echo) {
-    Launch launch{.command = command, .variables = variables};
-    launch.variables->try_emplace("PIP_DISABLE_PIP_VERSION_CHECK", "1");
-    launch.variables->insert_or_assign("PYTHONIOENCODING", "utf-8");
+Result<std::string> output_of(const Words& command, const Variables& variables) {
+    return run_named(file_name(command[0]), command, variables, Echo::no);
+}
+
+Result<> run_tool(const Words& command, const Variables& variables, Echo echo) {
+    return run_named(file_name(command[0]), command, variables, echo).map([](const auto&) {});
+}
+
+Result<> run_pip(const Words& command, Variables variables, Echo echo) {
+    // Each would send packages to a place of which no backup is taken.
+    for (const char* name : {"PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_USER"}) variables.erase(name);
+    variables["PIP_NO_INPUT"] = "1";
+    variables["PIP_ROOT_USER_ACTION"] = "ignore";
+    variables.try_emplace("PIP_DISABLE_PIP_VERSION_CHECK", "1");
     // Behind our pipe, pip draws its progress bar only when told to.
-    if (echo == Echo::yes && terminal_of(Stream::errors).escapes && tool_name(command) == "pip") {
-        launch.variables->try_emplace("FORCE_COLOR", "1");
-    }
-    std::string output;
-    TextDecoder decoder = TextDecoder::from("UTF-8").value_or(TextDecoder{});
-    launch.on_output = [&](Stream, std::string_view bytes) {
-        output += bytes;
-        if (echo == Echo::yes) write_text(Stream::errors, decoder.decode(bytes));
-        return true;
-    };
-    const auto outcome = run_captured(launch);
-    if (!outcome) return fail(outcome.error());
-    if (outcome->succeeded()) return output;
-    return fail("fix.tool-failed",
-                {{"tool", tool_name(command)}, {"status", outcome->status}, {"complaint", complaint_in(output)}});
+    if (echo == Echo::yes && terminal_of(Stream::errors).escapes) variables.try_emplace("FORCE_COLOR", "1");
+    return run_named("pip", command, variables, echo).map([](const auto&) {});
 }
 
 Result<InstallScheme> install_scheme_of(const PythonEnvironment& environment, const sources::Machine& machine) {
     if (environment.interpreter.empty()) return fail("fix.no-interpreter", {{"environment", environment.prefix}});
-    const auto output = run_tool({environment.interpreter, "-B", "-c", scheme_script}, machine.variables, Echo::no);
+    const auto output = output_of({environment.interpreter, "-B", "-c", scheme_script}, machine.variables);
     if (!output) return fail(output.error());
     InstallScheme scheme;
     for (const auto line : split_lines(*output)) {
@@ -111,11 +119,11 @@ Words pip_from_wheel(const std::string& interpreter, const std::string& wheel) {
     return {interpreter, join_path(wheel, "pip") + (on_windows ? "\\" : "")};
 }
 
-Words index_options(const Plan& plan) {
+Words index_options(const InstallPackages& wanted) {
     Words indexes;
-    Words options = plan.pip_options;
+    Words options = wanted.pip_options;
     bool needs_pypi = false;
-    for (const auto& package : plan.packages) {
+    for (const auto& package : wanted.packages) {
         if (!package.index.empty()) add_once(indexes, package.index);
         // torch's indexes carry NumPy too.
         needs_pypi |= package.index.empty() && package.name != "numpy";
@@ -125,11 +133,11 @@ Words index_options(const Plan& plan) {
         if (!package.links.empty() && !is_among(package.links, options))
             options = options + Words{"--find-links", package.links};
     }
-    if (indexes.size() == 1 && !needs_pypi && plan.pypi_mirror.empty())
+    if (indexes.size() == 1 && !needs_pypi && wanted.pypi_mirror.empty())
         return Words{"--index-url", indexes[0]} + options;
     // One resolution serves all. Each build's version carries its variant, so no other index can answer for it.
     for (const auto& index : indexes) options = options + Words{"--extra-index-url", index};
-    return plan.pypi_mirror.empty() ? options : Words{"--index-url", plan.pypi_mirror} + options;
+    return wanted.pypi_mirror.empty() ? options : Words{"--index-url", wanted.pypi_mirror} + options;
 }
 
 Variables variables_for_uv(const sources::Machine& machine) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/plan.hpp"
+#include "core/model/action.hpp"
 #include "core/model/python.hpp"
 #include "sources/machine/machine.hpp"
 #include "system/process.hpp"
@@ -18,8 +18,10 @@ Words operator+(Words first, const Words& second);
 
 enum class Echo { no, yes };  // whether its output also goes to standard error
 
-// Returns what it wrote on both streams. The error quotes the program's own complaint.
-Result<std::string> run_tool(const Words& command, const Variables& variables, Echo echo);
+// Their errors quote the program's own complaint. `output_of` returns what it wrote on both streams.
+Result<std::string> output_of(const Words& command, const Variables& variables);
+Result<> run_tool(const Words& command, const Variables& variables, Echo echo);
+Result<> run_pip(const Words& command, Variables variables, Echo echo);
 
 // What an interpreter says of itself.
 struct InstallScheme {
@@ -33,9 +35,9 @@ Result<InstallScheme> install_scheme_of(const PythonEnvironment& environment, co
 // The command that runs pip from its wheel, which needs no installing.
 Words pip_from_wheel(const std::string& interpreter, const std::string& wheel);
 
-// Where to look for the plan's packages, in options that pip and uv both take. A mirror or an index that the user has
-// configured stays in force unless the plan names another.
-Words index_options(const Plan& plan);
+// Where to look for the packages, in options that pip and uv both take. A mirror or an index that the user has
+// configured stays in force unless the action names another.
+Words index_options(const InstallPackages& wanted);
 // The machine's variables, with pip's index and the system's certificates passed on to uv.
 Variables variables_for_uv(const sources::Machine& machine);
 

@@ -14,6 +14,7 @@
 #include "apply/store/unpack.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "core/compat/needs.hpp"
 #include "core/model/json/json.hpp"
 #include "sources/python/python.hpp"
 #include "system/files.hpp"
@@ -26,7 +27,7 @@ const Version oldest_uv{0, 9};
 const Version usual_glibc{2, 28};
 
 bool is_usable_uv(const std::string& program, const sources::Machine& machine) {
-    const auto banner = run_tool({program, "--version"}, machine.variables, Echo::no);
+    const auto banner = output_of({program, "--version"}, machine.variables);
     return banner && Version::parse(after(*banner, "uv ")) >= oldest_uv;
 }
 
@@ -51,8 +52,8 @@ Result<> fetch_uv(const Words& pip, const std::string& index, const std::string&
     if (!index.empty()) command = command + Words{"--index-url", index};
     const auto is_program = [&](const std::string& name) { return name.ends_with("/scripts/" + file_name(program)); };
     auto done = remove_tree(aside)
-                    .and_then([&] { return run_tool(command, machine.variables, Echo::yes); })
-                    .and_then([&](const auto&) {
+                    .and_then([&] { return run_pip(command, machine.variables, Echo::yes); })
+                    .and_then([&] {
                         return unpack({.archive = wheel_in(aside, "uv"), .folder = unpacked, .wanted = is_program});
                     })
                     .and_then([&]() -> Result<> {
@@ -97,7 +98,9 @@ std::optional<Download> best_wheel(const toml::array& wheels, const System& targ
     for (const auto& entry : wheels) {
         if (!entry.is_table()) continue;
         const Download wheel = locked_file(*entry.as_table(), lock_folder);
-        if (glibc_of_wheel(wheel.path) > target.glibc.value_or(usual_glibc)) continue;
+        if (compat::judge_glibc({.glibc = glibc_of_wheel(wheel.path)}, {.glibc = target.glibc.value_or(usual_glibc)})
+                .refused())
+            continue;
         if (!best || merit(wheel) > merit(*best)) best = wheel;
     }
     return best;
@@ -154,17 +157,18 @@ Words only_wheels_except(const Words& sources) {
 
 class Resolver {
 public:
-    Resolver(std::string uv, Plan plan, const System& target, const sources::Machine& machine, std::string scratch,
-             const Observer& observer)
+    Resolver(std::string uv, InstallPackages wanted, Version python, const System& target,
+             const sources::Machine& machine, std::string scratch, Observer& observer)
         : uv_(std::move(uv)),
-          plan_(std::move(plan)),
+          wanted_(std::move(wanted)),
+          python_(std::move(python)),
           target_(target),
           variables_(variables_for_uv(machine)),
           scratch_(std::move(scratch)),
           observer_(observer) {
-        // As a package of the plan, it keeps PyPI among the indexes: torch's own have no pip.
-        plan_.packages.push_back({.kind = PlannedPackage::Kind::plain, .name = "pip", .requirement = "pip"});
-        for (const auto& package : fetched_packages(plan_)) wanted_.push_back(package.requirement);
+        // As one of the packages, it keeps PyPI among the indexes: torch's own have no pip.
+        wanted_.packages.push_back({.kind = PlannedPackage::Kind::plain, .name = "pip", .requirement = "pip"});
+        for (const auto& package : fetched_packages(wanted_)) requirements_.push_back(package.requirement);
         // The earlier name of UV_SYSTEM_CERTS. Newer releases warn of it, which nobody sees here.
         variables_.try_emplace("UV_NATIVE_TLS", variables_.at("UV_SYSTEM_CERTS"));
         // Any Python serves uv here, but it would rather download one of the target's version.
@@ -172,7 +176,7 @@ public:
     }
 
     Resolution run() const {
-        if (auto wheels = resolve(wanted_, only_wheels_except({}))) return wheels;
+        if (auto wheels = resolve(requirements_, only_wheels_except({}))) return wheels;
         auto packages = with_fewest_sources();
         if (!packages) return packages;
         for (auto& package : *packages) {
@@ -192,10 +196,9 @@ private:
     Resolution resolve(const Words& requirements, const Words& options) const {
         const std::string input = join_path(scratch_, "requirements.in");
         const std::string lock = join_path(scratch_, "pylock.toml");
-        const Words command =
-            Words{uv_, "pip", "compile", input, "--quiet", "--format", "pylock.toml"} +
-            Words{"--output-file", lock, "--python-version", plan_.python.value_or(Version{}).text()} + options +
-            index_options(plan_);
+        const Words command = Words{uv_, "pip", "compile", input, "--quiet", "--format", "pylock.toml"} +
+                              Words{"--output-file", lock, "--python-version", python_.text()} + options +
+                              index_options(wanted_);
         Resolution packages;
         for (const auto& platform : uv_platforms(target_)) {
             packages = remove_tree(lock)
@@ -203,7 +206,7 @@ private:
                            .and_then([&] {
                                return run_tool(command + Words{"--python-platform", platform}, variables_, Echo::no);
                            })
-                           .and_then([&](const auto&) { return read_lock(lock, target_); });
+                           .and_then([&] { return read_lock(lock, target_); });
             if (packages) break;
         }
         return packages;
@@ -211,11 +214,11 @@ private:
 
     // Allowed any source, uv takes the newest release of every package, even where an older one has a wheel.
     Resolution with_fewest_sources() const {
-        Resolution best = resolve(wanted_, {});
+        Resolution best = resolve(requirements_, {});
         for (const auto& name : best ? source_names(*best) : Words{}) {
             Words others = source_names(*best);
             if (std::erase(others, name) == 0 || others.empty()) continue;
-            if (auto fewer = resolve(wanted_, only_wheels_except(others))) best = std::move(fewer);
+            if (auto fewer = resolve(requirements_, only_wheels_except(others))) best = std::move(fewer);
         }
         return best;
     }
@@ -230,10 +233,10 @@ private:
         // Kept, so that bundling again gives the same file.
         const std::string folder = join_path(scratch_, "built/" + digest.value_or("").substr(0, 12));
         if (digest && !is_folder(folder) && lacks_native_code(source.path)) {
-            observer_.note({"bundle.building", {{"name", package.name}}});
+            observer_.say({"bundle.building", {{"name", package.name}}});
             const std::string aside = join_path(scratch_, "building");
             Words command{uv_, "build", "--wheel", "--no-sources", "--out-dir", aside, source.path};
-            if (!plan_.pypi_mirror.empty()) command = command + Words{"--index-url", plan_.pypi_mirror};
+            if (!wanted_.pypi_mirror.empty()) command = command + Words{"--index-url", wanted_.pypi_mirror};
             if (remove_tree(aside) && run_tool(command, variables_, Echo::no) && make_folders(parent_path(folder)))
                 move_path(aside, folder);
         }
@@ -257,37 +260,39 @@ private:
     }
 
     std::string uv_;
-    Plan plan_;
+    InstallPackages wanted_;
+    Version python_;
     const System& target_;
     Variables variables_;
     std::string scratch_;
-    const Observer& observer_;
-    Words wanted_;
+    Observer& observer_;
+    Words requirements_;
 };
 
 }  // namespace
 
 Result<std::string> provide_uv(const Store& store, const sources::Machine& machine, const std::string& index,
-                               const Observer& observer) {
+                               Observer& observer) {
     const std::string kept = store.path(on_windows ? "tools/uv.exe" : "tools/uv");
     for (const auto& program : {find_program("uv", machine.variables).value_or(kept), kept}) {
         if (is_usable_uv(program, machine)) return program;
     }
     const Words pip = some_pip(machine);
     if (pip.empty()) return fail("bundle.no-uv", {{"version", oldest_uv}});
-    observer.note(Message{"bundle.fetching-uv"});
+    observer.say(Message{"bundle.fetching-uv"});
     return fetch_uv(pip, index, kept, machine).map([&] { return std::string(kept); });
 }
 
-Result<std::vector<ResolvedPackage>> resolve_packages(const std::string& uv, const Plan& plan, const System& target,
-                                                      const Store& store, const sources::Machine& machine,
-                                                      const Observer& observer) {
+Result<std::vector<ResolvedPackage>> resolve_packages(const std::string& uv, const InstallPackages& wanted,
+                                                      const Version& python, const System& target, const Store& store,
+                                                      const sources::Machine& machine, Observer& observer) {
     const std::string scratch = store.path("tools/resolving");
     return make_folders(scratch)
         .and_then([&] {
-            return FileLock::await(join_path(scratch, "lock"), [&] { observer.note(Message{"store.waiting"}); });
+            return FileLock::await(join_path(scratch, "lock"), [&] { observer.say(Message{"store.waiting"}); });
         })
-        .and_then([&](const FileLock&) { return Resolver(uv, plan, target, machine, scratch, observer).run(); });
+        .and_then(
+            [&](const FileLock&) { return Resolver(uv, wanted, python, target, machine, scratch, observer).run(); });
 }
 
 std::string standalone_python_address(const std::string& uv, const Version& python, const System& target,

@@ -30,30 +30,30 @@ public:
 
     Result<Words> download() override {
         if (requirements().empty()) return Words{};
-        Words arguments = command("install") + Words{"--dry-run"} + requirements() + index_options(job_.plan);
-        for (const auto& name : job_.plan.removals) arguments = arguments + Words{"--reinstall-package", name};
-        const auto listed = run_tool(arguments, variables_, Echo::no);
+        Words arguments = command("install") + Words{"--dry-run"} + requirements() + index_options(job_.change);
+        for (const auto& name : job_.change.removals) arguments = arguments + Words{"--reinstall-package", name};
+        const auto listed = output_of(arguments, variables_);
         if (!listed) return fail(listed.error());
         const Words pins = pins_in_dry_run(*listed);
         Words names;
         for (const auto& pin : pins) names.push_back(package_in_pin(pin));
         if (pins.empty()) return names;
         const Words aside{"--no-deps", "--target", join_path(job_.scratch, "unpacked")};
-        return run(command("install") + aside + pins + index_options(job_.plan)).map([&] { return names; });
+        return run(command("install") + aside + pins + index_options(job_.change)).map([&] { return names; });
     }
 
     Result<> install() override {
-        if (!job_.plan.removals.empty()) {
-            if (auto removed = run(command("uninstall") + job_.plan.removals); !removed) return removed;
+        if (!job_.change.removals.empty()) {
+            if (auto removed = run(command("uninstall") + job_.change.removals); !removed) return removed;
         }
         if (requirements().empty()) return {};
-        return run(command("install") + Words{"--offline"} + requirements() + index_options(job_.plan));
+        return run(command("install") + Words{"--offline"} + requirements() + index_options(job_.change));
     }
 
-    Words compile_command(const PlannedPackage& package) const override {
+    Result<> compile(const PlannedPackage& package, const std::vector<VariableChange>& settings) const override {
         Words words = command("install") + Words{"--no-cache", package.requirement};
         if (!package.build_isolation) words.emplace_back("--no-build-isolation");
-        return words + index_options(job_.plan);
+        return run_tool(words + index_options(job_.change), with_changes(variables_, settings), Echo::yes);
     }
 
 private:
@@ -61,13 +61,11 @@ private:
         return {uv_, "pip", verb, "--python", job_.environment.interpreter};
     }
 
-    Result<> run(const Words& words) const {
-        return run_tool(words, variables_, Echo::yes).map([](const auto&) {});
-    }
+    Result<> run(const Words& words) const { return run_tool(words, variables_, Echo::yes); }
 
     Words requirements() const {
         Words words;
-        for (const auto& package : fetched_packages(job_.plan)) words.push_back(package.requirement);
+        for (const auto& package : fetched_packages(job_.change)) words.push_back(package.requirement);
         return words;
     }
 

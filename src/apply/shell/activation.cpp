@@ -18,7 +18,7 @@ namespace cudafit::apply {
 namespace {
 
 using Changes = std::vector<VariableChange>;
-using Verb = VariableChange::Action;
+using Kind = VariableChange::Kind;
 
 constexpr const char* default_owner = "toolkit";
 constexpr const char* default_file_name = "default-toolkit";
@@ -92,7 +92,7 @@ void drop_other_toolkits(const Chosen& chosen, const Store& store, const sources
     for (const auto& name : search_list_names()) {
         for (const auto& entry : machine.folders_in(name)) {
             if (!is_in_store_shelf(entry, store) && toolkit_around(entry).empty()) continue;
-            if (!chosen.holds(entry)) add_once(changes, {Verb::drop, name, entry});
+            if (!chosen.holds(entry)) add_once(changes, {Kind::drop, name, entry});
         }
     }
 }
@@ -100,16 +100,16 @@ void drop_other_toolkits(const Chosen& chosen, const Store& store, const sources
 // Variables that outrank CUDA_HOME in some build system follow along if they are set.
 void point_at_toolkit(const Toolkit& toolkit, const sources::Machine& machine, Changes& changes) {
     const auto is_set = [&](const char* name) { return !machine.variable(on_windows ? upper(name) : name).empty(); };
-    for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) changes.push_back({Verb::set, name, toolkit.root});
+    for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) changes.push_back({Kind::set, name, toolkit.root});
     for (const char* name : {"CUDA_ROOT", "CUDA_DIR", "CUDAToolkit_ROOT", "CUDA_TOOLKIT_ROOT_DIR"}) {
-        if (is_set(name)) changes.push_back({Verb::set, name, toolkit.root});
+        if (is_set(name)) changes.push_back({Kind::set, name, toolkit.root});
     }
     if (is_set("CUDACXX") && contains(lower(machine.variable("CUDACXX")), "nvcc") && !toolkit.nvcc.empty()) {
-        changes.push_back({Verb::set, "CUDACXX", toolkit.nvcc});
+        changes.push_back({Kind::set, "CUDACXX", toolkit.nvcc});
     }
     if (on_windows && toolkit.version) {
         // The one that MSBuild's CUDA rules read.
-        changes.push_back({Verb::set,
+        changes.push_back({Kind::set,
                            fmt::format("CUDA_PATH_V{}_{}", toolkit.version->major(), toolkit.version->minor()),
                            toolkit.root});
     }
@@ -118,28 +118,28 @@ void point_at_toolkit(const Toolkit& toolkit, const sources::Machine& machine, C
 void put_programs_first(const Toolkit& toolkit, const sources::Machine& machine, Changes& changes) {
     for (const char* name : {"extras/CUPTI/lib64", "bin/x64"}) {
         const std::string folder = join_path(toolkit.root, name);
-        if (on_windows && is_folder(folder)) changes.push_back({Verb::prepend, "PATH", folder});
+        if (on_windows && is_folder(folder)) changes.push_back({Kind::prepend, "PATH", folder});
     }
     const std::string bin = toolkit.nvcc.empty() ? join_path(toolkit.root, "bin") : parent_path(toolkit.nvcc);
     // Moving /usr/bin to the front would change which python runs.
     const bool stays = toolkit_around(bin).empty() && is_among(bin, machine.folders_in("PATH"));
-    if (!stays && is_folder(bin)) changes.push_back({Verb::prepend, "PATH", bin});
+    if (!stays && is_folder(bin)) changes.push_back({Kind::prepend, "PATH", bin});
 }
 
 void bring_in_cudnn(const Chosen& chosen, const Store& store, const sources::Machine& machine, Changes& changes) {
     for (const char* name : cudnn_variables) {
         if (!chosen.cudnn.empty()) {
-            changes.push_back({Verb::set, name, chosen.cudnn});
+            changes.push_back({Kind::set, name, chosen.cudnn});
         } else if (is_in_store_shelf(machine.variable(name), store)) {
-            changes.push_back({Verb::unset, name});
+            changes.push_back({Kind::unset, name});
         }
     }
     if (chosen.cudnn.empty()) return;
-    changes.push_back({Verb::prepend, "CMAKE_PREFIX_PATH", chosen.cudnn});
-    changes.push_back({Verb::prepend, on_windows ? "INCLUDE" : "CPATH", join_path(chosen.cudnn, "include")});
+    changes.push_back({Kind::prepend, "CMAKE_PREFIX_PATH", chosen.cudnn});
+    changes.push_back({Kind::prepend, on_windows ? "INCLUDE" : "CPATH", join_path(chosen.cudnn, "include")});
     changes.push_back(
-        {Verb::prepend, on_windows ? "LIB" : "LIBRARY_PATH", join_path(chosen.cudnn, on_windows ? "lib/x64" : "lib")});
-    if (on_windows) changes.push_back({Verb::prepend, "PATH", join_path(chosen.cudnn, "bin")});
+        {Kind::prepend, on_windows ? "LIB" : "LIBRARY_PATH", join_path(chosen.cudnn, on_windows ? "lib/x64" : "lib")});
+    if (on_windows) changes.push_back({Kind::prepend, "PATH", join_path(chosen.cudnn, "bin")});
 }
 
 // A profile may add toolkits that today's environment no longer shows, because an earlier switch took them off.
@@ -174,8 +174,8 @@ Changes switch_changes(const Toolkit& toolkit, const Store& store, const sources
     put_programs_first(toolkit, machine, changes);
     bring_in_cudnn(chosen, store, machine, changes);
     for (const auto& folder : on_windows ? std::vector<std::string>{} : chosen.library_folders()) {
-        changes.push_back({Verb::prepend, "LD_RUN_PATH", folder});
-        if (libraries == Libraries::on_search_path) changes.push_back({Verb::prepend, "LD_LIBRARY_PATH", folder});
+        changes.push_back({Kind::prepend, "LD_RUN_PATH", folder});
+        if (libraries == Libraries::on_search_path) changes.push_back({Kind::prepend, "LD_LIBRARY_PATH", folder});
     }
     return changes;
 }
@@ -184,7 +184,7 @@ Changes session_changes(const Toolkit& toolkit, const Store& store, const source
                         Libraries libraries) {
     Changes changes = host_compiler_changes(toolkit, store, machine);
     std::ranges::copy(switch_changes(toolkit, store, machine, libraries), std::back_inserter(changes));
-    changes.push_back({Verb::set, switched_variable, toolkit.root});
+    changes.push_back({Kind::set, switched_variable, toolkit.root});
     return changes;
 }
 

@@ -7,6 +7,7 @@
 #include "apply/store/store.hpp"
 #include "core/model/toolkit.hpp"
 #include "sources/machine/machine.hpp"
+#include "system/process.hpp"
 
 // What makes one toolkit the one that compilers and build systems find.
 namespace cudafit::apply {
@@ -52,5 +53,10 @@ bool links_toolkit_library(const std::string& program, const Toolkit& toolkit, c
 // The root of the toolkit to which a PATH entry or the like belongs. Empty for a folder that serves other software
 // too, such as /usr/bin or a conda environment's, and for the forward-compatibility driver.
 std::string toolkit_around(const std::string& entry);
+
+// An interactive shell in which the changes hold. They are applied again after the user's own start-up files, which
+// often put a toolkit on PATH themselves.
+Result<Launch> subshell_with(const std::vector<VariableChange>& changes, Shell shell, const Store& store,
+                             const sources::Machine& machine);
 
 }  // namespace cudafit::apply

@@ -45,7 +45,7 @@ Result<> put_user_variable(const RegistryEdit& edit, const std::optional<std::st
 }
 
 std::vector<RegistryEdit> registry_edits_for(const std::vector<VariableChange>& changes) {
-    using Action = VariableChange::Action;
+    using Kind = VariableChange::Kind;
     std::vector<RegistryEdit> edits;
     for (const auto& change : changes) {
         auto edit = std::ranges::find_if(edits, [&](const auto& one) { return upper(one.name) == upper(change.name); });
@@ -55,7 +55,7 @@ std::vector<RegistryEdit> registry_edits_for(const std::vector<VariableChange>& 
             edit = edits.insert(edit, {is_path ? "Path" : change.name, before, before,
                                        is_expandable_variable(change.name, is_path), is_path});
         }
-        edit->is_list = edit->is_list || change.action == Action::prepend || change.action == Action::drop;
+        edit->is_list = edit->is_list || change.kind == Kind::prepend || change.kind == Kind::drop;
         edit->after = changed_value(edit->after, change);
     }
     std::erase_if(edits, [](const auto& edit) { return edit.before == edit.after; });

@@ -1,4 +1,4 @@
-#include "apply/shell/subshell.hpp"
+#include "apply/shell/activation.hpp"
 
 #include <fmt/format.h>
 

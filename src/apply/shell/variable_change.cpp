@@ -8,7 +8,7 @@
 namespace cudafit::apply {
 namespace {
 
-using Action = VariableChange::Action;
+using Kind = VariableChange::Kind;
 
 bool same_list_entry(const std::string& left, const std::string& right) {
     const auto unquoted = [](const std::string& entry) { return replace_all(entry, "\"", ""); };
@@ -95,15 +95,37 @@ std::string with_list_functions(const std::string& lines, Shell shell) {
 
 }  // namespace
 
+std::vector<VariableChange> changes_for(const ChangeVariable& action, const Variables& variables) {
+    const std::string key = on_windows ? upper(action.name) : action.name;
+    const bool is_list = (key.ends_with("PATH") && !key.starts_with("CUD")) || key == "INCLUDE" || key == "LIB";
+    if (!is_list) return {{action.value ? Kind::set : Kind::unset, action.name, action.value.value_or("")}};
+
+    auto present = split(value_of(variables, key).value_or(""), path_list_separator);
+    auto wanted = split(action.value.value_or(""), path_list_separator);
+    std::erase(present, "");
+    std::erase(wanted, "");
+    std::vector<VariableChange> changes;
+    for (const auto& entry : present) {
+        if (!is_among(entry, wanted)) add_once(changes, {Kind::drop, action.name, entry});
+    }
+    // The end that is already in order stays. What precedes it goes to the front, the last first.
+    auto next = wanted.rbegin();
+    for (auto entry = present.rbegin(); entry != present.rend() && next != wanted.rend(); ++entry) {
+        if (*entry == *next) ++next;
+    }
+    for (; next != wanted.rend(); ++next) changes.push_back({Kind::prepend, action.name, *next});
+    return changes;
+}
+
 std::optional<std::string> changed_value(const std::optional<std::string>& value, const VariableChange& change,
                                          char separator) {
-    if (change.action == Action::set) return change.value;
-    if (change.action == Action::unset) return std::nullopt;
+    if (change.kind == Kind::set) return change.value;
+    if (change.kind == Kind::unset) return std::nullopt;
     auto entries = split(value.value_or(""), separator);
     const auto dropped =
         std::erase_if(entries, [&](const auto& entry) { return same_list_entry(entry, change.value); });
-    if (change.action == Action::drop && dropped == 0) return value;
-    if (change.action == Action::prepend) entries.insert(entries.begin(), change.value);
+    if (change.kind == Kind::drop && dropped == 0) return value;
+    if (change.kind == Kind::prepend) entries.insert(entries.begin(), change.value);
     return joined_list(entries, separator);
 }
 
@@ -154,14 +176,14 @@ std::string profile_script(const std::vector<VariableChange>& changes, Shell she
     std::string lines;
     bool changes_lists = false;
     for (const auto& change : changes) {
-        if (change.action == Action::set) {
+        if (change.kind == Kind::set) {
             lines += assignment_line(change.name, change.value, shell);
-        } else if (change.action == Action::unset) {
+        } else if (change.kind == Kind::unset) {
             lines += unset_variable_line(change.name, shell);
         } else {
             changes_lists = true;
             lines +=
-                fmt::format("cudafit_{} {} {}", change.action == Action::drop ? "drop" : "prepend", change.name,
+                fmt::format("cudafit_{} {} {}", change.kind == Kind::drop ? "drop" : "prepend", change.name,
                             shell == Shell::powershell ? powershell_ascii(change.value) : quote(change.value, shell));
         }
         lines += '\n';

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/shell.hpp"
+#include "core/model/action.hpp"
 #include "system/environment.hpp"
 
 namespace cudafit::apply {
@@ -12,13 +13,16 @@ namespace cudafit::apply {
 // One change to the environment. `prepend` and `drop` act on one entry of a list such as PATH, so they stay right
 // whatever else the list holds by the time they are applied.
 struct VariableChange {
-    enum class Action { set, unset, prepend, drop };
-    Action action = Action::set;
+    enum class Kind { set, unset, prepend, drop };
+    Kind kind = Kind::set;
     std::string name;
     std::string value;
 
     bool operator==(const VariableChange&) const = default;
 };
+
+// What leads to the action's value. Of a list such as PATH only the entries that differ are touched.
+std::vector<VariableChange> changes_for(const ChangeVariable& action, const Variables& variables);
 
 // The variable's new value; empty if it is to be unset. The other entries of a list keep their spelling.
 std::optional<std::string> changed_value(const std::optional<std::string>& value, const VariableChange& change,

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "apply/observer.hpp"
 #include "system/files.hpp"
 #include "system/input_file.hpp"
 #include "system/native_path.hpp"
@@ -66,10 +67,11 @@ std::optional<std::uint64_t> size_of(const std::string& file) {
     return input ? std::optional(input->size()) : std::nullopt;
 }
 
-std::optional<std::uint64_t> free_space(const std::string& folder) {
+Result<> check_free_space(const std::string& folder, std::uint64_t bytes, const char* message_key) {
     std::error_code error;
-    const auto space = fs::space(native_path(folder), error);
-    return error ? std::nullopt : std::optional<std::uint64_t>(space.available);
+    const std::uint64_t available = fs::space(native_path(folder), error).available;
+    if (error || available >= bytes) return {};
+    return fail(message_key, {{"folder", folder}, {"needed", size_text(bytes)}, {"free", size_text(available)}});
 }
 
 Result<> remove_tree(const std::string& path) {

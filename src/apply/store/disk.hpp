@@ -9,7 +9,7 @@
 
 #include "core/base/result.hpp"
 
-// The ways in which installing changes a disk, beyond base/files.hpp.
+// The ways in which installing changes a disk, beyond system/files.hpp.
 namespace cudafit::apply {
 
 // A file written from front to back. Only `close` tells that all of it reached the disk.
@@ -42,7 +42,8 @@ private:
 // True also for a link that leads nowhere.
 bool is_present(const std::string& path);
 std::optional<std::uint64_t> size_of(const std::string& file);
-std::optional<std::uint64_t> free_space(const std::string& folder);
+// Fails early, with that message, where `bytes` clearly do not fit.
+Result<> check_free_space(const std::string& folder, std::uint64_t bytes, const char* message_key);
 
 // Replaces a file at `to`.
 Result<> move_path(const std::string& from, const std::string& to);

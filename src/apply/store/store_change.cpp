@@ -59,9 +59,9 @@ struct StoreChange::Hold {
     std::string work;
 };
 
-Result<StoreChange> StoreChange::begin(const Store& store, const Observer& observer) {
+Result<StoreChange> StoreChange::begin(const Store& store, Observer& observer) {
     const auto lock = make_folders(store.folder()).and_then([&] {
-        return FileLock::await(store.path("lock"), [&] { observer.note(Message{"store.waiting"}); });
+        return FileLock::await(store.path("lock"), [&] { observer.say(Message{"store.waiting"}); });
     });
     if (!lock) return fail(lock.error());
     StoreChange change(store);

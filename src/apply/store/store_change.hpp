@@ -14,7 +14,7 @@ namespace cudafit::apply {
 class StoreChange {
 public:
     // Waits for other processes, and clears up after one that was killed.
-    static Result<StoreChange> begin(const Store& store, const Observer& observer);
+    static Result<StoreChange> begin(const Store& store, Observer& observer);
 
     const Store& store() const { return store_; }
     // A path in the work folder, which goes when this does.

@@ -14,7 +14,7 @@
 namespace cudafit::apply {
 namespace {
 
-constexpr std::chrono::minutes trial_time_limit{2};
+constexpr std::chrono::minutes check_time_limit{2};
 
 // Empty if the command succeeded.
 std::optional<std::string> complaint_of(const Launch& launch) {
@@ -32,31 +32,31 @@ std::optional<std::string> complaint_of(const Launch& launch) {
 
 }  // namespace
 
-Trial try_toolkit(const std::string& root, const Snapshot& snapshot, const Store& store,
-                  const sources::Machine& machine, const Observer& observer) {
+CompileCheck check_compiling(const std::string& root, const Snapshot& snapshot, const Store& store,
+                             const sources::Machine& machine, Observer& observer) {
     const auto toolkit = sources::read_toolkit(root, machine);
     if (snapshot.software.compilers.empty()) return {};
     const auto change = StoreChange::begin(store, observer);
     if (!toolkit || !change || !write_file(change->scratch("trial.cu"), asset("programs/trial.cu"))) {
-        return {Trial::End::compile_failed, root};
+        return {CompileCheck::End::compile_failed, root};
     }
     const std::string program = on_windows ? "trial.exe" : "trial";
     Launch launch{.command = {toolkit->nvcc, "trial.cu", "-o", program},
                   .variables = with_changes(machine.variables, session_changes(*toolkit, store, machine)),
                   .folder = change->scratch(""),
-                  .time_limit = trial_time_limit};
+                  .time_limit = check_time_limit};
     const auto gpus = snapshot.host.gpus_in_use();
     const auto capability = gpus.empty() ? std::nullopt : gpus.front().capability;
     if (const auto target =
             capability ? compat::target_for(toolkit->version.value_or(Version{}), *capability) : std::nullopt) {
         launch.command.push_back("-arch=sm_" + std::to_string(target->number()));
     }
-    if (auto complaint = complaint_of(launch)) return {Trial::End::compile_failed, *complaint};
-    if (gpus.empty() || snapshot.host.driver.state != Driver::State::working) return {Trial::End::compiled};
+    if (auto complaint = complaint_of(launch)) return {CompileCheck::End::compile_failed, *complaint};
+    if (gpus.empty() || snapshot.host.driver.state != Driver::State::working) return {CompileCheck::End::compiled};
 
     launch.command = {change->scratch(program)};
-    if (auto complaint = complaint_of(launch)) return {Trial::End::run_failed, *complaint};
-    return {Trial::End::ran};
+    if (auto complaint = complaint_of(launch)) return {CompileCheck::End::run_failed, *complaint};
+    return {CompileCheck::End::ran};
 }
 
 }  // namespace cudafit::apply

@@ -10,14 +10,14 @@
 namespace cudafit::apply {
 
 // How far a one-kernel program got with a toolkit.
-struct Trial {
+struct CompileCheck {
     enum class End { no_compiler, compile_failed, compiled, run_failed, ran };
     End end = End::no_compiler;
     std::string complaint;  // the line of nvcc or the program that says why it failed
 };
 
 // Compiles it where the snapshot has a host compiler, and runs it where it has a working GPU.
-Trial try_toolkit(const std::string& root, const Snapshot& snapshot, const Store& store,
-                  const sources::Machine& machine, const Observer& observer);
+CompileCheck check_compiling(const std::string& root, const Snapshot& snapshot, const Store& store,
+                             const sources::Machine& machine, Observer& observer);
 
 }  // namespace cudafit::apply

@@ -1,4 +1,3 @@
-#include "apply/toolkits/from_file.hpp"
 
 #include "apply/download/digest.hpp"
 #include "apply/store/disk.hpp"
@@ -27,7 +26,7 @@ struct InstallerPart {
 };
 
 Result<> unpack_vendor_file(const VendorFile& file, const std::string& folder, const EntryFilter& wanted,
-                            const Observer& observer) {
+                            Observer& observer) {
     if (!file.payload_md5.empty()) {
         Digest digest(Digest::Kind::md5);
         if (auto read = digest.add_file(file.path, file.payload_offset); !read) return read;
@@ -88,7 +87,7 @@ std::vector<InstallerPart> installer_parts(const std::string& base, const std::v
 
 // Returns the folder that holds the installer's parts.
 Result<std::string> unpack_installer(const StoreChange& change, const VendorFile& file,
-                                     const std::vector<std::string>& components, const Observer& observer) {
+                                     const std::vector<std::string>& components, Observer& observer) {
     const std::string outer = change.scratch("0");
     const auto wanted = [&](const std::string& name) { return is_wanted_from_installer(name, components); };
     if (auto unpacked = unpack_vendor_file(file, outer, wanted, observer); !unpacked) return fail(unpacked.error());
@@ -132,9 +131,9 @@ std::optional<Version> installer_version(const VendorFile& file, const std::stri
     return name_agrees || !version ? file.version : version;
 }
 
-Result<StoreChange> begin_file_install(const Store& store, const VendorFile& file, const Observer& observer) {
+Result<StoreChange> begin_file_install(const Store& store, const VendorFile& file, Observer& observer) {
     return StoreChange::begin(store, observer).and_then([&](const StoreChange& change) {
-        return check_free_space(store, file.size).map([&] { return change; });
+        return check_free_space(store.folder(), file.size, "install.no-space").map([&] { return change; });
     });
 }
 
@@ -147,8 +146,7 @@ Result<> check_made_for_this_system(const VendorFile& file, bool for_windows) {
 
 Result<Installed> install_toolkit_file(const Store& store, const VendorFile& file,
                                        const std::vector<std::string>& components,
-                                       const std::function<Result<>(const Version&)>& accept,
-                                       const Observer& observer) {
+                                       const std::function<Result<>(const Version&)>& accept, Observer& observer) {
     const auto change =
         check_made_for_this_system(file, file.form == VendorFile::Form::windows_installer).and_then([&] {
             return begin_file_install(store, file, observer);
@@ -174,7 +172,7 @@ Result<Installed> install_toolkit_file(const Store& store, const VendorFile& fil
 }
 
 Result<Installed> install_cudnn_file(const Store& store, const VendorFile& file, const ToolkitChoice& choose_toolkit,
-                                     const Observer& observer) {
+                                     Observer& observer) {
     const auto change = begin_file_install(store, file, observer);
     if (!change) return fail(change.error());
     const std::string unpacked = change->scratch("0");

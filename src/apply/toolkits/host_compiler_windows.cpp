@@ -105,7 +105,7 @@ void drop_other_toolsets(const sources::Machine& machine, std::vector<VariableCh
     for (const char* name : toolset_lists) {
         for (const auto& entry : machine.folders_in(name)) {
             if (contains(lower(entry), "\\vc\\tools\\msvc\\"))
-                changes.push_back({VariableChange::Action::drop, name, entry});
+                changes.push_back({VariableChange::Kind::drop, name, entry});
         }
     }
 }
@@ -114,7 +114,7 @@ void drop_other_toolsets(const sources::Machine& machine, std::vector<VariableCh
 
 std::vector<VariableChange> host_compiler_changes(const Toolkit& toolkit, const Store& store,
                                                   const sources::Machine& machine) {
-    using Action = VariableChange::Action;
+    using Kind = VariableChange::Kind;
     const auto toolset = toolkit.nvcc.empty() ? std::nullopt : accepted_toolset(toolkit, machine);
     if (!toolset) return {};
     const bool on_path = same_path(find_program("cl", machine.variables).value_or(""), toolset->compiler);
@@ -124,23 +124,23 @@ std::vector<VariableChange> host_compiler_changes(const Toolkit& toolkit, const 
     drop_other_toolsets(machine, changes);
     for (const auto& [name, value] : toolset_variables(*toolset, store, machine)) {
         if (!is_among(name, toolset_lists)) {
-            changes.push_back({Action::set, name, value});
+            changes.push_back({Kind::set, name, value});
             continue;
         }
         auto entries = split(value, ';');
         std::ranges::reverse(entries);
         for (const auto& entry : entries) {
-            if (!entry.empty()) changes.push_back({Action::prepend, name, entry});
+            if (!entry.empty()) changes.push_back({Kind::prepend, name, entry});
         }
     }
-    changes.push_back({Action::prepend, "PATH", parent_path(toolset->compiler)});
+    changes.push_back({Kind::prepend, "PATH", parent_path(toolset->compiler)});
     return changes;
 }
 
 std::vector<VariableChange> lasting_host_compiler_changes(const Toolkit& toolkit, const sources::Machine& machine) {
     const auto toolset = accepted_toolset(toolkit, machine);
     if (!toolset) return {};
-    return {{VariableChange::Action::prepend, "PATH", parent_path(toolset->compiler)}};
+    return {{VariableChange::Kind::prepend, "PATH", parent_path(toolset->compiler)}};
 }
 
 bool lacks_host_compiler(const Toolkit& toolkit, const sources::Machine& machine) {

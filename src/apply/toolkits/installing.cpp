@@ -21,9 +21,9 @@ namespace {
 constexpr std::size_t unpackers_at_once = 2;
 
 // Gets the archives of a selection, and unpacks each into a scratch folder of its own as soon as it is checked.
-class Delivery {
+class ArchiveFetcher {
 public:
-    Delivery(const StoreChange& change, const Mirror& mirror, const Selection& selection, const Observer& observer)
+    ArchiveFetcher(const StoreChange& change, const Mirror& mirror, const Selection& selection, Observer& observer)
         : change_(change), mirror_(mirror), selection_(selection), observer_(observer) {
         for (const auto& archive : selection.archives) {
             const std::string location = mirror.locate(Mirror::place_of(selection.product, archive.relative_path));
@@ -35,11 +35,13 @@ public:
     }
 
     Result<> run() {
-        return check_free_space(change_.store(), selection_.size() + bytes_to_come(downloads_)).and_then([&] {
-            return mirror_.is_local()
-                       ? take_local()
-                       : download_all(downloads_, observer_, [&](std::size_t index) { return unpack_in_turn(index); });
-        });
+        return check_free_space(change_.store().folder(), selection_.size() + bytes_to_come(downloads_),
+                                "install.no-space")
+            .and_then([&] {
+                return mirror_.is_local() ? take_local() : download_all(downloads_, observer_, [&](std::size_t index) {
+                    return unpack_in_turn(index);
+                });
+            });
     }
 
     std::string unpacked(std::size_t index) const { return change_.scratch(std::to_string(index)); }
@@ -82,7 +84,7 @@ private:
     const StoreChange& change_;
     const Mirror& mirror_;
     const Selection& selection_;
-    const Observer& observer_;
+    Observer& observer_;
     std::vector<Download> downloads_;
     std::atomic<std::uint64_t> unpacked_bytes_ = 0;
     std::mutex mutex_;
@@ -110,7 +112,7 @@ Selection still_needed(const Store& store, Selection selection) {
 }
 
 Result<Installed> install_toolkit(const Store& store, const Mirror& mirror, const Selection& selection,
-                                  const Observer& observer) {
+                                  Observer& observer) {
     const auto change = StoreChange::begin(store, observer);
     if (!change) return fail(change.error());
     const std::string folder = store.toolkit_folder(selection.release);
@@ -119,37 +121,36 @@ Result<Installed> install_toolkit(const Store& store, const Mirror& mirror, cons
     if (present && needed.archives.empty()) return *present;
     if (!present && is_present(folder)) return fail("store.folder-in-the-way", {{"folder", folder}});
 
-    Delivery delivery(*change, mirror, needed, observer);
+    ArchiveFetcher fetcher(*change, mirror, needed, observer);
     const auto assemble = [&](const std::string& tree, Installed& record) -> Result<> {
         record.toolkit = needed.release;
         for (std::size_t index = 0; index < needed.archives.size(); ++index) {
             const std::string name = short_component_name(needed.archives[index].component);
-            if (auto added = add_component_files(top_folder(delivery.unpacked(index)), name, tree); !added)
-                return added;
+            if (auto added = add_component_files(top_folder(fetcher.unpacked(index)), name, tree); !added) return added;
             add_once(record.components, name);
         }
         std::ranges::sort(record.components);
         return complete_toolkit(tree, needed.release);
     };
-    auto installed = delivery.run().and_then([&] { return change->edit(folder, assemble); });
-    if (installed) delivery.delete_downloads();
+    auto installed = fetcher.run().and_then([&] { return change->edit(folder, assemble); });
+    if (installed) fetcher.delete_downloads();
     return installed;
 }
 
 Result<Installed> install_cudnn(const Store& store, const Mirror& mirror, const Selection& selection,
-                                const std::string& toolkit_root, const Observer& observer) {
+                                const std::string& toolkit_root, Observer& observer) {
     const auto change = StoreChange::begin(store, observer);
     if (!change) return fail(change.error());
     const auto present = store.installed_at(store.cudnn_folder(toolkit_root));
     if (present && present->cudnn && present->cudnn->version == selection.release) return *present;
 
-    Delivery delivery(*change, mirror, selection, observer);
-    auto installed = delivery.run().and_then([&]() -> Result<Installed> {
-        const auto files = find_cudnn_files(delivery.unpacked(0));
+    ArchiveFetcher fetcher(*change, mirror, selection, observer);
+    auto installed = fetcher.run().and_then([&]() -> Result<Installed> {
+        const auto files = find_cudnn_files(fetcher.unpacked(0));
         if (!files) return fail("install.no-cudnn-inside", {{"file", selection.archives.at(0).relative_path}});
         return attach_cudnn(*change, *files, selection.release, toolkit_root);
     });
-    if (installed) delivery.delete_downloads();
+    if (installed) fetcher.delete_downloads();
     return installed;
 }
 
@@ -180,12 +181,5 @@ Result<std::optional<std::string>> remove_cudnn(const StoreChange& change, const
 }
 
 Result<> remove_downloads(const StoreChange& change) { return remove_tree(change.store().path(downloads_folder)); }
-
-Result<> check_free_space(const Store& store, std::uint64_t bytes) {
-    const auto available = free_space(store.folder());
-    if (!available || *available >= bytes) return {};
-    return fail("install.no-space",
-                {{"folder", store.folder()}, {"needed", size_text(bytes)}, {"free", size_text(*available)}});
-}
 
 }  // namespace cudafit::apply

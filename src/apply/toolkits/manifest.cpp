@@ -41,8 +41,7 @@ bool add_file_entry(const Json& entry, Archive archive, std::vector<Archive>& ar
 bool add_component(const std::string& name, const Json& component, std::vector<Archive>& archives) {
     Archive archive{.component = name,
                     .version = manifest_text(component, "version"),
-                    .license = manifest_text(component, "license"),
-                    .license_path = manifest_text(component, "license_path")};
+                    .license = manifest_text(component, "license")};
     for (const auto& platform : component.items()) {
         if (!platform.value().is_object()) continue;
         archive.platform = platform.key();
@@ -115,6 +114,11 @@ std::string platform_of(const System& system) {
 }
 
 std::string product_name(Product product) { return product == Product::cuda ? "CUDA" : "cuDNN"; }
+
+std::string licence_address(Product product) {
+    return product == Product::cuda ? "https://docs.nvidia.com/cuda/eula/"
+                                    : "https://docs.nvidia.com/deeplearning/cudnn/latest/reference/eula.html";
+}
 
 Mirror::Mirror(std::string_view choice) : base_(trim(choice)) {
     if (base_.empty()) base_ = "https://developer.download.nvidia.com/compute";

@@ -19,8 +19,7 @@ struct Archive {
     std::string component;  // "cuda_nvcc"
     std::string version;    // the component's own
     std::string license;
-    std::string license_path;  // relative to the manifest's folder, as the next is; empty in older manifests
-    std::string relative_path;
+    std::string relative_path;       // to the manifest's folder
     std::string platform;            // "linux-x86_64"
     std::optional<Version> variant;  // the CUDA it is built for, where there is a choice: 12 or 13.5
     std::string sha256;
@@ -43,12 +42,14 @@ Result<Manifest> parse_manifest(std::string text, Product product, const Version
 // NVIDIA's name for it: "linux-x86_64", "linux-sbsa", "windows-x86_64".
 std::string platform_of(const System& system);
 std::string product_name(Product product);
+std::string licence_address(Product product);
 
 // A base address, or a folder laid out like one.
 class Mirror {
 public:
     // Takes what --mirror takes: nothing for NVIDIA's host, "cn" for its Chinese one, an address or a folder.
-    explicit Mirror(std::string_view choice = "");
+    Mirror() : Mirror("") {}
+    explicit Mirror(std::string_view choice);
 
     const std::string& base() const { return base_; }
     bool is_local() const;

@@ -33,7 +33,7 @@ Message only_as_installer(const compat::Machine& machine, const Version& version
     return {"install.only-as-installer", {{"version", version}, {"address", address}}};
 }
 
-// The major.minor versions that `asked` may mean, and the objection if none of them suits.
+// The major.minor versions that `asked` may mean, and the verdict if none of them suits.
 ReleaseChoice toolkit_series_for(const compat::Machine& machine, const std::optional<Version>& asked) {
     if (asked && asked->size() > 1) return {{asked->first(2)}, judge_toolkit(*asked, machine)};
     const auto is_meant = [&](const Version& series) { return !asked || series.starts_with(*asked); };
@@ -44,7 +44,7 @@ ReleaseChoice toolkit_series_for(const compat::Machine& machine, const std::opti
         if (is_meant(cuda.version)) choice.releases.insert(choice.releases.begin(), cuda.version);
     }
     if (choice.releases.empty() && asked) choice.releases.push_back({asked->major(), 0});
-    choice.objection = judge_toolkit(choice.releases.back(), machine);
+    choice.verdict = judge_toolkit(choice.releases.back(), machine);
     return choice;
 }
 
@@ -52,10 +52,10 @@ ReleaseChoice toolkit_series_for(const compat::Machine& machine, const std::opti
 
 Result<ReleaseChoice> toolkit_releases_for(const compat::Machine& machine, const std::optional<Version>& asked) {
     const ReleaseChoice series = toolkit_series_for(machine, asked);
-    ReleaseChoice choice{.objection = series.objection};
+    ReleaseChoice choice{.verdict = series.verdict};
     const Version meant = asked && asked->size() > 1 ? *asked : series.releases.front();
     if (meant.major() < first_major_with_archives) {
-        if (choice.objection.refused()) return ReleaseChoice{series};
+        if (choice.verdict.refused()) return ReleaseChoice{series};
         return fail(only_as_installer(machine, meant));
     }
     // No archives are known of the first releases of 11, but a mirror may have some.
@@ -72,12 +72,12 @@ Result<ReleaseChoice> toolkit_releases_for(const compat::Machine& machine, const
 Result<ReleaseChoice> cudnn_releases_for(const compat::Machine& machine, const Version& cuda,
                                          std::optional<Version> asked) {
     if (asked && asked->size() > 3) asked = asked->first(3);  // manifests are named without the build number
-    ReleaseChoice choice{.objection = asked ? judge_cudnn(*asked, cuda, machine) : compat::Verdict{}};
+    ReleaseChoice choice{.verdict = asked ? judge_cudnn(*asked, cuda, machine) : compat::Verdict{}};
     std::vector<Version> unpublished;
     for (const auto& build : newest_first(catalog::cudnn_builds())) {
         const Version release = build.version.first(3);
         if (asked ? !release.starts_with(*asked) : !build.runs_with(cuda)) continue;
-        if (!choice.objection.refused() && judge_cudnn(release, cuda, machine).refused()) continue;
+        if (!choice.verdict.refused() && judge_cudnn(release, cuda, machine).refused()) continue;
         add_once(build.has_archives ? choice.releases : unpublished, release);
     }
     for (const auto& release : unpublished) add_once(choice.releases, release);
@@ -89,23 +89,10 @@ Result<ReleaseChoice> cudnn_releases_for(const compat::Machine& machine, const V
 
     const Version best = choice.releases.front();
     std::erase_if(choice.releases, [](const Version& release) { return release < first_cudnn_manifest; });
-    if (choice.releases.empty() && !choice.objection.refused()) {
+    if (choice.releases.empty() && !choice.verdict.refused()) {
         return fail("install.cudnn-only-by-hand", {{"version", asked.value_or(best)}, {"cuda", cuda.first(2)}});
     }
     return choice;
-}
-
-compat::Verdict cudnn_file_objection(const compat::Machine& machine, const Version& cudnn,
-                                     const std::optional<Version>& built_for, const Version& cuda) {
-    if (built_for && !cudnn_build_serves(*built_for, cuda)) {
-        return compat::Verdict{
-            compat::Answer::no,
-            FindingId::cudnn_version_mismatch,
-            {"install.cudnn-for-other-cuda", {{"version", cudnn}, {"built", *built_for}, {"cuda", cuda.first(2)}}}};
-    }
-    auto objection = judge_cudnn(cudnn, cuda, machine);
-    // The file outranks the table, which does not list every build.
-    return built_for && objection.id == FindingId::cudnn_version_mismatch ? compat::Verdict{} : objection;
 }
 
 bool needs_zlibwapi(const Version& cudnn) {
@@ -114,9 +101,10 @@ bool needs_zlibwapi(const Version& cudnn) {
     });
 }
 
-bool cudnn_build_serves(const Version& built_for, const Version& cuda) {
-    constexpr int first_compatible_major = 11;
-    return cuda.starts_with(built_for.major() >= first_compatible_major ? built_for.first(1) : built_for);
+Product take_product_word(std::vector<std::string>& words) {
+    const std::string first = words.empty() ? "" : lower(words[0]);
+    if (first == "cuda" || first == "cudnn") words.erase(words.begin());
+    return first == "cudnn" ? Product::cudnn : Product::cuda;
 }
 
 std::optional<Version> parse_version_word(std::string_view word) {

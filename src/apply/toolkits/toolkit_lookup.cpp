@@ -71,7 +71,7 @@ Result<std::optional<Pin>> find_pin(const std::string& folder) {
     return std::nullopt;
 }
 
-Result<Toolkit> pick_toolkit(const std::string& request, const Store& store, const sources::Machine& machine) {
+Result<Toolkit> named_toolkit(const std::string& request, const Store& store, const sources::Machine& machine) {
     const auto version = parse_version_word(request);
     return version ? toolkit_of_version(*version, store, machine) : toolkit_in_folder(request, machine);
 }
@@ -91,7 +91,7 @@ Result<Toolkit> implied_toolkit(const Store& store, const sources::Machine& mach
     const auto will_do = [&](const std::optional<Toolkit>& toolkit) {
         if (!first) first = toolkit;
         return toolkit &&
-               (!cudnn_built_for || cudnn_build_serves(*cudnn_built_for, toolkit->version.value_or(Version{})));
+               (!cudnn_built_for || compat::cudnn_build_serves(*cudnn_built_for, toolkit->version.value_or(Version{})));
     };
     for (const auto& root : roots) {
         if (auto toolkit = sources::read_toolkit(root, machine); toolkit && will_do(toolkit)) return *toolkit;
@@ -105,7 +105,7 @@ Result<Toolkit> implied_toolkit(const Store& store, const sources::Machine& mach
 
 Result<Toolkit> toolkit_meant_by(const std::vector<std::string>& words, const Store& store,
                                  const sources::Machine& machine) {
-    return words.empty() ? implied_toolkit(store, machine) : pick_toolkit(join(words, " "), store, machine);
+    return words.empty() ? implied_toolkit(store, machine) : named_toolkit(join(words, " "), store, machine);
 }
 
 }  // namespace cudafit::apply

@@ -22,7 +22,7 @@ struct Pin {
 Result<std::optional<Pin>> find_pin(const std::string& folder);
 
 // `request` is a version, as short as 12, or a toolkit's folder. Ours come before others, and newer before older.
-Result<Toolkit> pick_toolkit(const std::string& request, const Store& store, const sources::Machine& machine);
+Result<Toolkit> named_toolkit(const std::string& request, const Store& store, const sources::Machine& machine);
 
 // When none is named: the pinned one, else the one switched to, else the default, else the newest of ours, else the
 // one in use. With `cudnn_built_for`, the first of those that such a cuDNN serves, if any.

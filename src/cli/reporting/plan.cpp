@@ -1,5 +1,5 @@
 
-#include "cli/changing/applying.hpp"
+#include "cli/changing/workflow.hpp"
 #include "cli/output.hpp"
 #include "cli/reporting/plan_request.hpp"
 #include "cli/target.hpp"

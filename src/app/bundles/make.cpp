@@ -1,0 +1,122 @@
+#include "app/bundles/bundle_text.hpp"
+#include "app/bundles/workflows.hpp"
+#include "core/base/paths.hpp"
+#include "core/model/json/json.hpp"
+#include "core/report/documents/documents.hpp"
+#include "core/report/render/render.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::app {
+namespace {
+
+report::Value json_value(const Json& json) {
+    if (json.is_boolean()) return json.get<bool>();
+    if (json.is_number()) return json.get<std::int64_t>();
+    if (json.is_string()) return json.get<std::string>();
+    report::List list;
+    report::Record record;
+    for (const auto& item : json.items()) {
+        list.push_back(json_value(item.value()));
+        record.push_back({item.key(), list.back()});
+    }
+    return json.is_null() ? report::Value() : (json.is_array() ? report::Value(list) : report::Value(record));
+}
+
+class BundleMaker {
+public:
+    BundleMaker(const Context& context, const BundleOptions& options, Snapshot target)
+        : context_(context), options_(options), target_(std::move(target)) {}
+
+    Result<Report> run() {
+        if (!outcome_.plan) return closing_report();
+        const Plan plan = with_index(*outcome_.plan, options_.index);
+        auto contents =
+            list_contents(plan, target_, options_.nvidia_mirror, context_.store, context_.machine, context_.ui);
+        if (!contents) return fail(contents.error());
+        review(*contents);
+        if (context_.dry_run) return closing_report();
+        return write(*contents, plan).map([&] { return closing_report(); });
+    }
+
+private:
+    void warn(FindingId id, const std::string& subject, Message message) {
+        outcome_.diagnosis.findings.push_back(
+            {.id = id, .severity = Severity::warning, .subject = subject, .message = std::move(message)});
+    }
+
+    void review(apply::BundleContents& contents) {
+        using Installers = BundleOptions::Installers;
+        if (options_.installers == Installers::none ||
+            (options_.installers == Installers::lacking && !target_.complete)) {
+            for (auto& prerequisite : contents.bundle.prerequisites) prerequisite.path.clear();
+        }
+        for (const auto& name : contents.left_out)
+            warn(FindingId::not_bundled, name, {"bundle.left-out", {{"name", name}}});
+        for (const auto& package : contents.packages) {
+            if (package.is_source)
+                warn(FindingId::source_only, package.name, {"bundle.source-only", {{"name", package.name}}});
+        }
+        bundle_ = contents.bundle;
+        report::Document document;
+        report::add_plan_target(document, target_);
+        add_contents(document, contents);
+        context_.ui.show(document);
+    }
+
+    Result<> write(const apply::BundleContents& contents, const Plan& plan) {
+        folder_ = absolute_path(options_.folder);
+        if (auto made = make_folders(folder_); !made) return made;
+        const auto filled = fill_bundle(contents, folder_, context_.ui);
+        if (!filled) return fail("bundle.interrupted", {{"reason", filled.error()}});
+        for (const auto& failure : filled->failures) warn(FindingId::installer_not_bundled, "installer", failure);
+        bundle_ = filled->bundle;
+        const bool windows = target_.host.system.is_windows();
+        const Shell usual = windows == on_windows ? context_.style.shell : (windows ? Shell::cmd : Shell::bash);
+        const report::Style style{
+            .language = context_.style.language, .shell = options_.shell.value_or(usual), .marks = false, .width = 100};
+        return close_bundle(*bundle_, as_text(readme_of(*bundle_, stages_by_hand(plan)), style), folder_);
+    }
+
+    Report closing_report() const {
+        report::Document document{.diagnosis = outcome_.diagnosis, .os = target_.host.system.os};
+        if (!bundle_) report::add_plan_target(document, target_);
+        document.findings();
+        if (bundle_) add_missing_prerequisites(document, *bundle_);
+        if (bundle_ && !folder_.empty()) {
+            document.gap();
+            document.paragraph(
+                report::say("bundle.done", {{"folder", folder_}, {"size", apply::size_text(bundle_->size())}}));
+            document.steps({.actions = {Manual::run({"cudafit", "install", "--from", file_name(folder_)})}}, "  ");
+        }
+        document.field("plan", outcome_.plan ? report::plan_value(*outcome_.plan) : report::Value());
+        document.field("bundle", bundle_ ? json_value(Json::parse(bundle_manifest_text(*bundle_))) : report::Value());
+        document.field("folder", report::null_if_empty(folder_));
+        return {document, outcome_.plan ? std::nullopt : std::optional(1)};
+    }
+
+    const Context& context_;
+    const BundleOptions& options_;
+    Snapshot target_;
+    solve::Outcome outcome_ = solve::solve(target_, options_.request);
+    std::optional<apply::Bundle> bundle_;
+    std::string folder_;  // once it is written
+};
+
+}  // namespace
+
+Result<Report> make_bundle(const Context& context, const BundleOptions& options) {
+    if (options.request.wishes.empty()) return fail("bundle.no-wishes");
+    if (!context.dry_run) {
+        if (options.folder.empty()) return fail("bundle.no-output");
+        if (const auto usable = apply::check_bundle_folder(options.folder); !usable) return fail(usable.error());
+    }
+    auto target =
+        context.probe({.hardware = sources::Scope::Hardware::listed, .python = sources::Scope::Python::packages});
+    if (!target) return fail(target.error());
+    // A bundle stands on no package that is installed, so that it also fills a new environment.
+    for (auto& environment : target->software.environments) environment.packages.clear();
+    std::erase_if(target->software.toolkits, [](const Toolkit& toolkit) { return toolkit.origin == Origin::pip; });
+    return BundleMaker(context, options, std::move(*target)).run();
+}
+
+}  // namespace cudafit::app

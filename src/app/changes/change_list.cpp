@@ -1,0 +1,90 @@
+#include "app/changes/change_list.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "apply/packages/package_installer.hpp"
+#include "core/base/strings.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::app {
+namespace {
+
+Message download_text(const apply::NvidiaDownload& download, const apply::Store& store) {
+    const Message size = download.manifest
+                             ? Message::verbatim(apply::size_text(download.selection.size()))
+                             : Message{"fix.from-file", {{"file", apply::shown_address(download.file_address)}}};
+    return {"fix.will-install-product",
+            {{"product", product_name(download.product)},
+             {"version", download.version},
+             {"size", size},
+             {"folder", store.folder()},
+             {"licence", licence_notice(download.product)}}};
+}
+
+void add_package_changes(const apply::PackageChange& change, std::vector<Message>& changes) {
+    const Argument environment{"environment", absolute_path(change.environment.prefix)};
+    std::vector<std::string> removed = change.removals;
+    std::vector<std::string> installed;
+    for (const auto& package : change.packages) {
+        std::erase(removed, package.name);
+        installed.push_back(package.requirement);
+    }
+    if (!removed.empty()) changes.push_back({"fix.will-remove", {environment, {"packages", removed}}});
+    if (!installed.empty()) changes.push_back({"fix.will-install", {environment, {"packages", installed}}});
+}
+
+bool has_made(const apply::ChangeRecord& record, const std::string& folder) {
+    return std::ranges::any_of(record.backups, [&](const auto& backup) {
+        return backup.roots.at(0) == folder && is_among(folder, backup.added);
+    });
+}
+
+}  // namespace
+
+std::vector<Message> changes_of(const apply::Work& work, const apply::Store& store, const Variables& variables) {
+    std::vector<Message> changes;
+    for (const auto& download : work.downloads) changes.push_back(download_text(download, store));
+    for (const auto& select : actions_of<SelectToolkit>(work.actions))
+        changes.push_back({"fix.will-switch", {{"cuda", select.cuda}}});
+    for (const auto& create : actions_of<CreateEnvironment>(work.actions)) {
+        const std::string folder = absolute_path(create.environment.prefix);
+        if (entries_of(folder).empty())
+            changes.push_back({"fix.will-create", {{"environment", folder}, {"python", create.python}}});
+    }
+    add_package_changes(apply::package_change_of(work.actions), changes);
+    constexpr std::array keys{"fix.will-set", "fix.will-unset", "fix.will-prepend", "fix.will-drop"};
+    for (const auto& action : actions_of<ChangeVariable>(work.actions)) {
+        for (const auto& [kind, name, value] : apply::changes_for(action, variables))
+            changes.push_back({keys.at(static_cast<std::size_t>(kind)), {{"name", name}, {"value", value}}});
+    }
+    return changes;
+}
+
+std::vector<Message> reversals_of(const apply::ChangeRecord& record) {
+    std::vector<Message> reversals;
+    // NOLINTNEXTLINE(modernize-loop-convert): clang 14 cannot compile views::reverse
+    for (auto backup = record.backups.rbegin(); backup != record.backups.rend(); ++backup) {
+        const std::string& root = backup->roots.at(0);
+        const auto packages = apply::changed_packages(*backup);
+        if (record.is_overtaken(*backup)) {
+            if (is_folder(root)) add_once(reversals, {"fix.will-leave", {{"folder", root}}});
+        } else if (const std::string folder = backup->environment.empty() ? root : backup->environment;
+                   has_made(record, folder)) {
+            add_once(reversals, {"fix.will-delete", {{"folder", folder}}});
+        } else if (!packages.empty()) {
+            reversals.push_back(
+                {"fix.will-restore-packages", {{"environment", backup->environment}, {"packages", packages}}});
+        } else {
+            reversals.push_back({"fix.will-restore", {{"folder", root}}});
+        }
+    }
+    if (record.changes_terminals()) reversals.emplace_back("fix.will-restore-variables");
+    return reversals;
+}
+
+Message licence_notice(apply::Product product) {
+    return {"fix.licence", {{"product", product_name(product)}, {"address", licence_address(product)}}};
+}
+
+}  // namespace cudafit::app

@@ -1,0 +1,168 @@
+#include "app/changes/workflows.hpp"
+
+#include <algorithm>
+
+#include "app/changes/change_list.hpp"
+#include "core/api.hpp"
+#include "core/base/strings.hpp"
+#include "core/check/diagnose.hpp"
+#include "core/fix/combine.hpp"
+#include "core/report/documents/documents.hpp"
+#include "core/solve/compose/indexes.hpp"
+#include "sources/python/python.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::app {
+namespace {
+
+using report::say;
+
+// Shows the changes and, unless this is a dry run, asks.
+bool agrees_to(const Context& context, const std::vector<Message>& changes) {
+    report::Document document;
+    document.line();
+    document.heading(say("fix.heading"));
+    for (const auto& change : changes) document.paragraph(change, "  - ");
+    context.ui.show(document);
+    if (context.dry_run) return false;
+    if (context.ui.ask(Message{"fix.question"})) return true;
+    context.ui.say(Message{"fix.declined"});
+    return false;
+}
+
+report::Document advice_after(const Context& context, const apply::Work& work, const apply::WorkDone& done) {
+    report::Document advice;
+    advice.line();
+    if (!actions_of<CreateEnvironment>(work.actions).empty())
+        advice.paragraph(say("fix.environment-ready", {{"environment", done.environment}}));
+    if (!done.variables_place.empty()) {
+        const Variables& before = context.machine.variables;
+        const std::string script =
+            apply::switching_script(before, with_changes(before, done.variables), context.style.shell);
+        advice.paragraph(
+            say(script.empty() ? "fix.variables-kept" : "fix.variables-kept-paste", {{"place", done.variables_place}}));
+        for (const auto line : split_lines(script)) advice.line("  " + std::string(line));
+    }
+    advice.paragraph(say("fix.how-to-undo"));
+    return advice;
+}
+
+Result<Report> execute_and_check(const Context& context, const ChangeOptions& options, const apply::Work& work) {
+    const auto done = execute(work, options.profile_shell, context.store, context.machine, context.ui);
+    if (!done) return fail(done.error());
+    context.ui.say(Message{"fix.checking"});
+    const auto after = context.probe_with(with_changes(context.machine.variables, done->variables),
+                                          done->environment.empty() ? options.environment : done->environment);
+    const report::Document advice = advice_after(context, work, *done);
+    if (!after) context.ui.show(advice);
+    return after.map(
+        [&](const Snapshot& snapshot) { return Report{.document = api::check(snapshot), .advice = advice}; });
+}
+
+void show_findings(const Context& context, const fix::Combination& fixes) {
+    report::Document document{.blocks = {fixes.taken}};
+    if (!fixes.by_hand.empty()) {
+        document.gap();
+        document.paragraph(paint(say("fix.by-hand"), report::Tone::strong));
+        document.blocks.emplace_back(fixes.by_hand);
+    }
+    if (fixes.taken.empty() && fixes.by_hand.empty()) document.paragraph(say("fix.nothing-to-fix"));
+    context.ui.show(document);
+}
+
+Report undo_report(const std::vector<Message>& reversals, bool undone, int status) {
+    return {{.diagnosis = {.undecided = true}, .fields = {{"undone", undone}, {"changes", reversals}}}, status};
+}
+
+}  // namespace
+
+Result<Report> fix_machine(const Context& context, const ChangeOptions& options) {
+    const auto snapshot =
+        solve::check_mirror(options.mirror).and_then([&] { return settle_interrupted_run(context); }).and_then([&] {
+            return context.probe({});
+        });
+    if (!snapshot) return fail(snapshot.error());
+    const fix::Combination fixes = fix::combine_fixes(*snapshot, options.mirror, options.index);
+    show_findings(context, fixes);
+    Diagnosis standing{fixes.taken, check::diagnose(*snapshot).undecided};
+    standing.findings.insert(standing.findings.end(), fixes.by_hand.begin(), fixes.by_hand.end());
+    sort_findings(standing.findings);
+    return apply_plan(context, options, *snapshot, fixes.plan, standing);
+}
+
+Result<Report> undo_last_change(const Context& context, const ChangeOptions& options) {
+    const auto environment = options.environment.empty()
+                                 ? PythonEnvironment{}
+                                 : sources::named_environment(options.environment, context.machine);
+    if (!environment) return fail(environment.error());
+    auto journal = apply::Journal::open(context.store, context.machine, context.ui);
+    if (!journal) return fail(journal.error());
+    const apply::ChangeRecord* record = journal->last(environment->prefix);
+    if (record == nullptr) {
+        context.ui.say(Message{"fix.nothing-to-undo"});
+        return undo_report({}, false, 0);
+    }
+    if (const auto undoable = journal->check_undoable(*record); !undoable) return fail(undoable.error());
+    const std::vector<Message> reversals = reversals_of(*record);
+    if (!agrees_to(context, reversals)) return undo_report(reversals, false, context.dry_run ? 0 : declined_status);
+    const Message closing{record->changes_terminals() ? "fix.undone-variables" : "fix.undone"};
+    if (const auto undone = journal->undo(record->number); !undone) return fail(undone.error());
+    context.ui.say(closing);
+    return undo_report(reversals, true, 0);
+}
+
+Result<> settle_interrupted_run(const Context& context) {
+    if (context.dry_run || !is_folder(context.store.path("changes"))) return {};
+    return apply::Journal::open(context.store, context.machine, context.ui).and_then([](apply::Journal journal) {
+        return journal.recover();
+    });
+}
+
+Result<Report> apply_plan(const Context& context, const ChangeOptions& options, const Snapshot& snapshot, Plan plan,
+                          const Diagnosis& standing) {
+    plan = with_index(std::move(plan), options.index);
+    const std::vector<Action> actions = plan.actions();
+    const auto downloads = find_downloads(actions, compat::machine_of(snapshot), options.nvidia_mirror);
+    if (!downloads) return fail(downloads.error());
+    auto result = offer_work(context, options, {actions, *downloads}, plan, standing);
+    if (const std::vector<Fix> by_hand = stages_by_hand(plan); result && !by_hand.empty()) {
+        result->advice.line();
+        result->advice.paragraph(paint(say("fix.by-hand"), report::Tone::strong));
+        for (const Fix& stage : by_hand) result->advice.steps(stage, "  - ");
+    }
+    return result;
+}
+
+Result<Report> offer_work(const Context& context, const ChangeOptions& options, const apply::Work& work,
+                          const Plan& plan, const Diagnosis& standing) {
+    const std::vector<Message> changes = changes_of(work, context.store, context.machine.variables);
+    const bool applies = !changes.empty() && agrees_to(context, changes);
+    auto result = applies ? execute_and_check(context, options, work) : Report{{.diagnosis = standing}};
+    if (!result) return result;
+    if (!applies && !changes.empty() && !context.dry_run) result->status = declined_status;
+    result->document.field("plan", report::plan_value(plan));
+    result->document.field("applied", applies);
+    result->document.field("changes", changes);
+    return result;
+}
+
+Plan with_index(Plan plan, const std::string& index) {
+    if (index.empty()) return plan;
+    plan.pypi_mirror = index;
+    for (Fix& stage : plan.stages) {
+        for (Action& action : stage.actions) {
+            if (auto* install = std::get_if<InstallPackages>(&action)) install->pypi_mirror = index;
+        }
+    }
+    return plan;
+}
+
+std::vector<Fix> stages_by_hand(const Plan& plan) {
+    std::vector<Fix> stages = plan.stages;
+    std::erase_if(stages, [](const Fix& stage) {
+        return stage.scope != Fix::Scope::manual || std::ranges::any_of(stage.actions, apply::can_execute);
+    });
+    return stages;
+}
+
+}  // namespace cudafit::app

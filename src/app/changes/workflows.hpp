@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "app/workflow.hpp"
+#include "apply/execute.hpp"
+#include "core/model/plan.hpp"
+
+// `fix`, `fix --undo` and `plan --apply`: show the changes, ask, make them on record, check again.
+namespace cudafit::app {
+
+struct ChangeOptions {
+    std::string environment;  // an interpreter, a prefix or a conda name; the active one if empty
+    std::string mirror;       // of wheels: one that solve::check_mirror accepts
+    std::string index;        // in the place of PyPI
+    apply::Mirror nvidia_mirror;
+    Shell profile_shell = Shell::bash;
+};
+
+Result<Report> fix_machine(const Context& context, const ChangeOptions& options);
+Result<Report> undo_last_change(const Context& context, const ChangeOptions& options);
+
+// Takes back the half-made step of a run that was killed. Call it before looking at the machine.
+Result<> settle_interrupted_run(const Context& context);
+// `standing` is what the report says if nothing is done.
+Result<Report> apply_plan(const Context& context, const ChangeOptions& options, const Snapshot& snapshot, Plan plan,
+                          const Diagnosis& standing);
+
+// The course that they share with installing a bundle. `plan` describes the work to a reader of JSON.
+Result<Report> offer_work(const Context& context, const ChangeOptions& options, const apply::Work& work,
+                          const Plan& plan, const Diagnosis& standing);
+Plan with_index(Plan plan, const std::string& index);
+// Those that need root or a person.
+std::vector<Fix> stages_by_hand(const Plan& plan);
+
+}  // namespace cudafit::app

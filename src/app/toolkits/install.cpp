@@ -1,0 +1,254 @@
+#include <array>
+
+#include "app/toolkits/admission.hpp"
+
+#include "app/toolkits/workflows.hpp"
+#include "apply/toolkits/compile_check.hpp"
+#include "apply/toolkits/installing.hpp"
+#include "apply/toolkits/nvidia_downloads.hpp"
+#include "apply/toolkits/toolkit_lookup.hpp"
+#include "core/base/strings.hpp"
+#include "core/compat/driver.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::app {
+namespace {
+
+using apply::Product;
+
+// What `install` shows before it asks.
+struct InstallOffer {
+    apply::Product product = apply::Product::cuda;
+    std::optional<Version> version;
+    std::string source;  // a mirror or a file
+    std::string folder;
+    std::uint64_t bytes = 0;
+    std::vector<apply::Archive> archives;
+};
+
+std::vector<std::string> licence_names(const InstallOffer& offer) {
+    std::vector<std::string> names;
+    for (const auto& archive : offer.archives) {
+        if (!archive.license.empty()) add_once(names, archive.license);
+    }
+    if (names.empty()) names.emplace_back(offer.product == apply::Product::cuda ? "CUDA Toolkit" : "cudnn");
+    return names;
+}
+
+report::Document offer_document(const InstallOffer& offer) {
+    using report::say;
+    report::Document document;
+    document.heading(product_name(offer.product) + (offer.version ? " " + offer.version->text() : ""));
+    report::Rows components;
+    for (const auto& archive : offer.archives)
+        components.push_back({archive.component, archive.version, apply::size_text(archive.size)});
+    document.table(components, "  ");
+    document.gap();
+    const auto licence =
+        say("install.licence", {{"names", licence_names(offer)}, {"address", licence_address(offer.product)}});
+    document.table({{say("install.label-size"), apply::size_text(offer.bytes)},
+                    {say("install.label-from"), offer.source},
+                    {say("install.label-into"), offer.folder},
+                    {say("install.label-licence"), licence}});
+    document.line();
+    return document;
+}
+
+report::Value offer_value(const InstallOffer& offer) {
+    report::List components;
+    for (const auto& archive : offer.archives) {
+        components.emplace_back(
+            report::Record{{"name", archive.component}, {"version", archive.version}, {"size", archive.size}});
+    }
+    return report::Record{{"product", lower(product_name(offer.product))},
+                          {"version", offer.version},
+                          {"folder", offer.folder},
+                          {"size", offer.bytes},
+                          {"licenses", licence_names(offer)},
+                          {"components", components}};
+}
+
+class Installation {
+public:
+    Installation(const Context& context, const InstallOptions& options, Snapshot snapshot)
+        : context_(context), options_(options), snapshot_(std::move(snapshot)) {}
+
+    Result<Report> run() {
+        Result<> done;
+        if (options_.file.empty()) {
+            done = options_.product == Product::cuda ? download_toolkit() : download_cudnn();
+        } else {
+            done = apply::identify_vendor_file(options_.file).and_then([&](const apply::VendorFile& file) {
+                return file.product() == Product::cuda ? unpack_toolkit(file) : unpack_cudnn(file);
+            });
+        }
+        // A refusal that comes only once a file is unpacked ends the unpacking as a failure.
+        if (!done && !refused_) return fail(done.error());
+        return closing_report();
+    }
+
+private:
+    Result<> download_toolkit() {
+        const auto pin = options_.version ? std::optional<apply::Pin>{} : apply::find_pin(current_folder());
+        if (!pin) return fail(pin.error());
+        const auto choice = apply::toolkit_releases_for(machine_, *pin ? (*pin)->version : options_.version);
+        if (!choice) return fail(choice.error());
+        if (!admits({choice->verdict, compat::judge_branch(machine_)})) return {};
+        auto download =
+            find_archives(Product::cuda, *choice, {}, machine_.system, options_.mirror, options_.components);
+        if (!download) return fail(download.error());
+        if (!admits_toolkit(download->version)) return {};
+        if (const auto& lacking = download->selection.lacking; !lacking.empty())
+            warn(FindingId::component_missing, {"install.lacking", {{"names", lacking}}});
+        download->selection = still_needed(store_, download->selection);
+        return fetch(*download, store_.toolkit_folder(download->version), download->selection.archives.empty());
+    }
+
+    Result<> download_cudnn() {
+        const auto toolkit = toolkit_for_cudnn(std::nullopt);
+        if (!toolkit) return fail(toolkit.error());
+        const Version cuda = toolkit->version.value_or(Version{});
+        const auto choice = apply::cudnn_releases_for(machine_, cuda, options_.version);
+        if (!choice) return fail(choice.error());
+        if (!admits({choice->verdict})) return {};
+        const auto download = find_archives(Product::cudnn, *choice, cuda, machine_.system, options_.mirror);
+        if (!download) return fail(download.error());
+        const std::string folder = store_.cudnn_folder(toolkit->root);
+        const auto present = store_.installed_at(folder).value_or(apply::Installed{}).cudnn;
+        return fetch(*download, folder, present && present->version == download->version, toolkit->root);
+    }
+
+    Result<> fetch(const apply::NvidiaDownload& download, const std::string& folder, bool is_there,
+                   const std::string& toolkit_root = "") {
+        if (is_there) {
+            offer_ = {.product = download.product, .version = download.version, .folder = folder};
+            add_result("install.already");
+            return {};
+        }
+        if (!accepts({download.product, download.version, apply::shown_address(download.mirror.base()), folder,
+                      download.selection.size(), download.selection.archives}))
+            return {};
+        return conclude(install_download(download, toolkit_root, store_, context_.ui));
+    }
+
+    Result<> unpack_toolkit(const apply::VendorFile& file) {
+        if (file.version && !admits_toolkit(*file.version)) return {};
+        const std::string folder = file.version ? store_.toolkit_folder(*file.version) : store_.path("toolkits");
+        if (!accepts({Product::cuda, file.version, file.path, folder, file.size})) return {};
+        const auto accept = [&](const Version& cuda) { return admits_toolkit(cuda) ? Result<>{} : fail(Message{}); };
+        return conclude(install_toolkit_file(store_, file, options_.components, accept, context_.ui));
+    }
+
+    Result<> unpack_cudnn(const apply::VendorFile& file) {
+        const auto likely = toolkit_for_cudnn(file.built_for);
+        if (!likely) return fail(likely.error());
+        if (!accepts({Product::cudnn, std::nullopt, file.path, store_.cudnn_folder(likely->root), file.size}))
+            return {};
+        const auto choose = [&](const Version& cudnn, const std::optional<Version>& built_for) {
+            return toolkit_for_cudnn(built_for).and_then([&](const Toolkit& toolkit) -> Result<std::string> {
+                const Version cuda = toolkit.version.value_or(Version{});
+                if (!admits({compat::judge_cudnn_file(cudnn, built_for, cuda, machine_)})) return fail(Message{});
+                return toolkit.root;
+            });
+        };
+        return conclude(install_cudnn_file(store_, file, choose, context_.ui));
+    }
+
+    Result<Toolkit> toolkit_for_cudnn(const std::optional<Version>& built_for) const {
+        return options_.toolkit.empty() ? implied_toolkit(store_, context_.machine, built_for)
+                                        : named_toolkit(options_.toolkit, store_, context_.machine);
+    }
+
+    bool admits(const std::vector<compat::Verdict>& verdicts) {
+        refused_ = !admit(verdicts, options_.force, findings_);
+        const bool any_would_be = compat::judge_branch(machine_).refused() && offer_.product == Product::cuda;
+        if (refused_) remarks_.emplace_back(any_would_be ? "install.refused-for-driver" : "install.refused");
+        return !refused_;
+    }
+
+    bool admits_toolkit(const Version& cuda) {
+        return admits(verdicts_on(cuda, machine_, compat::Presence::to_install));
+    }
+
+    void warn(FindingId id, Message message) { findings_.push_back(toolkit_finding(id, std::move(message))); }
+
+    bool accepts(InstallOffer offer) {
+        offer_ = std::move(offer);
+        context_.ui.show(offer_document(offer_));
+        declined_ = !context_.dry_run && !context_.ui.ask(Message{"install.question"});
+        if (!context_.dry_run && !declined_) return true;
+        remarks_.emplace_back(declined_ ? "install.declined" : "install.dry-run-done");
+        return false;
+    }
+
+    void add_result(const char* key) {
+        const Version version = offer_.version.value_or(Version{});
+        results_.push_back(
+            {key, {{"product", product_name(offer_.product)}, {"version", version}, {"folder", offer_.folder}}});
+    }
+
+    Result<> conclude(const Result<apply::Installed>& installed) {
+        if (!installed) return fail(installed.error());
+        const bool is_toolkit = offer_.product == Product::cuda;
+        const Version cudnn = installed->cudnn.value_or(apply::InstalledCudnn{}).version;
+        offer_.version = is_toolkit ? installed->toolkit : cudnn;
+        offer_.folder = installed->folder;
+        add_result("install.done");
+        if (is_toolkit) add_check(check_compiling(installed->folder, snapshot_, store_, context_.machine, context_.ui));
+        if (!is_toolkit && on_windows && apply::needs_zlibwapi(cudnn)) remarks_.emplace_back("install.zlibwapi");
+        const std::string name =
+            installed->toolkit ? installed->toolkit->text() : quote(installed->attached_to, context_.style.shell);
+        remarks_.push_back({"install.how-to-use", {{"name", name}}});
+        if (!is_toolkit && !on_windows) remarks_.emplace_back("install.libraries-hint");
+        return {};
+    }
+
+    void add_check(const apply::CompileCheck& check) {
+        using End = apply::CompileCheck::End;
+        constexpr std::array names{"no-compiler", "compile-failed", "compiled", "run-failed", "ran"};
+        test_kernel_ = names.at(static_cast<std::size_t>(check.end));
+        if (check.end == End::no_compiler) {
+            remarks_.emplace_back(on_windows ? "install.trial-no-msvc" : "install.trial-no-compiler");
+        } else if (check.end == End::compiled || check.end == End::ran) {
+            results_.emplace_back(check.end == End::ran ? "install.trial-ran" : "install.trial-compiled");
+        } else {
+            const char* key =
+                check.end == End::run_failed ? "install.trial-run-failed" : "install.trial-compile-failed";
+            warn(FindingId::test_kernel_failed, {key, {{"reason", check.complaint}}});
+        }
+    }
+
+    Report closing_report() const {
+        report::Document document{.diagnosis = {findings_}};
+        for (const auto& result : results_) document.paragraph(result, report::mark(report::Tone::good));
+        document.findings();
+        document.gap();
+        for (const auto& remark : remarks_) document.paragraph(remark);
+        document.field("installed", !results_.empty());
+        document.field("install", offer_.folder.empty() ? report::Value() : offer_value(offer_));
+        document.field("test_kernel", report::null_if_empty(test_kernel_));
+        return {document, declined_ ? std::optional(declined_status) : std::nullopt};
+    }
+
+    const Context& context_;
+    const InstallOptions& options_;
+    Snapshot snapshot_;
+    const apply::Store& store_ = context_.store;
+    compat::Machine machine_ = compat::machine_of(snapshot_);
+    InstallOffer offer_{options_.product};
+    std::vector<Finding> findings_;
+    std::vector<Message> results_;
+    std::vector<Message> remarks_;
+    std::string test_kernel_;
+    bool refused_ = false;
+    bool declined_ = false;
+};
+
+}  // namespace
+
+Result<Report> install(const Context& context, const InstallOptions& options) {
+    return context.probe({.hardware = sources::Scope::Hardware::listed, .python = sources::Scope::Python::none})
+        .and_then([&](Snapshot snapshot) { return Installation(context, options, std::move(snapshot)).run(); });
+}
+
+}  // namespace cudafit::app

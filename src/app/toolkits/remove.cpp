@@ -1,0 +1,74 @@
+#include "app/toolkits/workflows.hpp"
+#include "apply/toolkits/installing.hpp"
+#include "apply/toolkits/releases.hpp"
+#include "apply/toolkits/toolkit_lookup.hpp"
+#include "core/base/paths.hpp"
+#include "system/files.hpp"
+
+namespace cudafit::app {
+namespace {
+
+std::optional<Version> version_held(const apply::Installed& holder, apply::Product product) {
+    if (product == apply::Product::cuda) return holder.toolkit;
+    return holder.cudnn ? std::optional(holder.cudnn->version) : std::nullopt;
+}
+
+// The one folder of the store that holds what is to go.
+Result<apply::Installed> holder_meant_by(const RemoveOptions& options, const Context& context) {
+    const std::string& request = options.request;
+    std::string only_folder;
+    if (!options.toolkit.empty()) {
+        const auto toolkit = named_toolkit(options.toolkit, context.store, context.machine);
+        if (!toolkit) return fail(toolkit.error());
+        only_folder = context.store.cudnn_folder(toolkit->root);
+    }
+    const auto asked = apply::parse_version_word(request);
+    auto holders = context.store.everything();
+    std::erase_if(holders, [&](const apply::Installed& holder) {
+        const auto version = version_held(holder, options.product);
+        if (!version || (!only_folder.empty() && holder.folder != only_folder)) return true;
+        if (asked) return !version->starts_with(*asked);
+        return !request.empty() && !same_path(real_path(request), real_path(holder.folder));
+    });
+    if (holders.size() == 1) return holders[0];
+    std::vector<std::string> folders(holders.size());
+    std::ranges::transform(holders, folders.begin(), &apply::Installed::folder);
+    if (!holders.empty()) return fail("store.remove-which", {{"folders", folders}});
+    if (options.product == apply::Product::cudnn) return fail("store.no-cudnn-of-ours");
+    const auto other = named_toolkit(request, context.store, context.machine);
+    if (other) return fail("store.not-ours", {{"folder", other->root}});
+    return fail("store.nothing-to-remove", {{"request", request}});
+}
+
+}  // namespace
+
+Result<Report> remove_installed(const Context& context, const RemoveOptions& options) {
+    const auto change = apply::StoreChange::begin(context.store, context.ui);
+    if (!change) return fail(change.error());
+    const auto holder = holder_meant_by(options, context);
+    if (!holder) return fail(holder.error());
+    const std::vector<Argument> facts{{"product", product_name(options.product)},
+                                      {"version", version_held(*holder, options.product).value_or(Version{})},
+                                      {"folder", holder->folder}};
+    if (options.asks && !context.ui.ask({"store.remove-question", facts})) return Report{.status = declined_status};
+
+    const bool is_toolkit = options.product == apply::Product::cuda;
+    const bool was_default = is_toolkit && same_path(real_path(holder->folder), default_toolkit(context.store).root);
+    const auto kept = is_toolkit ? change->remove(*holder) : remove_cudnn(*change, *holder);
+    if (!kept) return fail(kept.error());
+    report::Document removed;
+    removed.paragraph(report::say("store.removed", facts));
+    if (*kept) removed.paragraph(report::say("store.kept", {{"folder", **kept}}));
+    context.ui.show(removed);
+    return was_default ? undo_default_toolkit(context) : Report{};
+}
+
+Result<Report> remove_downloads(const Context& context) {
+    return apply::StoreChange::begin(context.store, context.ui).and_then(apply::remove_downloads).map([] {
+        report::Document document;
+        document.paragraph(Message{"store.downloads-removed"});
+        return Report{document};
+    });
+}
+
+}  // namespace cudafit::app

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "app/ui.hpp"
+#include "apply/store/store.hpp"
+#include "core/report/style.hpp"
+#include "sources/probe.hpp"
+
+// A workflow takes a Context and its own options, and returns a Report.
+namespace cudafit::app {
+
+struct Context {
+    Ui& ui;
+    sources::Machine machine;
+    apply::Store store;
+    report::Style style;
+    bool dry_run = false;
+    // The machine as it is now, with what the user has said of it.
+    std::function<Result<Snapshot>(const sources::Scope&)> probe;
+    // The same as a new process with these variables finds it, since the driver reads them only when it is loaded.
+    std::function<Result<Snapshot>(const Variables&, const std::string& environment)> probe_with;
+};
+
+struct Report {
+    report::Document document;
+    std::optional<int> status;  // in the place of the one that the document's diagnosis gives
+    report::Document advice;    // follows the document, whichever format that is shown in
+    std::string script;         // for a shell to read, byte for byte
+};
+
+inline constexpr int declined_status = 1;
+
+}  // namespace cudafit::app
