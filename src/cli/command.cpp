@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/strings.hpp"
+
 namespace cudafit::cli {
 namespace {
 
@@ -19,6 +21,23 @@ std::optional<std::string> Invocation::value(const std::string& name) const {
 
 std::vector<std::string> Invocation::values(const std::string& name) const {
     return has(name) ? options.at(name) : std::vector<std::string>{};
+}
+
+Result<std::optional<std::int64_t>> Invocation::number(const std::string& name, std::int64_t least,
+                                                       std::int64_t most) const {
+    const auto text = value(name);
+    const auto parsed = parse_integer(trim(text.value_or("")));
+    if (!text || (parsed >= least && parsed <= most)) return parsed;
+    return fail("gpu.bad-number", {{"option", name}, {"value", *text}, {"least", least}, {"most", most}});
+}
+
+Result<std::optional<Version>> Invocation::version(const std::string& name, const char* example, int least,
+                                                   int most) const {
+    const auto text = value(name);
+    if (!text) return std::nullopt;
+    auto parsed = Version::parse(trim(*text));
+    if (parsed && parsed->text() == trim(*text) && parsed->major() >= least && parsed->major() <= most) return parsed;
+    return fail("cli.bad-version", {{"option", name}, {"example", example}, {"value", *text}});
 }
 
 std::vector<Option> Command::all_options() const {

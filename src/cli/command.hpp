@@ -40,6 +40,9 @@ struct Invocation {
     bool has(const std::string& name) const { return options.contains(name); }
     std::optional<std::string> value(const std::string& name) const;
     std::vector<std::string> values(const std::string& name) const;
+    // These two are absent if the option is, and fail outside the bounds, which for a version are those of its major.
+    Result<std::optional<std::int64_t>> number(const std::string& name, std::int64_t least, std::int64_t most) const;
+    Result<std::optional<Version>> version(const std::string& name, const char* example, int least, int most) const;
     bool json() const { return has("--json"); }
     bool strict() const { return has("--strict"); }
 };

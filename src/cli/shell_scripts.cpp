@@ -8,8 +8,7 @@ namespace cudafit::cli {
 namespace {
 
 bool names_a_path(std::string_view value_name) {
-    return contains(value_name, "FILE") || contains(value_name, "DIR") || contains(value_name, "PATH") ||
-           contains(value_name, "SNAPSHOT") || contains(value_name, "ENV");
+    return contains(value_name, "FILE") || contains(value_name, "DIR") || contains(value_name, "PATH");
 }
 
 std::vector<std::string> spellings_of(const Option& option) {
@@ -52,15 +51,9 @@ std::string zsh_specification(const Option& option, const std::string& spelling,
 }
 
 std::string fish_line(const std::string& condition, const Option& option, report::Language language) {
-    std::vector<std::string> line{"complete",
-                                  "-c",
-                                  "cudafit",
-                                  "-n",
-                                  condition,
-                                  "-l",
-                                  option.name.substr(2),
-                                  "-d",
-                                  word(Message{option.help}, language)};
+    const std::string help = word(Message{option.help}, language);
+    std::vector<std::string> line{"complete", "-c", "cudafit", "-n", condition, "-l", option.name.substr(2),
+                                  "-d",       help};
     if (!option.short_name.empty()) line.insert(line.end(), {"-s", option.short_name.substr(1)});
     if (!option.value_name.empty()) line.emplace_back(names_a_path(option.value_name) ? "-rF" : "-x");
     if (!option.choices.empty()) line.insert(line.end(), {"-a", join(option.choices, " ")});

@@ -15,17 +15,6 @@
 namespace cudafit::cli {
 namespace {
 
-Result<std::optional<Version>> version_option(const Invocation& invocation, const std::string& name,
-                                              const Version& example) {
-    const auto text = invocation.value(name);
-    if (!text) return std::nullopt;
-    auto version = Version::parse(trim(*text));
-    // A driver has three digits and glibc one, which catches "--driver 12.4".
-    const auto digits = [](const Version& number) { return std::to_string(number.major()).size(); };
-    if (version && version->text() == trim(*text) && digits(*version) == digits(example)) return version;
-    return fail("cli.bad-version", {{"option", name}, {"example", example}, {"value", *text}});
-}
-
 System described_system(const std::string& name) {
     if (name == "linux") return {.os = Os::linux, .name = "Linux", .architecture = "x86_64"};
     if (name == "linux-aarch64") return {.os = Os::linux, .name = "Linux", .architecture = "aarch64"};
@@ -100,9 +89,9 @@ Option python_option() { return {"--python", "PATH", "cli.python"}; }
 Result<Snapshot> target_snapshot(const Invocation& invocation, sources::Scope scope) {
     auto gpus = described_gpus(invocation);
     if (!gpus) return fail(gpus.error());
-    const auto driver = version_option(invocation, "--driver", Version{555, 99});
+    const auto driver = invocation.version("--driver", "555.99", 100, 999);
     if (!driver) return fail(driver.error());
-    const auto glibc = version_option(invocation, "--glibc", Version{2, 31});
+    const auto glibc = invocation.version("--glibc", "2.31", 0, 9);
     if (!glibc) return fail(glibc.error());
     auto snapshot = base_snapshot(invocation, std::move(scope));
     if (!snapshot) return snapshot;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/catalog/toolkits.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/check/libraries/inspection.hpp"
 #include "core/compat/machine.hpp"
@@ -32,9 +33,14 @@ Reply<solve::Outcome> plan(const Snapshot& snapshot, const solve::Request& reque
     return {outcome, report::plan_document(snapshot, outcome, verdicts)};
 }
 
-Reply<solve::FlagsOutcome> flags(const Snapshot& snapshot, const solve::BuildRequest& request) {
+Result<Reply<solve::FlagsOutcome>> flags(const Snapshot& snapshot, const solve::BuildRequest& request) {
+    const auto& known = catalog::cuda_versions();
+    const auto is_asked = [&](const auto& row) { return row.version.starts_with(request.cuda->first(2)); };
+    if (request.cuda && *request.cuda < known.back().version && std::ranges::none_of(known, is_asked))
+        return fail("flags.unknown-cuda", {{"cuda", *request.cuda}});
+    if (request.cudnn && request.project != solve::Project::opencv) return fail("flags.takes-no-cudnn");
     const auto outcome = solve::build_flags(snapshot, request);
-    return {outcome, report::flags_document(outcome, request.shell)};
+    return Reply<solve::FlagsOutcome>{outcome, report::flags_document(outcome, request.shell)};
 }
 
 Result<report::Document> inspect(const Snapshot& snapshot, Inspection inspection, bool same_machine) {

@@ -31,7 +31,8 @@ Reply<explain::LogDiagnosis> explain(logs::Facts facts, const Snapshot* machine)
 Reply<solve::Outcome> plan(const Snapshot& snapshot, const solve::Request& request,
                            const std::vector<solve::Wish>& why = {});
 
-Reply<solve::FlagsOutcome> flags(const Snapshot& snapshot, const solve::BuildRequest& request);
+// Fails for a CUDA that never was, and for a cuDNN where the project takes none.
+Result<Reply<solve::FlagsOutcome>> flags(const Snapshot& snapshot, const solve::BuildRequest& request);
 
 // What was read of the paths that `inspect` was given.
 struct Inspection {

@@ -6,9 +6,7 @@
 #include "core/base/strings.hpp"
 #include "gpu/survey.hpp"
 #include "sources/machine/platform.hpp"
-#include "sources/python/package_binaries.hpp"
 #include "sources/python/python.hpp"
-#include "sources/toolkits/cudnn.hpp"
 #include "sources/toolkits/toolkits.hpp"
 #include "system/files.hpp"
 

@@ -42,6 +42,15 @@ TEST(PeReader, TellsDelayImportsFromOthers) {
     EXPECT_EQ(read_module(*memory_source(std::string_view(bytes).substr(0, 900))).damage.expected_size, 1024U);
 }
 
+TEST(PeReader, TellsTheLinkerAndWhatAProcessCommits) {
+    constexpr std::size_t optional = 88;
+    std::string bytes = dll_that_delay_loads("nvcuda.dll").replace(optional + 2, 2, {14, 40});
+    EXPECT_EQ(read_module(*memory_source(bytes)).linker, (Version{14, 40}));
+    EXPECT_EQ(read_module(*memory_source(bytes)).writable_bytes, 0U);
+    put_number<std::uint32_t>(bytes, optional + 240 + 36, 0xC0000040);
+    EXPECT_EQ(read_module(*memory_source(bytes)).writable_bytes, 512U);
+}
+
 TEST(ModuleReader, ReadsTheRunningProgram) {
     BinaryCache cache(sources::disk_tree());
     const Module* module = cache.module(own_executable());

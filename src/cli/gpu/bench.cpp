@@ -1,4 +1,4 @@
-#include "cli/gpu/gpu_session.hpp"
+#include "cli/gpu/progress_line.hpp"
 
 namespace cudafit::cli {
 namespace {

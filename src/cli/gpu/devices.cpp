@@ -1,5 +1,5 @@
 #include "app/gpu/documents.hpp"
-#include "cli/gpu/gpu_session.hpp"
+#include "app/gpu/workflows.hpp"
 #include "cli/output.hpp"
 #include "core/base/strings.hpp"
 #include "core/report/render/render.hpp"
@@ -24,8 +24,8 @@ void show_round(const Invocation& invocation, report::WatchView& view, const gpu
 }
 
 Result<int> run_devices(const Invocation& invocation) {
-    const auto interval = number_option(invocation, "--interval", 1, 3600);
-    const auto count = number_option(invocation, "--count", 1, 1'000'000'000);
+    const auto interval = invocation.number("--interval", 1, 3600);
+    const auto count = invocation.number("--count", 1, 1'000'000'000);
     if (!interval || !count) return fail((interval ? count : interval).error());
     if (!invocation.has("--watch") && !*interval && !*count) return list_devices(invocation);
 

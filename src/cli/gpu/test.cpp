@@ -1,6 +1,6 @@
 #include <array>
 #include <cstdlib>
-#include "cli/gpu/gpu_session.hpp"
+#include "cli/gpu/progress_line.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::cli {
@@ -25,7 +25,7 @@ Result<gpu::Reading> memory_option(const Invocation& invocation) {
 Result<int> run_test(const Invocation& invocation) {
     constexpr std::int64_t a_week = 7 * 24 * 3600;
     const auto memory = memory_option(invocation);
-    const auto stress = number_option(invocation, "--stress", 1, a_week);
+    const auto stress = invocation.number("--stress", 1, a_week);
     if (!memory || !stress) return fail((memory ? stress : memory).error());
     ProgressLine progress(invocation.style);
     return progress.finish(invocation,

@@ -2,7 +2,6 @@
 #include "cli/target.hpp"
 #include "core/api.hpp"
 #include "core/base/strings.hpp"
-#include "core/catalog/toolkits.hpp"
 
 namespace cudafit::cli {
 namespace {
@@ -10,23 +9,12 @@ namespace {
 Result<solve::BuildRequest> flags_request(const Invocation& invocation) {
     auto request = solve::parse_build_request(join(invocation.operands, " "));
     if (!request) return request;
-    for (const auto& [option, example, field] :
-         {std::tuple("--cuda", "12.4", &request->cuda), std::tuple("--cudnn", "9.1", &request->cudnn)}) {
-        const auto text = invocation.value(option);
-        if (!text) continue;
-        *field = Version::parse(trim(*text));
-        constexpr int largest_major = 49;  // catches "--cuda 124" and a driver's number
-        if (!*field || (*field)->text() != trim(*text) || (*field)->major() > largest_major) {
-            return fail("cli.bad-version", {{"option", option}, {"example", example}, {"value", *text}});
-        }
-    }
-    const auto& known = catalog::cuda_versions();
-    if (const auto& cuda = request->cuda;
-        cuda && *cuda < known.back().version &&
-        std::ranges::none_of(known, [&](const auto& row) { return row.version.starts_with(cuda->first(2)); })) {
-        return fail("flags.unknown-cuda", {{"cuda", *cuda}});
-    }
-    if (request->cudnn && request->project != solve::Project::opencv) return fail("flags.takes-no-cudnn");
+    constexpr int largest_major = 49;  // catches "--cuda 124" and a driver's number
+    const auto cuda = invocation.version("--cuda", "12.4", 0, largest_major);
+    const auto cudnn = invocation.version("--cudnn", "9.1", 0, largest_major);
+    if (!cuda || !cudnn) return fail((cuda ? cudnn : cuda).error());
+    if (*cuda) request->cuda = *cuda;
+    if (*cudnn) request->cudnn = *cudnn;
     return request;
 }
 
@@ -54,11 +42,12 @@ Result<int> run_flags(const Invocation& invocation) {
     request->shell =
         system.is_windows() && !invocation.has("--shell") ? Shell::cmd : style_for(invocation, system.os).shell;
 
-    const auto [outcome, document] = api::flags(*snapshot, *request);
-    if (invocation.has("--bare") && !invocation.json()) return print_bare_flags(invocation, outcome);
+    const auto reply = api::flags(*snapshot, *request);
+    if (!reply) return fail(reply.error());
+    if (invocation.has("--bare") && !invocation.json()) return print_bare_flags(invocation, reply->answer);
     Invocation in_shell = invocation;
     in_shell.style.shell = request->shell;
-    return print(in_shell, document);
+    return print(in_shell, reply->document);
 }
 
 Command flags_command() {

@@ -1,4 +1,4 @@
-#include "sources/python/build_records.hpp"
+#include "sources/python/python.hpp"
 
 #include <fmt/format.h>
 #include <re2/re2.h>

@@ -6,6 +6,7 @@
 #include "core/binary/nvidia_files.hpp"
 #include "core/catalog/cudnn.hpp"
 #include "core/catalog/libraries.hpp"
+#include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"
 #include "system/parallel.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 
 // libcudnn.so.9.10.2 first tries libcudnn_graph.so.9.10.2, which another cuDNN does not have.
 std::vector<std::string> cudnn_part_spellings(const std::string& part, const std::string& cudnn) {
-    const auto version = Version::parse(after(file_name(real_path(cudnn)), ".so."));
+    const auto version = version_in_file_name(cudnn);
     if (!version || version->size() < 3 || version->major() < 9) return {part};
     return {std::string(before(part, ".so.")) + ".so." + version->first(3).text(), part};
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/binary/loading/loader.hpp"
+#include "core/catalog/libraries.hpp"
 #include "core/model/python.hpp"
 #include "sources/disk_tree.hpp"
 #include "sources/machine/machine.hpp"
@@ -44,5 +45,8 @@ inline constexpr std::size_t reading_threads = 16;
 
 // The package's `native_files`, spelled as the loader spells them, whether or not they are still there.
 std::vector<std::string> native_paths(const Package& package);
+
+// Loads a framework as its own code would, and fills its `binaries`. Returns the process as it then stands.
+binary::Loader scan_framework(Package& package, const catalog::Loading& loading, EnvironmentFiles& files);
 
 }  // namespace cudafit::sources

@@ -1,4 +1,4 @@
-#include "sources/python/framework_binaries.hpp"
+#include "sources/python/environment_files.hpp"
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -7,7 +7,7 @@
 #include "system/files.hpp"
 
 #include "sources/disk_tree.hpp"
-#include "sources/python/build_records.hpp"
+#include "sources/python/python.hpp"
 
 namespace cudafit::sources {
 namespace {

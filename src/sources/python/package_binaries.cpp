@@ -1,4 +1,4 @@
-#include "sources/python/package_binaries.hpp"
+#include "sources/python/python.hpp"
 
 #include <functional>
 
@@ -7,7 +7,7 @@
 #include "core/binary/describe.hpp"
 #include "core/binary/extension_abi.hpp"
 #include "sources/disk_tree.hpp"
-#include "sources/python/framework_binaries.hpp"
+#include "sources/python/environment_files.hpp"
 #include "system/files.hpp"
 #include "system/parallel.hpp"
 

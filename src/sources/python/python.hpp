@@ -24,4 +24,14 @@ std::vector<PythonEnvironment> all_environments(const Machine& machine);
 // Fills in `packages`, with their native files and what their own build records say.
 void read_packages(PythonEnvironment& environment);
 
+// Reads each package's `native_files` into its `binaries`, and fills in what only they tell.
+void scan_packages(PythonEnvironment& environment, const Machine& machine);
+
+// Fills in what frameworks write down about their own build, such as torch/version.py, and what a version's local
+// part says.
+void read_build_records(PythonEnvironment& environment);
+
+// A CUDA version as names spell it: "121" is 12.1, "92" is 9.2, and "12" is any 12.x.
+std::optional<Version> cuda_of_digits(std::string_view digits);
+
 }  // namespace cudafit::sources

@@ -155,10 +155,7 @@ std::vector<PythonEnvironment> all_environments(const Machine& machine) {
     append(prefixes, environments_below(machine.home(), 4));
     if (!on_windows) append(prefixes, environments_below(machine.at("/opt"), 2));
     std::vector<PythonEnvironment> environments;
-    std::vector<std::string> seen;
-    for (const auto& prefix : with_conda_environments(prefixes)) {
-        if (prefix.empty() || is_among(real_path(prefix), seen)) continue;
-        seen.push_back(real_path(prefix));
+    for (const auto& prefix : distinct_folders(with_conda_environments(prefixes))) {
         auto environment = read_environment(prefix, machine);
         if (environment && (!environment->interpreter.empty() || is_environment_folder(prefix)))
             environments.push_back(std::move(*environment));

@@ -149,14 +149,8 @@ std::vector<std::string> import_folders(const PythonEnvironment& environment, co
         if (!isolated) candidates.push_back(absolute_path(folder));
     }
     append(candidates, with_path_files(sites));
-    std::vector<std::string> folders;
-    std::vector<std::string> seen;
-    for (const auto& folder : candidates) {
-        if (!is_absolute_path(folder) || !is_folder(folder) || is_among(real_path(folder), seen)) continue;
-        seen.push_back(real_path(folder));
-        folders.push_back(folder);
-    }
-    return folders;
+    std::erase_if(candidates, std::not_fn(is_absolute_path));
+    return distinct_folders(std::move(candidates));
 }
 
 std::optional<int> word_size_of(const std::string& program) {

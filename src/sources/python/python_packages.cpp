@@ -5,7 +5,6 @@
 #include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
 #include "core/catalog/known_packages.hpp"
-#include "sources/python/build_records.hpp"
 #include "sources/python/python.hpp"
 #include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"

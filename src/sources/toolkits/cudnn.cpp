@@ -1,4 +1,4 @@
-#include "sources/toolkits/cudnn.hpp"
+#include "sources/toolkits/toolkits.hpp"
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -82,8 +82,7 @@ std::vector<std::string> cudnn_roots(const Snapshot& snapshot, const Machine& ma
     return roots;
 }
 
-}  // namespace
-
+// One for each cuDNN library under a root, paired with the header there.
 std::vector<Cudnn> read_cudnns(const std::string& root, const Machine& machine) {
     std::vector<Cudnn> cudnns;
     auto folders = library_folders_of(root);
@@ -95,6 +94,8 @@ std::vector<Cudnn> read_cudnns(const std::string& root, const Machine& machine) 
     for (auto& cudnn : cudnns) cudnn.origin = origin_of(root, machine);
     return cudnns;
 }
+
+}  // namespace
 
 std::vector<Cudnn> find_cudnns(const Snapshot& snapshot, const Machine& machine) {
     std::vector<Cudnn> cudnns;

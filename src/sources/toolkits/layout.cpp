@@ -1,5 +1,7 @@
 #include "sources/toolkits/layout.hpp"
 
+#include <set>
+
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "system/files.hpp"
@@ -7,17 +9,10 @@
 namespace cudafit::sources {
 namespace {
 
-std::vector<std::string> distinct_folders(const std::string& root, std::initializer_list<std::string_view> patterns) {
-    std::vector<std::string> folders;
-    std::vector<std::string> seen;
-    for (const auto pattern : patterns) {
-        for (auto& folder : matching_paths(root, pattern)) {
-            if (!is_folder(folder) || is_among(real_path(folder), seen)) continue;
-            seen.push_back(real_path(folder));
-            folders.push_back(std::move(folder));
-        }
-    }
-    return folders;
+std::vector<std::string> matching_folders(const std::string& root, std::initializer_list<std::string_view> patterns) {
+    std::vector<std::string> paths;
+    for (const auto pattern : patterns) append(paths, matching_paths(root, pattern));
+    return distinct_folders(std::move(paths));
 }
 
 }  // namespace
@@ -49,13 +44,19 @@ void append(std::vector<std::string>& paths, const std::vector<std::string>& mor
     paths.insert(paths.end(), more.begin(), more.end());
 }
 
+std::vector<std::string> distinct_folders(std::vector<std::string> paths) {
+    std::set<std::string> seen;
+    std::erase_if(paths, [&](const auto& path) { return !is_folder(path) || !seen.insert(real_path(path)).second; });
+    return paths;
+}
+
 std::vector<std::string> library_folders_of(const std::string& root) {
-    if (on_windows) return distinct_folders(root, {"bin/x64", "bin", "bin/1*", "bin/1*/x64", "Library/bin"});
-    return distinct_folders(root, {"lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu", "lib64", "lib", "targets/*/lib"});
+    if (on_windows) return matching_folders(root, {"bin/x64", "bin", "bin/1*", "bin/1*/x64", "Library/bin"});
+    return matching_folders(root, {"lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu", "lib64", "lib", "targets/*/lib"});
 }
 
 std::vector<std::string> include_folders_of(const std::string& root) {
-    return distinct_folders(root, {"include", "include/x86_64-linux-gnu", "include/aarch64-linux-gnu",
+    return matching_folders(root, {"include", "include/x86_64-linux-gnu", "include/aarch64-linux-gnu",
                                    "targets/*/include", "Library/include"});
 }
 

@@ -19,6 +19,7 @@ std::vector<std::string> matching_paths(const std::string& root, std::string_vie
 void append(std::vector<std::string>& paths, const std::vector<std::string>& more);
 
 // Existing ones, each once whatever links lead to it.
+std::vector<std::string> distinct_folders(std::vector<std::string> paths);
 std::vector<std::string> library_folders_of(const std::string& root);
 std::vector<std::string> include_folders_of(const std::string& root);
 

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/python.hpp"
-#include "core/model/toolkit.hpp"
+#include "core/model/snapshot.hpp"
 #include "sources/machine/machine.hpp"
 
 namespace cudafit::sources {
@@ -18,5 +17,8 @@ std::vector<Toolkit> find_toolkits(const Machine& machine, const std::vector<Pyt
 
 // The limits that a toolkit's host_config.h enforces with #error.
 CompilerLimits parse_host_config(std::string_view header);
+
+// In the snapshot's toolkits and environments, the store, the usual folders and those that variables name.
+std::vector<Cudnn> find_cudnns(const Snapshot& snapshot, const Machine& machine);
 
 }  // namespace cudafit::sources

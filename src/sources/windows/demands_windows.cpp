@@ -1,8 +1,8 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "sources/disk_tree.hpp"
 #include "sources/windows/probes.hpp"
 #include "system/files.hpp"
-#include "system/input_file.hpp"
 #include "system/win32.hpp"
 
 namespace cudafit::sources {
@@ -21,35 +21,13 @@ std::optional<Version> file_version(const std::string& path) {
     return Version{HIWORD(info.dwFileVersionMS), LOWORD(info.dwFileVersionMS), HIWORD(info.dwFileVersionLS)};
 }
 
-// Zeros where the file is too short.
-template <class Header>
-Header header_at(const InputFile& file, std::uint64_t offset) {
-    Header header{};
-    file.read_into(offset, {reinterpret_cast<char*>(&header), sizeof header});
-    return header;
-}
-
-// Before CUDA 11.7 the section of GPU code is writable, so gigabytes of it are committed by each process.
-void add_demands_of(const std::string& path, PackageDemands& demands) {
-    const auto file = InputFile::open(path);
-    if (!file) return;
-    const std::uint64_t start = static_cast<DWORD>(header_at<IMAGE_DOS_HEADER>(*file, 0).e_lfanew);
-    const auto image = header_at<IMAGE_NT_HEADERS64>(*file, start);
-    if (image.Signature != IMAGE_NT_SIGNATURE) return;
-    const Version linker{image.OptionalHeader.MajorLinkerVersion, image.OptionalHeader.MinorLinkerVersion};
-    if (linker.major() == 14) demands.toolset = std::max(demands.toolset, std::optional(linker));
-    const std::uint64_t table =
-        start + offsetof(IMAGE_NT_HEADERS64, OptionalHeader) + image.FileHeader.SizeOfOptionalHeader;
-    for (std::size_t index = 0; index < image.FileHeader.NumberOfSections; ++index) {
-        const auto section = header_at<IMAGE_SECTION_HEADER>(*file, table + index * sizeof(IMAGE_SECTION_HEADER));
-        if ((section.Characteristics & IMAGE_SCN_MEM_WRITE) != 0) demands.committed_bytes += section.Misc.VirtualSize;
-    }
-}
-
 PackageDemands read_demands(const Package& package, const PythonEnvironment& environment) {
     PackageDemands demands{.package = package.name, .environment = environment.prefix};
     for (const Binary& binary : package.binaries) {
-        add_demands_of(binary.path, demands);
+        const binary::Module module = module_at(binary.path);
+        if (module.linker && module.linker->major() == 14) demands.toolset = std::max(demands.toolset, module.linker);
+        // Before CUDA 11.7 the section of GPU code is writable, so gigabytes of it are committed by each process.
+        demands.committed_bytes += module.writable_bytes;
         for (const Library& library : binary.libraries) {
             if (lower(library.name) == "msvcp140.dll" && demands.vc_runtime.empty()) demands.vc_runtime = library.path;
         }

@@ -3,7 +3,7 @@
 #include "core/model/snapshot.hpp"
 #include "sources/machine/machine.hpp"
 
-// The parts of probe/platform.hpp on Windows. Only *_windows.cpp files can call these.
+// The parts of sources/machine/platform.hpp on Windows. Only *_windows.cpp files can call these.
 namespace cudafit::sources {
 
 // Visual Studio and Build Tools 2015 and later, newest first.

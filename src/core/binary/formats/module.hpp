@@ -41,6 +41,9 @@ struct Module {
     bool skips_default_folders = false;  // linked with -z nodeflib
     std::optional<Version> glibc;
 
+    std::optional<Version> linker;     // PE: 14.x is the toolset of Visual C++ that built it
+    std::uint64_t writable_bytes = 0;  // PE: what each process commits for it
+
     std::vector<Segment> segments;
     Extent fatbin;
     Extent relocatable_fatbin;  // the pieces that nvcc -rdc linked into one container of `fatbin`

@@ -10,6 +10,7 @@ enum PeDirectory : std::uint32_t { pe_exports = 0, pe_imports = 1, pe_signature 
 constexpr std::uint16_t pe_file_is_dll = 0x2000;
 constexpr std::uint16_t pe32_magic = 0x10b;
 constexpr std::uint16_t pe32_plus_magic = 0x20b;
+constexpr std::uint32_t pe_section_is_writable = 0x80000000;
 constexpr std::size_t pe_header_size = 24;
 constexpr std::size_t pe_section_size = 40;
 constexpr std::size_t most_pe_records = 1024;
@@ -21,6 +22,7 @@ void read_pe_sections(Source& source, Extent table_extent, Module& module) {
         const Extent stored{u32(entry, 20), u32(entry, 16)};
         const bool whole = module.require(stored, source);
         module.segments.push_back({u32(entry, 12), stored});
+        if ((u32(entry, 36) & pe_section_is_writable) != 0) module.writable_bytes += u32(entry, 8);
 
         // What is stored is padded beyond the section's own size. Names are cut to eight characters.
         const Extent used{stored.offset, std::min<std::uint64_t>(stored.size, u32(entry, 8))};
@@ -81,6 +83,7 @@ Module read_pe(Source& source) {
         module.damage = {Damage::Kind::headers, source.size()};
         return module;
     }
+    module.linker = Version{number_at<std::uint8_t>(optional, 2), number_at<std::uint8_t>(optional, 3)};
     const auto directory = [&](std::uint32_t index) {
         const std::uint64_t first = module.wide ? 112 : 96;
         if (index >= u32(optional, first - 4)) return Extent{};

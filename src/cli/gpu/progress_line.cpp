@@ -1,22 +1,12 @@
-#include "cli/gpu/gpu_session.hpp"
+#include "cli/gpu/progress_line.hpp"
 #include <fmt/format.h>
 #include "cli/output.hpp"
 #include "core/base/display.hpp"
-#include "core/base/strings.hpp"
 #include "core/report/render/render.hpp"
 #include "gpu/suites/findings.hpp"
 #include "system/terminal.hpp"
 
 namespace cudafit::cli {
-
-Result<gpu::Reading> number_option(const Invocation& invocation, const std::string& name, std::int64_t least,
-                                   std::int64_t most) {
-    const auto text = invocation.value(name);
-    if (!text) return gpu::Reading{};
-    const auto number = parse_integer(trim(*text));
-    if (number >= least && number <= most) return number;
-    return fail("gpu.bad-number", {{"option", name}, {"value", *text}, {"least", least}, {"most", most}});
-}
 
 Result<int> ProgressLine::finish(const Invocation& invocation, const Result<report::Document>& document) {
     redraw("");

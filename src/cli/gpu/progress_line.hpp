@@ -5,15 +5,8 @@
 
 #include "app/gpu/workflows.hpp"
 #include "cli/command.hpp"
-#include "gpu/inventory.hpp"
-#include "gpu/runner.hpp"
 
-// What `devices`, `test` and `bench` share.
 namespace cudafit::cli {
-
-// A whole number within bounds; absent if the option was not given.
-Result<gpu::Reading> number_option(const Invocation& invocation, const std::string& name, std::int64_t least,
-                                   std::int64_t most);
 
 // Progress on standard error: one line that is redrawn on a screen, otherwise a line every few seconds.
 class ProgressLine {
