@@ -1,6 +1,5 @@
-# Adds the sources under a folder to a target. In a unity build each sub-folder is compiled as one file. Files ending in
-# _linux.cpp or _windows.cpp build on that system alone, and stay apart from the others, so that the system's macros do
-# not reach portable code.
+# Adds the sources under a folder to a target, except those that another target has. Files ending in _linux.cpp or
+# _windows.cpp build on that system alone.
 function(cudafit_add_folder target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   if(WIN32)
@@ -8,16 +7,40 @@ function(cudafit_add_folder target folder)
   else()
     list(FILTER sources EXCLUDE REGEX "_windows\\.cpp$")
   endif()
+  get_property(taken GLOBAL PROPERTY cudafit_sources)
+  list(REMOVE_ITEM sources ${taken})
+  set_property(GLOBAL APPEND PROPERTY cudafit_sources ${sources})
   target_sources(${target} PRIVATE ${sources})
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
-  foreach(source IN LISTS sources)
+  cudafit_group_sources(${sources})
+endfunction()
+
+# A unity build compiles each sub-folder as one file, or as several if it is large, so that an edit recompiles quickly.
+# A system's own files stay apart, so that its macros do not reach portable code, and so do the users of the libraries
+# that are slowest to compile.
+function(cudafit_group_sources)
+  set(most_bytes 38000)
+  foreach(source IN LISTS ARGN)
     file(RELATIVE_PATH group "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
     get_filename_component(group "${group}" DIRECTORY)
     if(source MATCHES "_(linux|windows)\\.cpp$")
       string(APPEND group "/native")
     endif()
+    file(READ "${source}" text)
+    if(text MATCHES "#include <(CLI|toml)|#include [^\n]*(json)\\.hpp")
+      string(APPEND group "/${CMAKE_MATCH_1}${CMAKE_MATCH_2}")
+    endif()
     string(MAKE_C_IDENTIFIER "${group}" group)
-    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+    string(LENGTH "${text}" size)
+    set(group_of_${source} "${group}")
+    math(EXPR middle_of_${source} "0${bytes_of_${group}} + ${size} / 2")
+    math(EXPR bytes_of_${group} "0${bytes_of_${group}} + ${size}")
+  endforeach()
+  foreach(source IN LISTS ARGN)
+    set(group "${group_of_${source}}")
+    math(EXPR parts "${bytes_of_${group}} / ${most_bytes} + 1")
+    math(EXPR part "${middle_of_${source}} * ${parts} / (${bytes_of_${group}} + 1)")
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}_${part}")
   endforeach()
 endfunction()
 

@@ -53,7 +53,17 @@ def seeds(tmp_path_factory):
 @pytest.mark.parametrize("name", ["module", "fatbin", "wheel", "linker_cache"])
 def test_a_reader_survives(build_folder, readers, seeds, tmp_path, name):
     libraries = [build_folder / f"libcudafit_{folder}.a" for folder in ("compat", "catalog", "python", "model", "base")]
-    options = ["-fsanitize=fuzzer,address,undefined", *libraries, "-lre2", "-llz4", "-lzstd", "-lz", "-lfmt", "-o", tmp_path / name]
+    options = [
+        "-fsanitize=fuzzer,address,undefined",
+        *libraries,
+        "-lre2",
+        "-llz4",
+        "-lzstd",
+        "-lz",
+        "-lfmt",
+        "-o",
+        tmp_path / name,
+    ]
     subprocess.run([*COMPILE, ROOT / f"tests/fuzz/{name}_fuzzer.cpp", readers, *options], check=True)
     runs = os.environ.get("CUDAFIT_FUZZ_RUNS", "20000")
     limits = ["-seed=1", f"-runs={runs}", "-timeout=20", "-malloc_limit_mb=32", "-max_len=16384"]
