@@ -12,22 +12,6 @@
 namespace cudafit::catalog {
 namespace {
 
-Libraries libraries_named(std::string_view word) {
-    if (word == "bundled") return Libraries::bundled;
-    if (word == "pinned") return Libraries::pinned;
-    if (word == "ranged") return Libraries::ranged;
-    return word == "toolkit" ? Libraries::toolkit : Libraries::none;
-}
-
-Neighbour::Role role_named(std::string_view word) {
-    using Role = Neighbour::Role;
-    if (word == "on-torch") return Role::on_torch;
-    if (word == "own-code") return Role::own_code;
-    if (word == "own-torch") return Role::own_torch;
-    if (word == "part-of-torch") return Role::part_of_torch;
-    return word == "conda-cuda" ? Role::conda_cuda : Role::none;
-}
-
 Build build_in(const Row& row, std::string_view family, Platform platform) {
     auto indexes = split_words(row["index"]);
     const bool on_pypi = std::erase(indexes, "pypi") > 0;
@@ -45,14 +29,14 @@ Build build_in(const Row& row, std::string_view family, Platform platform) {
         .first_python = row.version("python").value_or(Version{}),
         .last_python = Version::parse(after(row["python"], "-")).value_or(row.version("python").value_or(Version{})),
         .glibc = row.version("glibc"),
-        .numpy = python::VersionRange::parse(row["numpy"]).value_or(python::VersionRange{}),
-        .torch = python::VersionRange::parse(row["torch"]).value_or(python::VersionRange{}),
+        .numpy = row.range("numpy"),
+        .torch = row.range("torch"),
         .also = split_words(row["also"]),
-        .libraries = libraries_named(row["libraries"]),
+        .libraries = row.choice<Libraries>("libraries", {"none", "bundled", "pinned", "ranged", "toolkit"}),
         .on_pypi = on_pypi,
         .index = indexes.empty() ? "" : indexes.front(),
         .platform_tag = row.text("tag"),
-        .known = row.text("known"),
+
         .caution = row.text("caution")};
 }
 
@@ -168,20 +152,18 @@ Neighbour neighbour_named(std::string_view distribution, std::string_view extras
         const auto is_named = [&](const std::string& name) { return matches_pattern(distribution, name); };
         if (!row["extra"].empty() && !is_among(row["extra"], asked_extras)) continue;
         if (std::ranges::any_of(split_words(row["names"]), is_named))
-            return {role_named(row["role"]), split_words(row["needs"])};
+            return {row.choice<Neighbour::Role>(
+                        "role", {"", "on-torch", "own-code", "own-torch", "part-of-torch", "conda-cuda"}),
+                    split_words(row["needs"])};
     }
     return {};
 }
 
 const std::vector<NumpyWheels>& numpy_wheels() {
-    static const auto all = [] {
-        std::vector<NumpyWheels> read;
-        for (const Row& row : table("builds/numpy")) {
-            read.push_back({row.version("python").value_or(Version{}), row.version("first").value_or(Version{}),
-                            row.version("last")});
-        }
-        return read;
-    }();
+    static const auto all = mapped(table("builds/numpy"), [](const Row& row) {
+        return NumpyWheels{row.version("python").value_or(Version{}), row.version("first").value_or(Version{}),
+                           row.version("last")};
+    });
     return all;
 }
 
@@ -222,29 +204,21 @@ Version last_tensorflow_for_windows() {
 }
 
 const std::vector<TorchCompanions>& torch_companions() {
-    static const auto all = [] {
-        std::vector<TorchCompanions> read;
-        for (const Row& row : table("builds/torch_companions")) {
-            read.push_back({.torch = row.version("torch").value_or(Version{}),
-                            .torchvision = row.text("torchvision"),
-                            .torchaudio = row.text("torchaudio"),
-                            .last_python = row.version("last_python"),
-                            .torchvision_takes =
-                                python::VersionRange::parse(row["torchvision_takes"]).value_or(python::VersionRange{}),
-                            .torchaudio_takes =
-                                python::VersionRange::parse(row["torchaudio_takes"]).value_or(python::VersionRange{}),
-                            .python_tag = row.text("python_tag"),
-                            .triton = row.text("triton"),
-                            .triton_windows = row.text("triton_windows")});
-        }
-        return read;
-    }();
+    static const auto all = mapped(table("builds/torch_companions"), [](const Row& row) {
+        return TorchCompanions{.torch = row.version("torch").value_or(Version{}),
+                               .torchvision = row.text("torchvision"),
+                               .torchaudio = row.text("torchaudio"),
+                               .last_python = row.version("last_python"),
+                               .torchvision_takes = row.range("torchvision_takes"),
+                               .torchaudio_takes = row.range("torchaudio_takes"),
+                               .python_tag = row.text("python_tag"),
+                               .triton_windows = row.text("triton_windows")};
+    });
     return all;
 }
 
 const TorchCompanions* companions_of(const Version& torch) {
-    const auto found = std::ranges::find(torch_companions(), torch, &TorchCompanions::torch);
-    return found == torch_companions().end() ? nullptr : &*found;
+    return find_by(torch_companions(), &TorchCompanions::torch, torch);
 }
 
 std::optional<bool> needs_numpy_1(std::string_view distribution, std::string_view version, Platform platform) {

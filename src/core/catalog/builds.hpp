@@ -55,8 +55,8 @@ struct Build {
     std::string index;         // its own index in builds/indexes.tsv, if any
     std::string platform_tag;  // of its file there, where known
     std::string python_tag;    // of a file that serves every Python: "py3-none"
-    std::string known;         // how the targets are known: "binary", "script", "statement", "inferred"
-    std::string caution;       // why it is not offered while another will do: "uncertain", "reported", ...
+
+    std::string caution;  // why it is not offered while another will do: "uncertain", "reported", ...
 
     Version release() const { return Version::parse(version).value_or(Version{}); }
     // "torch 2.8.0+cu126".
@@ -124,7 +124,7 @@ struct TorchCompanions {
     python::VersionRange torchvision_takes;  // where they serve other releases of torch too
     python::VersionRange torchaudio_takes;
     std::string python_tag;
-    std::string triton;
+
     std::string triton_windows;  // a series: "3.3"
 };
 

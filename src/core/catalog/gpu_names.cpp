@@ -73,15 +73,11 @@ struct KnownName {
 };
 
 const std::vector<KnownName>& known_names() {
-    static const auto all = [] {
-        const NameWords series = word_class("series");
-        std::vector<KnownName> names;
-        for (const auto& model : gpu_models()) {
-            auto words = words_of_name(model.name);
-            names.push_back({&model, words, without_words(words, series)});
-        }
-        return names;
-    }();
+    static const NameWords series = word_class("series");
+    static const auto all = mapped(gpu_models(), [](const GpuModel& model) {
+        const auto words = words_of_name(model.name);
+        return KnownName{&model, words, without_words(words, series)};
+    });
     return all;
 }
 
@@ -94,10 +90,7 @@ std::vector<GpuModel> models_named(Test test) {
         auto& kept = best[name.model->capability];
         if (kept == nullptr || name.words.size() < kept->words.size()) kept = &name;
     }
-    std::vector<GpuModel> models;
-    models.reserve(best.size());
-    for (const auto& [capability, name] : best) models.push_back(*name->model);
-    return models;
+    return mapped(best, [](const auto& entry) { return *entry.second->model; });
 }
 
 std::vector<GpuModel> models_matching(const NameWords& words) {

@@ -6,12 +6,6 @@
 namespace cudafit::catalog {
 namespace {
 
-KernelModuleNeed kernel_module_need(std::string_view word) {
-    if (word == "proprietary") return KernelModuleNeed::proprietary;
-    if (word == "open") return KernelModuleNeed::open;
-    return word == "either" ? KernelModuleNeed::either : KernelModuleNeed::unknown;
-}
-
 Message ambiguity_of(std::string_view text, const std::vector<GpuModel>& models) {
     Message variants;
     for (const auto& model : models) {
@@ -36,29 +30,23 @@ std::optional<Capability> typed_capability(std::string_view text) {
 }  // namespace
 
 const std::vector<Architecture>& architectures() {
-    static const auto all = [] {
-        std::vector<Architecture> read;
-        for (const Row& row : table("nvidia/architectures")) {
-            const auto capability = Capability::parse(row["capability"]);
-            if (!capability) continue;
-            read.push_back({.capability = *capability,
-                            .name = row.text("name"),
-                            .cores_per_sm = row.number("cores_per_sm"),
-                            .first_toolkit = row.version("first_toolkit").value_or(Version{}),
-                            .last_toolkit = row.version("last_toolkit"),
-                            .first_driver = row.number("first_driver"),
-                            .last_driver = row.number("last_driver"),
-                            .kernel_module = kernel_module_need(row["kernel_module"]),
-                            .tegra = row.yes("tegra")});
-        }
-        return read;
-    }();
+    static const auto all = mapped(table("nvidia/architectures"), [](const Row& row) {
+        return Architecture{
+            .capability = Capability::parse(row["capability"]).value_or(Capability{}),
+            .name = row.text("name"),
+            .cores_per_sm = row.number("cores_per_sm"),
+            .first_toolkit = row.version("first_toolkit").value_or(Version{}),
+            .last_toolkit = row.version("last_toolkit"),
+            .first_driver = row.number("first_driver"),
+            .last_driver = row.number("last_driver"),
+            .kernel_module = row.choice<KernelModuleNeed>("kernel_module", {"", "proprietary", "either", "open"}),
+            .tegra = row.yes("tegra")};
+    });
     return all;
 }
 
 const Architecture* architecture_of(Capability capability) {
-    const auto found = std::ranges::find(architectures(), capability, &Architecture::capability);
-    return found == architectures().end() ? nullptr : &*found;
+    return find_by(architectures(), &Architecture::capability, capability);
 }
 
 bool is_tegra(Capability capability) {
@@ -84,9 +72,9 @@ std::optional<PciDevice> pci_device(std::string_view device_id) {
     for (const Row& row : table("nvidia/chips")) {
         if (id.size() != 4 || !is_among(id, split_words(row["pci_ids"]))) continue;
         PciDevice device{row.text("chip"), row.text("chip"), Capability::parse(row["capability"])};
-        const auto named =
-            std::ranges::find_if(gpu_models(), [&](const GpuModel& model) { return is_among(id, model.pci_ids); });
-        if (named != gpu_models().end()) device.name = named->name;
+        const auto* named =
+            find_first(gpu_models(), [&](const GpuModel& model) { return is_among(id, model.pci_ids); });
+        if (named != nullptr) device.name = named->name;
         return device;
     }
     return std::nullopt;

@@ -25,25 +25,17 @@ Component component_from(const Row& row) {
 }
 
 const std::vector<Component>& library_components() {
-    static const std::vector<Component> all = [] {
-        std::vector<Component> components;
-        for (const Row& row : table("binaries/libraries")) components.push_back(component_from(row));
-        return components;
-    }();
+    static const auto all = mapped(table("binaries/libraries"), component_from);
     return all;
 }
 
 const std::vector<Loading>& framework_loadings() {
-    static const std::vector<Loading> all = [] {
-        std::vector<Loading> loadings;
-        for (const Row& row : table("binaries/loading")) {
-            const auto words = [&](std::string_view column) { return split_words(row[column]); };
-            loadings.push_back({words("packages"), row["system"] == "windows", row.version("from").value_or(Version{}),
-                                words("on_import"), words("for_gpu"), words("main"), words("opens"), words("preloads"),
-                                words("looks_in")});
-        }
-        return loadings;
-    }();
+    static const auto all = mapped(table("binaries/loading"), [](const Row& row) {
+        const auto words = [&](std::string_view column) { return split_words(row[column]); };
+        return Loading{words("packages"),  row["system"] == "windows", row.version("from").value_or(Version{}),
+                       words("on_import"), words("for_gpu"),           words("main"),
+                       words("opens"),     words("preloads"),          words("looks_in")};
+    });
     return all;
 }
 
@@ -100,18 +92,13 @@ const Component* component_of(std::string_view file) {
     const bool windows = is_dll_name(file);
     const std::string name = windows ? lower(file) : std::string(linux_stem_of(file));
     if (name.empty() || (!windows && name == file)) return nullptr;
-    for (const Component& component : library_components()) {
-        if (windows ? matches_pattern(name, lower(component.windows_pattern))
-                    : matches_pattern(name, component.linux_stem)) {
-            return &component;
-        }
-    }
-    return nullptr;
+    return find_first(library_components(), [&](const Component& component) {
+        return matches_pattern(name, windows ? lower(component.windows_pattern) : component.linux_stem);
+    });
 }
 
 const Component* component_named(std::string_view name) {
-    const auto found = std::ranges::find(library_components(), name, &Component::name);
-    return found == library_components().end() ? nullptr : &*found;
+    return find_by(library_components(), &Component::name, name);
 }
 
 bool is_of_kind(std::string_view file, Component::Kind kind) {
@@ -152,12 +139,10 @@ std::optional<Version> cuda_of_library(std::string_view file) {
 
 const Loading* loading_of(std::string_view package, const std::optional<Version>& version, bool windows) {
     const auto names_it = [&](const std::string& pattern) { return matches_pattern(package, pattern); };
-    for (const Loading& loading : framework_loadings()) {
-        const bool new_enough = !version || *version >= loading.from;
-        if (loading.windows == windows && new_enough && std::ranges::any_of(loading.packages, names_it))
-            return &loading;
-    }
-    return nullptr;
+    return find_first(framework_loadings(), [&](const Loading& loading) {
+        return loading.windows == windows && (!version || *version >= loading.from) &&
+               std::ranges::any_of(loading.packages, names_it);
+    });
 }
 
 std::string_view Loading::main_named(std::string_view file) const {

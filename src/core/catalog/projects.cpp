@@ -6,10 +6,6 @@
 namespace cudafit::catalog {
 namespace {
 
-python::VersionRange range_in(const Row& row, std::string_view column) {
-    return python::VersionRange::parse(row[column]).value_or(python::VersionRange{});
-}
-
 // The entry of the highest capability that `gpu` reaches; null if it reaches none.
 const std::optional<Version>* floor_for(const ProjectRelease& release, Capability gpu) {
     const auto above = release.toolkit_floors.upper_bound(gpu);
@@ -35,10 +31,10 @@ std::vector<ProjectRelease> project_releases(std::string_view project, Platform 
         if (!row["platforms"].empty() && !is_among(platform_word(platform), split_words(row["platforms"]))) continue;
         ProjectRelease release{.project = row.text("project"),
                                .version = row.version("version") ? row.text("version") : "",
-                               .python = range_in(row, "python"),
-                               .torch = range_in(row, "torch"),
-                               .cuda = range_in(row, "cuda"),
-                               .cudnn = range_in(row, "cudnn"),
+                               .python = row.range("python"),
+                               .torch = row.range("torch"),
+                               .cuda = row.range("cuda"),
+                               .cudnn = row.range("cudnn"),
                                .min_capability = Capability::parse(row["min_capability"]),
                                .option = row.text("option"),
                                .caution = row.text("caution"),

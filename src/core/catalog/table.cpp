@@ -53,8 +53,7 @@ Table::Table(std::string_view text) {
 }
 
 const Row* Table::find(std::string_view column, std::string_view value) const {
-    const auto found = std::ranges::find_if(rows_, [&](const Row& row) { return row[column] == value; });
-    return found == rows_.end() ? nullptr : &*found;
+    return find_first(rows_, [&](const Row& row) { return row[column] == value; });
 }
 
 const Table& table(const std::string& name) {

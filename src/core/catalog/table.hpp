@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/version.hpp"
+#include "core/base/lists.hpp"
+#include "core/python/version_range.hpp"
 
 namespace cudafit::catalog {
 
@@ -26,6 +27,15 @@ public:
     std::optional<Version> version(std::string_view column) const { return Version::parse((*this)[column]); }
     std::optional<int> number(std::string_view column) const;
     bool yes(std::string_view column) const { return (*this)[column] == "yes"; }
+    python::VersionRange range(std::string_view column) const {
+        return python::VersionRange::parse((*this)[column]).value_or(python::VersionRange{});
+    }
+    // The enumerator whose word the cell holds, `words` being in their order; the first for any other.
+    template <class Enum>
+    Enum choice(std::string_view column, std::initializer_list<std::string_view> words) const {
+        return static_cast<Enum>(static_cast<std::size_t>(std::ranges::find(words, (*this)[column]) - words.begin()) %
+                                 words.size());
+    }
     // The cell's items, which `separator` divides.
     std::vector<std::string> list(std::string_view column, char separator = ',') const;
 

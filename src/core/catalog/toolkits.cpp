@@ -60,9 +60,7 @@ const std::vector<CudaVersion>& cuda_versions() {
 }
 
 const CudaVersion* cuda_version(const Version& cuda) {
-    const auto found = std::ranges::find_if(cuda_versions(),
-                                            [&](const CudaVersion& known) { return cuda.starts_with(known.version); });
-    return found == cuda_versions().end() ? nullptr : &*found;
+    return find_first(cuda_versions(), [&](const CudaVersion& known) { return cuda.starts_with(known.version); });
 }
 
 std::optional<CompilerLimits> compiler_limits(const Version& cuda) {
@@ -111,10 +109,8 @@ bool comes_only_as_installer(const Version& version) {
 }
 
 std::optional<Version> ptx_isa_of(const Version& cuda) {
-    for (const DriverBranch& branch : driver_branches()) {
-        if (branch.cuda.major() == cuda.major() && branch.cuda.minor() == cuda.minor()) return branch.ptx_isa;
-    }
-    return std::nullopt;
+    const auto* branch = find_by(driver_branches(), &DriverBranch::cuda, Version{cuda.major(), cuda.minor()});
+    return branch == nullptr ? std::nullopt : branch->ptx_isa;
 }
 
 std::optional<Version> cuda_of_ptx_isa(const Version& isa) {

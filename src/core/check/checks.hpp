@@ -22,6 +22,19 @@ void check_cpu_builds(const Snapshot& snapshot, std::vector<Finding>& findings);
 // Companions, NumPy and Python against what each package was built for.
 void check_package_versions(const Snapshot& snapshot, std::vector<Finding>& findings);
 
+// Whether each package has code for each GPU, and a driver that can run it. A package without binaries is judged by
+// its declared `targets` and `cuda`.
+void check_gpu_code(const Snapshot& snapshot, std::vector<Finding>& findings);
+// What goes wrong on Windows alone. Runs after the common rules, whose findings it may explain or give a fix.
+void check_windows(const Snapshot& snapshot, std::vector<Finding>& findings);
+
+// `check_gpu_code` for one package. `lesser` is the severity of a gap in a file that the package can do without.
+std::vector<Finding> judge_gpu_code(const Snapshot& snapshot, const Package& package, Severity lesser);
+
+inline Finding make_note(FindingId id, Layer layer, std::string subject, Message message, std::vector<Fix> fixes = {}) {
+    return {id, Severity::note, layer, std::move(subject), {}, std::move(message), {}, std::move(fixes)};
+}
+
 // A GPU's name, or its compute capability where only that is known.
 std::string gpu_subject(const Gpu& gpu);
 // "gcc 12.2.0", "MSVC 19.39".

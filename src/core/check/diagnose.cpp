@@ -10,15 +10,11 @@
 #include "core/catalog/libraries.hpp"
 #include "core/check/checks.hpp"
 #include "core/check/libraries/libraries.hpp"
-#include "core/check/packages/gpu_code.hpp"
-#include "core/check/windows.hpp"
 
 namespace cudafit::check {
 namespace {
 
 bool has_id(const Finding& finding, std::initializer_list<FindingId> ids) { return is_among(finding.id, ids); }
-
-
 
 bool is_about_package(const Finding& finding) {
     return finding.layer == Layer::python ||
@@ -28,7 +24,7 @@ bool is_about_package(const Finding& finding) {
 // Whether fixing `cause` is likely to take `other`, of the same environment, with it.
 bool explains(const Finding& cause, const Finding& other) {
     if (cause.severity != Severity::error || other.severity == Severity::note) return false;
-    if (!is_about_package(cause) || !is_about_package(other) ) return false;
+    if (!is_about_package(cause) || !is_about_package(other)) return false;
     const bool fails_to_link =
         has_id(other, {FindingId::extension_abi_mismatch, FindingId::library_missing, FindingId::library_shadowed});
     if (cause.subject == other.subject) {
@@ -39,23 +35,24 @@ bool explains(const Finding& cause, const Finding& other) {
         return cause.id == FindingId::extension_abi_mismatch && other.id == cause.id;
     }
     if (cause.id == FindingId::cpu_only_build) return fails_to_link && moves_with(other.subject, cause.subject);
-if (cause.id != other.id || !moves_with(other.subject, cause.subject)) return false;
-return catalog::known_package(cause.subject) == catalog::known_package(other.subject) ||
-has_id(cause, {FindingId::gpu_too_old_for_build, FindingId::gpu_too_new_for_build, FindingId::driver_too_old,
-FindingId::numpy_abi_mismatch, FindingId::wheel_platform_mismatch});
+    if (cause.id != other.id || !moves_with(other.subject, cause.subject)) return false;
+    return catalog::known_package(cause.subject) == catalog::known_package(other.subject) ||
+           has_id(cause, {FindingId::gpu_too_old_for_build, FindingId::gpu_too_new_for_build, FindingId::driver_too_old,
+                          FindingId::numpy_abi_mismatch, FindingId::wheel_platform_mismatch});
 }
 
 void fold_consequences(std::vector<Finding>& findings) {
-std::map<std::string, std::vector<Finding*>> by_environment;
-for (Finding& finding : findings) by_environment[finding.environment].push_back(&finding);
-for (const auto& [environment, group] : by_environment) {
-for (Finding* cause : group) {
-for (Finding* other : group) {
-if (other != cause && explains(*cause, *other)) cause->consequences.push_back(std::exchange(*other, {.severity = Severity::note}));
-}
-}
-}
-std::erase_if(findings, [](const Finding& finding) { return finding.id == FindingId{}; });
+    std::map<std::string, std::vector<Finding*>> by_environment;
+    for (Finding& finding : findings) by_environment[finding.environment].push_back(&finding);
+    for (const auto& [environment, group] : by_environment) {
+        for (Finding* cause : group) {
+            for (Finding* other : group) {
+                if (other != cause && explains(*cause, *other))
+                    cause->consequences.push_back(std::exchange(*other, {.severity = Severity::note}));
+            }
+        }
+    }
+    std::erase_if(findings, [](const Finding& finding) { return finding.id == FindingId{}; });
 }
 
 bool is_partly_unread(const PythonEnvironment& environment) {
@@ -86,17 +83,20 @@ bool hardware_is_known(const Snapshot& snapshot) {
 }  // namespace
 
 bool moves_with(const std::string& name, const std::string& leader) {
-const auto* known = catalog::known_package(name);
-if (known == nullptr || name == leader) return false;
-const std::string family = catalog::family_of(name);
-const std::string leading = catalog::family_of(leader);
-return !family.empty() && !leading.empty() && (family == leading || catalog::family_of(known->companion_of) == leading);
+    const auto* known = catalog::known_package(name);
+    if (known == nullptr || name == leader) return false;
+    const std::string family = catalog::family_of(name);
+    const std::string leading = catalog::family_of(leader);
+    return !family.empty() && !leading.empty() &&
+           (family == leading || catalog::family_of(known->companion_of) == leading);
 }
 
 bool is_torch_extension(const Package& package) {
-const auto is_torchs = [](const Library& library) { return catalog::is_of_kind(library.name, catalog::Component::Kind::torch); };
-const auto links_to_torch = [&](const Binary& binary) { return std::ranges::any_of(binary.libraries, is_torchs); };
-return !package.built_for_torch.empty() || std::ranges::any_of(package.binaries, links_to_torch);
+    const auto is_torchs = [](const Library& library) {
+        return catalog::is_of_kind(library.name, catalog::Component::Kind::torch);
+    };
+    const auto links_to_torch = [&](const Binary& binary) { return std::ranges::any_of(binary.libraries, is_torchs); };
+    return !package.built_for_torch.empty() || std::ranges::any_of(package.binaries, links_to_torch);
 }
 
 void check_machine(const Snapshot& snapshot, std::vector<Finding>& findings) {

@@ -50,9 +50,8 @@ Machine with_newest_driver(Machine machine) {
 }
 
 const Gpu* jetson_of(const Machine& machine) {
-    const auto found = std::ranges::find_if(
-        machine.gpus, [](const Gpu& gpu) { return catalog::is_tegra(gpu.capability.value_or(Capability{})); });
-    return found == machine.gpus.end() ? nullptr : &*found;
+    return find_first(machine.gpus,
+                      [](const Gpu& gpu) { return catalog::is_tegra(gpu.capability.value_or(Capability{})); });
 }
 
 std::optional<JetPack> jetpack_of(const Machine& machine) {
@@ -78,9 +77,7 @@ Message system_label(const System& system) {
 }
 
 std::vector<std::string> capability_texts(const Machine& machine) {
-    std::vector<std::string> texts;
-    for (const Capability gpu : machine.capabilities()) texts.push_back(gpu.text());
-    return texts;
+    return mapped(machine.capabilities(), &Capability::text);
 }
 
 }  // namespace cudafit::compat

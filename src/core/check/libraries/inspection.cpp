@@ -4,9 +4,9 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/libraries.hpp"
+#include "core/check/checks.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/check/libraries/libraries.hpp"
-#include "core/check/packages/gpu_code.hpp"
 
 namespace cudafit::check {
 namespace {

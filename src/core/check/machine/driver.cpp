@@ -168,6 +168,7 @@ Cause container_left_out(const Snapshot& snapshot) {
 }
 
 Cause nouveau_holds_gpu(const Snapshot& snapshot) {
+    const std::string& distribution = snapshot.host.system.distribution;
     const KernelModule& module = snapshot.host.driver.module;
     const bool bound = std::ranges::any_of(
         snapshot.host.gpus, [](const Gpu& gpu) { return gpu.bound_to == "nouveau" || gpu.bound_to == "nova-core"; });
@@ -176,9 +177,8 @@ Cause nouveau_holds_gpu(const Snapshot& snapshot) {
     if (cuda_works(snapshot) || !(bound || in_the_way)) return {};
     Finding finding = driver_fault(FindingId::nouveau_loaded, Message{"driver.nouveau"});
     if (module.installed == false) finding.evidence.push_back(Evidence::found(Message{"driver.not-installed-either"}));
-    const bool debian =
-        snapshot.host.system.distribution.empty() || contains(snapshot.host.system.distribution, "debian");
-    const bool arch = contains(snapshot.host.system.distribution, "arch");
+    const bool debian = distribution.empty() || contains(distribution, "debian");
+    const bool arch = contains(distribution, "arch");
     const std::vector<std::string> rebuild = debian ? split_words("sudo update-initramfs -u")
                                                     : split_words(arch ? "sudo mkinitcpio -P" : "sudo dracut --force");
     finding.fixes = {
@@ -270,14 +270,10 @@ void check_driver(const Snapshot& snapshot, std::vector<Finding>& findings) {
     }
     if (Cause finding = explained() ? Cause{} : other_failure(snapshot)) findings.push_back(std::move(*finding));
     if (snapshot.complete && snapshot.host.gpus.empty() && !explained()) {
-        const char* key = snapshot.host.system.os == Os::wsl2
-                              ? "driver.no-gpu-wsl"
-                              : (snapshot.host.system.container == true ? "driver.no-gpu-container" : "driver.no-gpu");
-        findings.push_back({.id = FindingId::no_gpu,
-                            .severity = Severity::note,
-                            .layer = Layer::gpu,
-                            .subject = "gpu",
-                            .message = Message{key}});
+        const System& system = snapshot.host.system;
+        const char* key = system.container == true ? "driver.no-gpu-container" : "driver.no-gpu";
+        findings.push_back(make_note(FindingId::no_gpu, Layer::gpu, "gpu",
+                                     Message{system.os == Os::wsl2 ? "driver.no-gpu-wsl" : key}));
     }
 }
 

@@ -120,11 +120,8 @@ void check_arch_list(const Snapshot& snapshot, std::vector<Finding>& findings) {
 void check_lesser_variables(const Snapshot& snapshot, std::vector<Finding>& findings) {
     const auto value = [&](const char* name) { return value_of(snapshot.software.variables, name).value_or(""); };
     if (snapshot.complete && is_switched_on(value("CUDA_LAUNCH_BLOCKING"))) {
-        findings.push_back({.id = FindingId::launch_blocking,
-                            .severity = Severity::note,
-                            .layer = Layer::gpu,
-                            .subject = "CUDA_LAUNCH_BLOCKING",
-                            .message = Message{"variables.launch-blocking"}});
+        findings.push_back(make_note(FindingId::launch_blocking, Layer::gpu, "CUDA_LAUNCH_BLOCKING",
+                                     Message{"variables.launch-blocking"}));
     }
     const PythonEnvironment* environment = snapshot.main_environment();
     if (value("JAX_PLATFORMS") == "cpu" && environment != nullptr && environment->find("jaxlib") != nullptr) {

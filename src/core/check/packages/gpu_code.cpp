@@ -1,11 +1,10 @@
-#include "core/check/packages/gpu_code.hpp"
-
+#include "core/compat/gpu_code.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/catalog/toolkits.hpp"
+#include "core/check/checks.hpp"
 #include "core/compat/driver.hpp"
-#include "core/compat/gpu_code.hpp"
 #include "core/compat/needs.hpp"
 
 namespace cudafit::check {
@@ -82,10 +81,8 @@ public:
                        fit_on(*gpu.capability, *file).kind == Fit::Kind::compiled_at_load;
             };
             if (!gpu.capability || std::ranges::none_of(files_, compiles)) continue;
-            return Finding{.id = FindingId::compiled_at_load,
-                           .severity = Severity::note,
-                           .subject = package_.name,
-                           .message = {"gpu-code.compiled-at-load", {{"name", package_.name}, {"gpu", name_of(gpu)}}}};
+            return make_note(FindingId::compiled_at_load, Layer::python, package_.name,
+                             {"gpu-code.compiled-at-load", {{"name", package_.name}, {"gpu", name_of(gpu)}}});
         }
         return std::nullopt;
     }

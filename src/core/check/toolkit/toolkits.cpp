@@ -17,9 +17,7 @@ Finding toolkit_fault(FindingId id, Message message, std::vector<Evidence> evide
 }
 
 Finding toolkit_note(FindingId id, Message message) {
-    Finding finding = toolkit_fault(std::move(id), std::move(message));
-    finding.severity = Severity::note;
-    return finding;
+    return make_note(id, Layer::toolkit, "toolkit", std::move(message));
 }
 
 Version release_of(const Toolkit& toolkit) { return toolkit.version ? toolkit.version->first(2) : Version{}; }

@@ -2,7 +2,7 @@
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "core/check/windows.hpp"
+#include "core/check/checks.hpp"
 
 namespace cudafit::check {
 namespace windows {

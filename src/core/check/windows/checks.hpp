@@ -1,11 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <string>
-#include <vector>
-
-#include "core/model/finding.hpp"
-#include "core/model/snapshot.hpp"
+#include "core/base/lists.hpp"
+#include "core/check/checks.hpp"
 
 namespace cudafit::check::windows {
 
@@ -26,10 +22,6 @@ Fix put_last_on_path(const Snapshot& snapshot, const std::string& folder);
 // Copies a folder's files into another, which in Program Files takes an administrator.
 Fix copy_files(const std::string& from, const std::string& to);
 inline Fix instruction(Message text) { return {.actions = {Manual::say(std::move(text))}}; }
-
-inline bool has_finding(const std::vector<Finding>& findings, FindingId id) {
-    return std::ranges::find(findings, id, &Finding::id) != findings.end();
-}
 
 // Empty folders if nothing is known of them.
 ToolkitFolders folders_of(const Snapshot& snapshot, const std::string& root);

@@ -39,12 +39,9 @@ void check_device_problem(const Snapshot& snapshot, const DisplayDevice& device,
 void check_nvidia_smi(const Snapshot& snapshot, std::vector<Finding>& findings) {
     const std::string folder = parent_path(snapshot.host.windows.nvidia_smi);
     if (folder.empty() || place_on_path(snapshot.software.variables, folder)) return;
-    findings.push_back({.id = FindingId::nvidia_smi_not_on_path,
-                        .severity = Severity::note,
-                        .layer = Layer::driver,
-                        .subject = "nvidia-smi",
-                        .message = {"windows.smi-not-on-path", {{"folder", folder}}},
-                        .fixes = {put_last_on_path(snapshot, folder)}});
+    findings.push_back(make_note(FindingId::nvidia_smi_not_on_path, Layer::driver, "nvidia-smi",
+                                 {"windows.smi-not-on-path", {{"folder", folder}}},
+                                 {put_last_on_path(snapshot, folder)}));
 }
 
 void note_last_versions(const Snapshot& snapshot, std::vector<Finding>& findings) {
@@ -65,11 +62,8 @@ void note_last_versions(const Snapshot& snapshot, std::vector<Finding>& findings
     const auto driver = catalog::last_driver_branch(capabilities, snapshot.host.system);
     if (!driver || !toolkit) return;
     findings.push_back(
-        {.id = FindingId::last_supported_versions,
-         .severity = Severity::note,
-         .layer = Layer::driver,
-         .subject = "driver",
-         .message = {"windows.last-versions", {{"limits", limiting}, {"driver", *driver}, {"toolkit", *toolkit}}}});
+        make_note(FindingId::last_supported_versions, Layer::driver, "driver",
+                  {"windows.last-versions", {{"limits", limiting}, {"driver", *driver}, {"toolkit", *toolkit}}}));
 }
 
 }  // namespace

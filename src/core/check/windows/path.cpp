@@ -26,11 +26,8 @@ std::vector<std::string> folders_only_in_registry(const Snapshot& snapshot) {
 }
 
 bool check_outdated_terminal(const Snapshot& snapshot, std::vector<Finding>& findings) {
-    Finding finding{.id = FindingId::terminal_outdated,
-                    .severity = Severity::note,
-                    .layer = Layer::toolkit,
-                    .subject = "variables",
-                    .message = Message{"windows.terminal-differs"}};
+    Finding finding =
+        make_note(FindingId::terminal_outdated, Layer::toolkit, "variables", Message{"windows.terminal-differs"});
     const auto lacks = [&](Message what) {
         finding.severity = Severity::warning;
         finding.message = Message{"windows.terminal-outdated"};

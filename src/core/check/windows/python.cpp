@@ -18,10 +18,7 @@ void check_word_size(const PythonEnvironment& environment, std::vector<Finding>&
 void check_store_alias(const Snapshot& snapshot, std::vector<Finding>& findings) {
     if (snapshot.host.windows.store_alias.empty()) return;
     const PythonEnvironment* real = snapshot.main_environment();
-    Finding finding{.id = FindingId::python_store_alias,
-                    .severity = Severity::note,
-                    .subject = "Python",
-                    .message = Message{"windows.store-alias"}};
+    Finding finding = make_note(FindingId::python_store_alias, Layer::python, "Python", Message{"windows.store-alias"});
     if (real != nullptr && !real->interpreter.empty() && real->kind != PythonEnvironment::Kind::portable) {
         const std::string folder = parent_path(real->interpreter);
         // A Python that is on Path was meant to answer to `python`. One that is not may be started in other ways.

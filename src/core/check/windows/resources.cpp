@@ -26,13 +26,12 @@ void check_vc_runtime(const Snapshot& snapshot, std::vector<Finding>& findings) 
              .fixes = {instruction(system_copy ? Message{"windows.install-runtime"}
                                                : Message{"windows.replace-runtime", {{"path", demands.vc_runtime}}})}});
     }
-    if (snapshot.host.windows.vc_runtime_installed != false || has_finding(findings, FindingId::library_missing))
+    if (snapshot.host.windows.vc_runtime_installed != false ||
+        find_by(findings, &Finding::id, FindingId::library_missing) != nullptr)
         return;
-    findings.push_back({.id = FindingId::vc_runtime_missing,
-                        .severity = Severity::note,
-                        .subject = "msvcp140.dll",
-                        .message = Message{"windows.runtime-missing"},
-                        .fixes = {instruction(Message{"windows.install-runtime"})}});
+    findings.push_back(make_note(FindingId::vc_runtime_missing, Layer::python, "msvcp140.dll",
+                                 Message{"windows.runtime-missing"},
+                                 {instruction(Message{"windows.install-runtime"})}));
 }
 
 // An estimate. Windows never overcommits, and its display driver backs GPU memory with the same budget.

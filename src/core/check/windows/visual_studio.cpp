@@ -24,7 +24,7 @@ std::optional<Fix> switch_toolset(const Snapshot& snapshot, const Toolkit& toolk
 
 void check_library_floor(const Snapshot& snapshot, const Toolkit& toolkit, std::vector<Finding>& findings) {
     const Compiler* compiler = snapshot.compiler_for(toolkit);
-    if (compiler == nullptr || has_finding(findings, FindingId::host_compiler_unsupported)) return;
+    if (compiler == nullptr || find_by(findings, &Finding::id, FindingId::host_compiler_unsupported) != nullptr) return;
     for (const VisualStudio& studio : snapshot.host.windows.visual_studios) {
         for (const Toolset& toolset : studio.toolsets) {
             if (toolset.compiler != compiler->path || !compat::library_refuses(toolset, toolkit)) continue;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::solve {
@@ -22,17 +23,12 @@ std::string numbers_list(const std::vector<Capability>& capabilities) {
 }
 
 std::string dotted_list(const std::vector<Capability>& capabilities) {
-    std::vector<std::string> words;
-    for (const Capability capability : nameable(capabilities)) words.push_back(capability.text());
-    return join(words, ";");
+    return join(mapped(nameable(capabilities), &Capability::text), ";");
 }
 
 std::vector<std::string> gencode_options(const std::vector<Capability>& capabilities) {
-    std::vector<std::string> options;
-    for (const Capability capability : nameable(capabilities)) {
-        options.push_back(fmt::format("-gencode=arch=compute_{0},code=sm_{0}", capability.number()));
-    }
-    return options;
+    return mapped(nameable(capabilities),
+                  [](Capability gpu) { return fmt::format("-gencode=arch=compute_{0},code=sm_{0}", gpu.number()); });
 }
 
 }  // namespace cudafit::solve

@@ -4,7 +4,6 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/compat/needs.hpp"
-#include "core/solve/recipes/build_torch.hpp"
 #include "core/solve/search/jetson.hpp"
 #include "core/solve/search/toolkit_choice.hpp"
 

@@ -28,6 +28,13 @@ std::string project_title(const BuildRequest& request, const std::string& versio
 // Oldest first; none for a project without conditions of its own.
 std::vector<catalog::ProjectRelease> known_releases(const BuildRequest& request, const System& system);
 
+// The torch of that version, else the main environment's, else the planner's choice. Only an installed one has a
+// `folder`.
+std::optional<Package> torch_to_extend(const Snapshot& snapshot, const std::string& version);
+
+// A capability that this torch cannot name yet becomes the nearest that it can: 8.6 for 8.9 before torch 2.0.
+std::vector<Capability> extension_targets(const Package& torch, const std::vector<Capability>& targets);
+
 // Takes the selected toolkit, else another installed one. Only with none installed is the planner's choice assumed.
 tl::expected<Pairing, Verdict> choose_pairing(const Snapshot& snapshot, const BuildRequest& request);
 

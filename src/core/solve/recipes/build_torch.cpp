@@ -1,9 +1,9 @@
-#include "core/solve/recipes/build_torch.hpp"
-
+// What torch.utils.cpp_extension demands of TORCH_CUDA_ARCH_LIST, and which torch is meant.
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
 #include "core/catalog/table.hpp"
 #include "core/compat/gpu_code.hpp"
+#include "core/solve/recipes/build_pairing.hpp"
 #include "core/solve/solver.hpp"
 
 namespace cudafit::solve {

@@ -307,10 +307,7 @@ std::vector<Wish> wishes_near(const Wish& wish, const Machine& machine) {
     };
     const auto asked = place(wish.versions.floor().value_or(Version{}).text());
     std::ranges::stable_sort(fitting, {}, [&](const std::string& version) { return std::abs(place(version) - asked); });
-    std::vector<Wish> near;
-    near.reserve(fitting.size());
-    for (const auto& version : fitting) near.push_back(with_versions(any, "==" + version));
-    return near;
+    return mapped(fitting, [&](const std::string& version) { return with_versions(any, "==" + version); });
 }
 
 }  // namespace cudafit::solve

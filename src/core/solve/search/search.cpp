@@ -198,10 +198,7 @@ Problem problem_of(Machine machine, const std::vector<Wish>& wishes) {
     return problem;
 }
 
-const Offer* Selection::find(std::string_view family) const {
-    const auto found = std::ranges::find(offers, family, &Offer::family);
-    return found == offers.end() ? nullptr : &*found;
-}
+const Offer* Selection::find(std::string_view family) const { return find_by(offers, &Offer::family, family); }
 
 const catalog::Build* pinning_build(const Selection& selection) {
     for (const auto& offer : selection.offers) {

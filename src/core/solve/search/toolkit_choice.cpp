@@ -23,10 +23,7 @@ std::vector<Version> suitable_toolkits(const Machine& machine) {
              cuda.version});
     }
     std::ranges::sort(ranked);
-    std::vector<Version> toolkits;
-    toolkits.reserve(ranked.size());
-    for (auto& entry : ranked) toolkits.push_back(std::move(entry.second));
-    return toolkits;
+    return mapped(ranked, [](const auto& entry) { return entry.second; });
 }
 
 const Compiler* accepted_compiler(const Snapshot& snapshot, const Version& cuda) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/base/lists.hpp"
 #include "core/compat/driver.hpp"
 #include "core/compat/toolkit.hpp"
 #include "core/model/plan.hpp"
