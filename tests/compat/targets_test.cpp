@@ -20,8 +20,8 @@ compat::Verdict code_on(const Needs& needs, std::string_view capability, std::st
 }
 
 TEST(CompatTargets, MachineCodeServesItsMajorFromItsMinorOn) {
-    EXPECT_EQ(served_by("sm_80"), " 80 86 87 89");
-    EXPECT_EQ(served_by("sm_86"), " 86 87 89");
+    EXPECT_EQ(served_by("sm_80"), " 80 86 89");
+    EXPECT_EQ(served_by("sm_86"), " 86 89");
     EXPECT_EQ(served_by("sm_100"), " 100 103");
 }
 
