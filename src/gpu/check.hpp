@@ -15,6 +15,7 @@ struct Check {
     std::string name;
     int gpu = 0;
     std::optional<int> peer;
+    bool names_package = false;  // `name` is a Python package's, not one of ours
 
     End end = End::skipped;
     Message detail;  // what was done, or what went wrong; its arguments are plain text
@@ -27,10 +28,14 @@ struct Check {
 
     bool passed() const { return end == End::passed; }
     bool went_wrong() const { return end != End::passed && end != End::skipped; }
+    bool tests_library() const { return name.starts_with("cublas") || name == "cudnn"; }
+    // With our own code alone, so that a failure is the card's or the driver's.
+    bool tests_gpu() const { return !names_package && !tests_library() && name != "nvcc" && name != "python"; }
     // "wrong-result"
     std::string end_name() const;
 
     static Check ended(End how, Message what) { return {.end = how, .detail = std::move(what)}; }
+    static Check pass(Message what = {}) { return ended(End::passed, std::move(what)); }
 
     // Only the outcome travels: the parent knows what it asked for.
     Record outcome() const;

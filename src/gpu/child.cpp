@@ -8,44 +8,22 @@
 namespace cudafit::gpu {
 namespace {
 
+constexpr std::size_t longest_kept = std::size_t{1} << 20;
+
 // Sorts a child's output into records and other text.
-class Listener {
-public:
-    Listener(const Child& child, ChildEnd& end) : child_(child), end_(end) {}
-
-    void hear(Stream stream, std::string_view piece) {
-        std::string& pending = pending_.at(static_cast<std::size_t>(stream));
-        pending += piece;
-        const std::size_t whole = pending.size() > longest_kept ? pending.size() : pending.rfind('\n') + 1;
-        for (const auto line : split_lines(std::string_view(pending).substr(0, whole))) take_line(line);
-        pending.erase(0, whole);
+void take_line(std::string_view line, const Child& child, ChildEnd& end) {
+    const auto record = Record::from_line(line);
+    if (!record) {
+        end.output.append(line).append("\n");
+        if (end.output.size() > 2 * longest_kept) end.output.erase(0, longest_kept);
+    } else if (record->kind == "call") {
+        end.calls[record->small_number("gpu").value_or(-1)] = end.last_call = record->text("name");
+    } else if (record->kind == "done") {
+        end.how = ChildEnd::How::done;
+    } else if (child.on_record) {
+        child.on_record(*record);
     }
-
-    void finish() {
-        for (const auto& pending : pending_) end_.output += pending;
-    }
-
-private:
-    static constexpr std::size_t longest_kept = std::size_t{1} << 20;
-
-    void take_line(std::string_view line) {
-        const auto record = Record::from_line(line);
-        if (!record) {
-            end_.output.append(line).append("\n");
-            if (end_.output.size() > 2 * longest_kept) end_.output.erase(0, longest_kept);
-        } else if (record->kind == "call") {
-            end_.calls[record->small_number("gpu").value_or(-1)] = end_.last_call = record->text("name");
-        } else if (record->kind == "done") {
-            end_.how = ChildEnd::How::done;
-        } else if (child_.on_record) {
-            child_.on_record(*record);
-        }
-    }
-
-    const Child& child_;
-    ChildEnd& end_;
-    std::array<std::string, 2> pending_;
-};
+}
 
 }  // namespace
 
@@ -56,14 +34,18 @@ std::chrono::milliseconds call_limit() {
 
 ChildEnd run_reporting(const std::vector<std::string>& command, const Child& child) {
     ChildEnd end;
-    Listener listener(child, end);
-    const auto hear = [&](Stream stream, std::string_view piece) {
-        listener.hear(stream, piece);
+    std::array<std::string, 2> unfinished_lines;
+    const auto read = [&](Stream stream, std::string_view piece) {
+        std::string& pending = unfinished_lines.at(static_cast<std::size_t>(stream));
+        pending += piece;
+        const std::size_t whole = pending.size() > longest_kept ? pending.size() : pending.rfind('\n') + 1;
+        for (const auto line : split_lines(std::string_view(pending).substr(0, whole))) take_line(line, child, end);
+        pending.erase(0, whole);
         return child.await_exit || end.how != ChildEnd::How::done;
     };
     const auto outcome = run_captured(
-        {.command = command, .variables = child.variables, .silence_limit = child.silence_limit, .on_output = hear});
-    listener.finish();
+        {.command = command, .variables = child.variables, .silence_limit = child.silence_limit, .on_output = read});
+    for (const auto& pending : unfinished_lines) end.output += pending;
     if (!outcome || end.how == ChildEnd::How::done) return end;
     end.status = outcome->status;
     if (outcome->end == Outcome::End::timed_out) end.how = ChildEnd::How::hung;

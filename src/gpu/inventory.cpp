@@ -11,12 +11,6 @@
 namespace cudafit::gpu {
 namespace {
 
-// The APIs give 12.4 as 12040.
-std::optional<Version> cuda_version_of(std::optional<int> number) {
-    if (number.value_or(0) <= 0) return std::nullopt;
-    return Version{*number / 1000, *number % 1000 / 10};
-}
-
 Card card_from(const Record& record, const std::string& source) {
     Card card;
     card.ordinal = record.small_number("gpu");
@@ -59,7 +53,7 @@ public:
 
 private:
     ChildEnd run(const Record& job) {
-        Child child{.on_record = [this](const Record& record) { hear(record); }};
+        Child child{.on_record = [this](const Record& record) { take_record(record); }};
         child.variables["CUDA_CACHE_DISABLE"] = "1";
         // The test kernel is PTX, and programs that bring machine code run whatever these say.
         child.variables.erase("CUDA_DISABLE_PTX_JIT");
@@ -69,10 +63,7 @@ private:
 
     // The GPUs run the kernel side by side, so after a crash only running them apart tells whose it was.
     void blame_unfinished(const ChildEnd& end) {
-        std::vector<int> unfinished;
-        for (const Card& card : found_.cards) {
-            if (!is_among(*card.ordinal, finished_)) unfinished.push_back(*card.ordinal);
-        }
+        const auto unfinished = unfinished_;
         const bool retry = end.how == ChildEnd::How::crashed && unfinished.size() > 1;
         for (const int ordinal : unfinished) {
             ChildEnd own = retry ? run(Record{"list-cuda"}.set("gpu", ordinal)) : end;
@@ -82,7 +73,7 @@ private:
         }
     }
 
-    void hear(const Record& record) {
+    void take_record(const Record& record) {
         Driver& driver = found_.driver;
         if (record.kind == "library") {
             driver.library.path = record.text("path");
@@ -99,17 +90,18 @@ private:
             Card& card = found_.cards.emplace_back(card_from(record, "cuDeviceGet"));
             card.gpu.visible = true;
             card.cuda_memory_bytes = card.gpu.memory_bytes;
+            unfinished_.push_back(*card.ordinal);
         } else if (record.kind == "listed") {
             listed_ = true;
         } else if (const auto ordinal = record.small_number("gpu"); ordinal && *ordinal < std::ssize(found_.cards)) {
-            hear_of_card(record, found_.cards.at(*ordinal));
+            take_card_record(record, found_.cards.at(*ordinal));
         }
     }
 
-    void hear_of_card(const Record& record, Card& card) {
+    void take_card_record(const Record& record, Card& card) {
         if (record.kind == "kernel") {
             card.gpu.test_kernel = kernel_run_from(record);
-            finished_.push_back(*card.ordinal);
+            std::erase(unfinished_, *card.ordinal);
         } else if (record.kind == "peer") {
             card.peer_access[record.small_number("other").value_or(0)] = record.number("possible") == 1;
         } else if (record.kind == "properties") {
@@ -120,7 +112,7 @@ private:
 
     Inventory found_;
     bool listed_ = false;
-    std::vector<int> finished_;
+    std::vector<int> unfinished_;  // GPUs that have not reported on the test kernel
 };
 
 Inventory list_nvml(const Record& job, const std::function<void(const Inventory&)>& on_round = {}) {
@@ -197,14 +189,18 @@ void merge_cards(Inventory& inventory, std::vector<Card> managed) {
 
 }  // namespace
 
+std::optional<Version> cuda_version_of(std::optional<int> number) {
+    if (number.value_or(0) <= 0) return std::nullopt;
+    return Version{*number / 1000, *number % 1000 / 10};
+}
+
 Reading Card::property(const std::string& name) const {
     const auto found = properties.find(name);
     return found == properties.end() ? std::nullopt : Reading(found->second);
 }
 
 std::optional<int> Card::cores_per_multiprocessor() const {
-    if (!gpu.capability) return std::nullopt;
-    const auto* architecture = catalog::architecture_of(*gpu.capability);
+    const auto* architecture = gpu.capability ? catalog::architecture_of(*gpu.capability) : nullptr;
     return architecture != nullptr ? architecture->cores_per_sm : std::nullopt;
 }
 

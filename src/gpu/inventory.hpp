@@ -32,6 +32,10 @@ struct Inventory {
     std::vector<int> ordinals() const;
 };
 
+// The driver and NVML give 12.4 as 12040.
+std::optional<Version> cuda_version_of(std::optional<int> number);
+
+// Each includes `identity`. `details` are the properties and readings.
 enum class Inquiry { identity, test_kernel, details };
 
 // Asks the driver and NVML at once, each in its own child process.

@@ -51,8 +51,6 @@ std::vector<std::string> Readings::throttle_reasons() const {
     return reasons;
 }
 
-bool Readings::throttled_by(std::string_view reason) const { return is_among(reason, throttle_reasons()); }
-
 void Readings::write_to(Record& record) const {
     for (const auto& field : reading_fields()) record.set(field.name, this->*field.member);
     if (!processes) return;

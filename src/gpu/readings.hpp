@@ -18,6 +18,9 @@ struct GpuProcess {
     Reading memory_bytes;
 };
 
+// Bits of NVML's nvmlClocksThrottleReason. Heat has two: the driver's and the card's own.
+enum class Throttle { clock_setting = 0x2, power_cap = 0x4, slowdown = 0x8, thermal = 0x60, power_brake = 0x80 };
+
 // What NVML says of one GPU at one moment.
 struct Readings {
     Reading memory_total_bytes, memory_used_bytes;
@@ -35,7 +38,7 @@ struct Readings {
 
     // Why the clocks are held down: "power-cap", "thermal" and the like.
     std::vector<std::string> throttle_reasons() const;
-    bool throttled_by(std::string_view reason) const;
+    bool throttled_by(Throttle reason) const { return (throttle_mask.value_or(0) & static_cast<int>(reason)) != 0; }
 
     void write_to(Record& record) const;
     static Readings from(const Record& record);

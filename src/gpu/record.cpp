@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/strings.hpp"
+#include "core/base/variables.hpp"
 
 namespace cudafit::gpu {
 namespace {
@@ -16,10 +17,7 @@ Record& Record::set(const std::string& key, std::string_view value) {
     return *this;
 }
 
-std::string Record::text(const std::string& key) const {
-    const auto found = fields.find(key);
-    return found == fields.end() ? "" : found->second;
-}
+std::string Record::text(const std::string& key) const { return value_of(fields, key).value_or(""); }
 
 std::optional<std::int64_t> Record::number(const std::string& key) const { return parse_integer(text(key)); }
 

@@ -2,30 +2,26 @@
 
 #include <fmt/format.h>
 
+#include "core/base/lists.hpp"
 #include "system/encoding.hpp"
 
 namespace cudafit::gpu {
 namespace {
 
-// A signal as the shell's status, or Windows' exception code.
-std::string status_text(int status) {
-    return status >= 0 && status < 256 ? std::to_string(status)
-                                       : fmt::format("0x{:08X}", static_cast<unsigned>(status));
-}
-
 void take_abnormal_end(Check& check, const ChildEnd& end) {
     check.call = end.last_call;
     check.output = to_utf8(end.output);
-    const std::string place = end.last_call.empty() ? check.name : end.last_call;
+    const Argument call{"call", end.last_call.empty() ? check.name : end.last_call};
+    // A signal as the shell's status, or Windows' exception code.
+    const auto code = static_cast<unsigned>(end.status);
+    const Argument status{"status", code < 256 ? std::to_string(code) : fmt::format("0x{:08X}", code)};
     if (end.how == ChildEnd::How::hung) {
         check.end = Check::End::hung;
-        check.detail = {"gpu.hung", {{"call", place}}};
-    } else if (end.how == ChildEnd::How::crashed) {
-        check.end = Check::End::crashed;
-        check.detail = {"gpu.crashed", {{"call", place}, {"status", status_text(end.status)}}};
+        check.detail = {"gpu.hung", {call}};
     } else {
-        check.end = Check::End::failed;
-        check.detail = {"gpu.quit", {{"call", place}, {"status", status_text(end.status)}}};
+        const bool crashed = end.how == ChildEnd::How::crashed;
+        check.end = crashed ? Check::End::crashed : Check::End::failed;
+        check.detail = {crashed ? "gpu.crashed" : "gpu.quit", {call, status}};
     }
 }
 
@@ -63,10 +59,7 @@ std::vector<Check> follow_checks(std::vector<Check> plan, Child& child, const On
 }  // namespace
 
 std::vector<Check> plan_for(int ordinal, const std::vector<std::string>& names) {
-    std::vector<Check> plan;
-    plan.reserve(names.size());
-    for (const auto& name : names) plan.push_back({.name = name, .gpu = ordinal});
-    return plan;
+    return mapped(names, [&](const std::string& name) { return Check{.name = name, .gpu = ordinal}; });
 }
 
 std::vector<Check> peer_plan(const std::string& name, const std::vector<int>& ordinals) {
@@ -89,10 +82,6 @@ Check run_program_check(Check check, const std::vector<std::string>& command, Ch
                         const OnProgress& on_progress) {
     on_progress({check});
     return follow_checks({std::move(check)}, child, on_progress, [&] { return run_reporting(command, child); }).front();
-}
-
-void append(std::vector<Check>& checks, const std::vector<Check>& more) {
-    checks.insert(checks.end(), more.begin(), more.end());
 }
 
 }  // namespace cudafit::gpu

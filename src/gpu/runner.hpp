@@ -30,7 +30,4 @@ std::vector<Check> run_checks(std::vector<Check> plan, Record settings, Child ch
 Check run_program_check(Check check, const std::vector<std::string>& command, Child child,
                         const OnProgress& on_progress);
 
-// Adds to `checks`.
-void append(std::vector<Check>& checks, const std::vector<Check>& more);
-
 }  // namespace cudafit::gpu

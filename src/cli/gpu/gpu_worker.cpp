@@ -1,6 +1,5 @@
 #include "cli/command.hpp"
 #include "gpu/child.hpp"
-#include "gpu/worker/jobs.hpp"
 
 namespace cudafit::cli {
 namespace {

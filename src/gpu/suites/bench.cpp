@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/table.hpp"
 #include "gpu/suites/installed_libraries.hpp"
@@ -17,17 +18,12 @@ bool has_tensor_cores(const Gpu& gpu) {
 }
 
 std::vector<Check> bench_plan(const Card& card, bool baseline) {
-    std::vector<std::string> names{"host-to-device",
-                                   "device-to-host",
-                                   "host-to-device-pageable",
-                                   "device-to-host-pageable",
-                                   "device-local",
-                                   "launch-latency",
-                                   "fp32",
-                                   "fp64",
-                                   "cublas-fp32"};
-    if (baseline) names.insert(std::ranges::find(names, "fp64"), "fp32-baseline");
-    if (card.gpu.capability >= Capability{8, 0}) names.insert(names.end(), {"cublas-tf32", "cublas-bf16"});
+    std::vector<std::string> names{"host-to-device", "device-to-host", "host-to-device-pageable",
+                                   "device-to-host-pageable"};
+    append(names, {"device-local", "launch-latency", "fp32"});
+    if (baseline) names.emplace_back("fp32-baseline");
+    append(names, {"fp64", "cublas-fp32"});
+    if (card.gpu.capability >= Capability{8, 0}) append(names, {"cublas-tf32", "cublas-bf16"});
     if (has_tensor_cores(card.gpu)) names.emplace_back("cublas-fp16");
     return plan_for(*card.ordinal, names);
 }
@@ -49,19 +45,14 @@ Reading local_copy_peak(const Card& card) {
     return clock && bits ? Reading(*clock * 1000 * *bits / 8) : std::nullopt;
 }
 
-Reading tensor_operations_per_clock(const Card& card) {
-    const auto* row =
-        catalog::table("gpu/tensor_cores").find("capability", card.gpu.capability.value_or(Capability{}).text());
-    if (row == nullptr) return {};
-    return row->number(contains(card.gpu.name, "GeForce") ? "geforce_operations" : "operations");
-}
-
 // On one multiprocessor, counting a fused multiply-add as two.
 std::optional<double> operations_per_clock(const std::string& name, const Card& card) {
     if (is_among(name, std::array{"cublas-tf32", "cublas-fp16", "cublas-bf16"})) {
-        const auto operations = tensor_operations_per_clock(card);
-        return operations ? std::optional(static_cast<double>(*operations) / (name == "cublas-tf32" ? 2 : 1))
-                          : std::nullopt;
+        const auto capability = card.gpu.capability.value_or(Capability{}).text();
+        const auto* row = catalog::table("gpu/tensor_cores").find("capability", capability);
+        const char* column = contains(card.gpu.name, "GeForce") ? "geforce_operations" : "operations";
+        const auto operations = row != nullptr ? row->number(column) : std::nullopt;
+        return operations ? std::optional(*operations / (name == "cublas-tf32" ? 2.0 : 1.0)) : std::nullopt;
     }
     const auto cores = card.cores_per_multiprocessor();
     const auto slowdown = name == "fp64" ? card.property("fp32_to_fp64_ratio").value_or(0) : 1;
@@ -85,25 +76,21 @@ Reading unchecked_peak(const Check& measurement, const Card& card) {
 }  // namespace
 
 const Check* BenchResults::find(int ordinal, std::string_view name) const {
-    const auto found = std::ranges::find_if(
-        measurements, [&](const Check& check) { return check.gpu == ordinal && check.name == name; });
-    return found != measurements.end() && found->passed() ? &*found : nullptr;
+    const Check* found =
+        find_first(measurements, [&](const Check& check) { return check.gpu == ordinal && check.name == name; });
+    return found != nullptr && found->passed() ? found : nullptr;
 }
 
 BenchResults run_bench(const Inventory& inventory, const Snapshot& snapshot, bool baseline,
                        const OnProgress& on_progress) {
-    Record settings;
-    Child child;
-    offer_libraries(snapshot, settings, child);
     BenchResults results;
-    std::vector<int> sound;
+    std::vector<int> healthy;
     for (const int ordinal : inventory.ordinals()) {
-        const auto measured =
-            run_checks(bench_plan(inventory.cards.at(ordinal), baseline), settings, child, on_progress);
-        append(results.measurements, measured);
-        if (results.find(ordinal, "device-local") != nullptr) sound.push_back(ordinal);
+        const auto plan = bench_plan(inventory.cards.at(ordinal), baseline);
+        append(results.measurements, run_checks_with_libraries(plan, snapshot, {}, on_progress));
+        if (results.find(ordinal, "device-local") != nullptr) healthy.push_back(ordinal);
     }
-    append(results.measurements, run_checks(peer_plan("peer", sound), {}, {}, on_progress));
+    append(results.measurements, run_checks(peer_plan("peer", healthy), {}, {}, on_progress));
     std::ranges::stable_sort(results.measurements, {}, &Check::gpu);
     results.cpu = measure_cpu_rate();
     return results;

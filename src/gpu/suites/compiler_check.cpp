@@ -1,4 +1,4 @@
-#include "gpu/suites/compiler_check.hpp"
+#include "gpu/suites/program_checks.hpp"
 
 #include <fmt/format.h>
 
@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/base/data_files.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "system/encoding.hpp"
@@ -28,7 +29,7 @@ Result<std::string> make_private_folder() {
 Check run_compiler(const std::vector<std::string>& command) {
     const auto outcome = run_captured({.command = command, .time_limit = 12 * call_limit()});
     if (!outcome) return Check::ended(Check::End::failed, outcome.error());
-    if (outcome->succeeded()) return {.end = Check::End::passed};
+    if (outcome->succeeded()) return Check::pass();
     const bool hung = outcome->end == Outcome::End::timed_out;
     return {.end = hung ? Check::End::hung : Check::End::failed,
             .detail = hung ? Message{"gpu.hung", {{"call", "nvcc"}}}
@@ -40,20 +41,16 @@ Check run_compiler(const std::vector<std::string>& command) {
 
 CompilerCheck::CompilerCheck(const Snapshot& snapshot, const Inventory& inventory) {
     const Toolkit* toolkit = snapshot.selected_toolkit();
-    if (toolkit == nullptr || toolkit->nvcc.empty()) {
-        reason_to_skip_ = Message{"gpu.not-installed"};
-        return;
-    }
-    const Compiler* host = snapshot.compiler_for(*toolkit);
+    const bool installed = toolkit != nullptr && !toolkit->nvcc.empty();
+    const Compiler* host = installed ? snapshot.compiler_for(*toolkit) : nullptr;
     if (host == nullptr) {
-        reason_to_skip_ = Message{"gpu.no-host-compiler"};
+        reason_to_skip_ = Message{installed ? "gpu.no-host-compiler" : "gpu.not-installed"};
         return;
     }
     nvcc_ = {toolkit->nvcc};
     version_ = toolkit->version ? toolkit->version->text() : "";
     // Outside a developer prompt, nvcc cannot find Visual Studio's compiler by itself.
-    if (on_windows && !find_program("cl", current_variables()))
-        nvcc_.insert(nvcc_.end(), {"-ccbin", parent_path(host->path)});
+    if (on_windows && !find_program("cl", current_variables())) append(nvcc_, {"-ccbin", parent_path(host->path)});
 
     const auto written = make_private_folder().and_then([this](const std::string& folder) {
         folder_ = folder;
@@ -81,10 +78,9 @@ std::string CompilerCheck::program_for(Capability capability) const {
 }
 
 Check CompilerCheck::compile(Capability capability) const {
-    auto command = nvcc_;
-    command.insert(command.end(), {join_path(folder_, "square.cu"), "-o", program_for(capability)});
     const std::string target = fmt::format("sm_{}", capability.number());
-    command.push_back("-arch=" + target);
+    auto command = nvcc_;
+    append(command, {join_path(folder_, "square.cu"), "-o", program_for(capability), "-arch=" + target});
     Check check = run_compiler(command);
     if (check.passed()) check.detail = {"gpu.nvcc-passed", {{"version", version_}, {"target", target}}};
     if (!contains(check.output, "nvcc fatal") || !contains(check.output, "architecture")) return check;

@@ -1,5 +1,3 @@
-#include "gpu/suites/cpu_rate.hpp"
-
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -9,6 +7,7 @@
 #include <vector>
 
 #include "gpu/kernels/values.hpp"
+#include "gpu/suites/bench.hpp"
 #include "system/parallel.hpp"
 
 namespace cudafit::gpu {

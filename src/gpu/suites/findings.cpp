@@ -1,39 +1,15 @@
 #include "gpu/suites/findings.hpp"
 
-#include <array>
 #include <cmath>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/model/driver_errors.hpp"
 
 namespace cudafit::gpu {
 namespace {
 
-constexpr std::array own_checks{"context",
-                                "compilation",
-                                "copies",
-                                "memory",
-                                "arithmetic",
-                                "matrix-product",
-                                "peer-copy",
-                                "stress",
-                                "host-to-device",
-                                "device-to-host",
-                                "host-to-device-pageable",
-                                "device-to-host-pageable",
-                                "device-local",
-                                "peer",
-                                "launch-latency",
-                                "fp32",
-                                "fp32-baseline",
-                                "fp64"};
-
-bool is_library_check(const Check& check) { return check.name.starts_with("cublas") || check.name == "cudnn"; }
-
 Fix advice(const std::string& key) { return {.summary = Message{key}}; }
-Fix run_cudafit_check() {
-    return {.summary = Message{"gpu.fix-check"}, .actions = {Manual::run({"cudafit", "check"})}};
-}
 
 struct Cause {
     FindingId id{};
@@ -59,9 +35,10 @@ Cause cause_of_failed_call(const Check& check) {
 }
 
 Cause cause_of(const Check& check) {
-    const bool own = is_among(check.name, own_checks);
-    const Fix for_fault = own ? advice("gpu.fix-restart") : run_cudafit_check();
-    const Fix for_error = own ? advice(check.peer ? "gpu.fix-peer" : "gpu.fix-hardware") : run_cudafit_check();
+    const bool own = check.tests_gpu();
+    const Fix run_check{.summary = Message{"gpu.fix-check"}, .actions = {Manual::run({"cudafit", "check"})}};
+    const Fix for_fault = own ? advice("gpu.fix-restart") : run_check;
+    const Fix for_error = own ? advice(check.peer ? "gpu.fix-peer" : "gpu.fix-hardware") : run_check;
     switch (check.end) {
         case Check::End::wrong_result: return {FindingId::gpu_wrong_result, "gpu.found-wrong", for_error};
         case Check::End::nan: return {FindingId::gpu_nan_result, "gpu.found-nan", for_error};
@@ -74,9 +51,8 @@ Cause cause_of(const Check& check) {
         default: break;
     }
     if (own) return cause_of_failed_call(check);
-    if (is_library_check(check)) return {FindingId::library_test_failed, "gpu.found-failed", for_fault};
-    return {check.name == "nvcc" ? FindingId::nvcc_test_failed : FindingId::framework_test_failed, "gpu.found-failed",
-            for_fault};
+    const auto program = check.names_package ? FindingId::framework_test_failed : FindingId::nvcc_test_failed;
+    return {check.tests_library() ? FindingId::library_test_failed : program, "gpu.found-failed", for_fault};
 }
 
 // A traceback ends with its point; a compiler starts with it.
@@ -84,24 +60,22 @@ std::string telling_line(const Check& check) {
     auto lines = split_lines(check.output);
     std::erase_if(lines, [](std::string_view line) { return trim(line).empty() || line.starts_with(' '); });
     if (check.name != "nvcc") std::ranges::reverse(lines);
-    const auto error =
-        std::ranges::find_if(lines, [](std::string_view line) { return contains(lower(line), "error"); });
     if (lines.empty()) return "";
+    const auto* error = find_first(lines, [](std::string_view line) { return contains(lower(line), "error"); });
     constexpr std::size_t longest = 400;
-    return std::string((error == lines.end() ? lines.front() : *error).substr(0, longest));
+    return std::string((error == nullptr ? lines.front() : *error).substr(0, longest));
 }
 
-Finding about(const Card& card, FindingId id, Severity severity, const std::string& key) {
+Finding warning_about(const Card& card, FindingId id, const std::string& key, Fix fix) {
     return {.id = id,
-            .severity = severity,
+            .severity = Severity::warning,
             .layer = Layer::gpu,
             .subject = card.gpu.name,
-            .message = {key, {{"gpu", title_of(card)}}}};
+            .message = {key, {{"gpu", title_of(card)}}},
+            .fixes = {std::move(fix)}};
 }
 
-Evidence share_evidence(const Check& check, double share) {
-    return Evidence::found({"gpu.share-of-peak", {{"check", title_of(check)}, {"percent", std::lround(share * 100)}}});
-}
+void add_found(Finding& finding, Message text) { finding.evidence.push_back(Evidence::found(std::move(text))); }
 
 Message link_text(Reading generation, Reading width) {
     return {"gpu.link", {{"generation", generation.value_or(0)}, {"width", width.value_or(0)}}};
@@ -114,46 +88,39 @@ std::optional<Finding> link_finding(const Check& copy, const Card& card) {
     const auto lost_generations = std::clamp<std::int64_t>(*link.max_link_generation - *link.link_generation, 0, 8);
     const auto loss = *link.max_link_width / *link.link_width << lost_generations;
     if (loss < 2) return std::nullopt;
-    Finding finding = about(card, FindingId::pcie_link_narrow, loss > 2 ? Severity::warning : Severity::note,
-                            "gpu.found-narrow-link");
-    finding.evidence = {Evidence::found({"gpu.link-under-load",
-                                         {{"link", link_text(link.link_generation, link.link_width)},
-                                          {"possible", link_text(link.max_link_generation, link.max_link_width)}}}),
-                        Evidence::note(Message{"gpu.link-remark"})};
-    if (loss > 2) finding.fixes = {advice("gpu.fix-link")};
+    Finding finding = warning_about(card, FindingId::pcie_link_narrow, "gpu.found-narrow-link", advice("gpu.fix-link"));
+    const Message possible = link_text(link.max_link_generation, link.max_link_width);
+    add_found(finding, {"gpu.link-under-load",
+                        {{"link", link_text(link.link_generation, link.link_width)}, {"possible", possible}}});
+    finding.evidence.push_back(Evidence::note(Message{"gpu.link-remark"}));
+    if (loss > 2) return finding;
+    finding.severity = Severity::note;
+    finding.fixes.clear();
     return finding;
 }
 
 // Before the measurements began. A desktop alone stays below this.
 bool is_busy(const Card& card) { return card.readings.load_percent >= 40; }
 
-std::optional<Finding> sharing_finding(const Card& card) {
-    if (!is_busy(card)) return std::nullopt;
-    Finding finding = about(card, FindingId::gpu_busy, Severity::warning, "gpu.found-busy");
-    finding.evidence = {Evidence::found({"gpu.load-before", {{"percent", *card.readings.load_percent}}})};
+Finding sharing_finding(const Card& card) {
+    Finding finding = warning_about(card, FindingId::gpu_busy, "gpu.found-busy", advice("gpu.fix-busy"));
+    add_found(finding, {"gpu.load-before", {{"percent", *card.readings.load_percent}}});
     auto processes = card.readings.processes.value_or(std::vector<GpuProcess>{});
     std::ranges::stable_sort(processes, std::greater<>{}, &GpuProcess::memory_bytes);
     processes.resize(std::min<std::size_t>(processes.size(), 3));
-    for (const GpuProcess& process : processes) {
-        finding.evidence.push_back(Evidence::found({"gpu.process", {{"pid", process.pid}, {"name", process.name}}}));
-    }
-    finding.fixes = {advice("gpu.fix-busy")};
+    for (const auto& user : processes) add_found(finding, {"gpu.process", {{"pid", user.pid}, {"name", user.name}}});
     return finding;
 }
 
-Finding clock_finding(const Check& check, const Card& card) {
-    const Readings& readings = check.readings;
-    Finding finding = about(card, FindingId::gpu_throttled, Severity::warning, "gpu.found-throttled");
+Finding clock_finding(const Readings& now, const Card& card) {
+    const Fix fix = advice(now.throttled_by(Throttle::thermal) ? "gpu.fix-cooling" : "gpu.fix-power");
+    Finding finding = warning_about(card, FindingId::gpu_throttled, "gpu.found-throttled", fix);
     std::vector<Message> reasons;
-    for (const auto& reason : readings.throttle_reasons()) reasons.emplace_back("gpu.throttle-" + reason);
-    finding.evidence = {Evidence::found({"gpu.throttled-by", {{"reasons", reasons}}})};
-    if (readings.clock_mhz && readings.max_clock_mhz) {
-        finding.evidence.push_back(Evidence::found(
-            {"gpu.clock-under-load", {{"clock", *readings.clock_mhz}, {"most", *readings.max_clock_mhz}}}));
-    }
-    if (readings.temperature_c)
-        finding.evidence.push_back(Evidence::found({"gpu.celsius", {{"degrees", *readings.temperature_c}}}));
-    finding.fixes = {advice(readings.throttled_by("thermal") ? "gpu.fix-cooling" : "gpu.fix-power")};
+    for (const auto& reason : now.throttle_reasons()) reasons.emplace_back("gpu.throttle-" + reason);
+    add_found(finding, {"gpu.throttled-by", {{"reasons", reasons}}});
+    if (now.clock_mhz && now.max_clock_mhz)
+        add_found(finding, {"gpu.clock-under-load", {{"clock", *now.clock_mhz}, {"most", *now.max_clock_mhz}}});
+    if (now.temperature_c) add_found(finding, {"gpu.celsius", {{"degrees", *now.temperature_c}}});
     return finding;
 }
 
@@ -167,22 +134,20 @@ double least_share(const std::string& name, const Card& card) {
 
 // The likeliest reason for a low rate that the readings show.
 Finding slowness_finding(const Check& slow, const Card& card) {
-    if (auto shared = sharing_finding(card)) return *shared;
-    const Readings& readings = slow.readings;
-    const bool held_down = readings.throttled_by("power-cap") || readings.throttled_by("clock-setting");
+    if (is_busy(card)) return sharing_finding(card);
     if (auto throttled = throttling_finding(slow, card)) return *throttled;
-    if (held_down) return clock_finding(slow, card);
-    Finding finding = about(card, FindingId::gpu_slow, Severity::warning, "gpu.found-slow");
-    finding.fixes = {advice(slow.name == "fp32" || slow.name == "device-local" ? "gpu.fix-slow" : "gpu.fix-slow-copy")};
-    return finding;
+    if (slow.readings.throttled_by(Throttle::power_cap) || slow.readings.throttled_by(Throttle::clock_setting))
+        return clock_finding(slow.readings, card);
+    const Fix fix = advice(slow.name == "fp32" || slow.name == "device-local" ? "gpu.fix-slow" : "gpu.fix-slow-copy");
+    return warning_about(card, FindingId::gpu_slow, "gpu.found-slow", fix);
 }
 
 }  // namespace
 
 Message title_of(const Check& check) {
     if (check.peer) return {"gpu.check-peer-to", {{"peer", *check.peer}}};
-    const bool named = is_among(check.name, own_checks) || is_library_check(check) || check.name == "python";
-    return named ? Message{"gpu.check-" + check.name} : Message::verbatim(check.name);
+    if (check.names_package || check.name == "nvcc") return Message::verbatim(check.name);
+    return Message{"gpu.check-" + check.name};
 }
 
 Message title_of(const Card& card) {
@@ -192,34 +157,32 @@ Message title_of(const Card& card) {
 
 Finding failure_finding(const Check& check, const Card& card) {
     const Cause cause = cause_of(check);
-    const bool own = is_among(check.name, own_checks);
     Finding finding{.id = cause.id,
-                    .layer = own ? Layer::gpu : Layer::program,
-                    .subject = own ? card.gpu.name : check.name,
+                    .layer = check.tests_gpu() ? Layer::gpu : Layer::program,
+                    .subject = check.tests_gpu() ? card.gpu.name : check.name,
                     .message = {cause.message, {{"gpu", title_of(card)}, {"check", title_of(check)}}},
                     .evidence = {Evidence::found(check.detail)},
                     .fixes = {cause.fix}};
     const std::string line = telling_line(check);
-    if (!line.empty() && line != check.detail.argument("reason"))
-        finding.evidence.push_back(Evidence::found(Message::verbatim(line)));
+    if (!line.empty() && line != check.detail.argument("reason")) add_found(finding, Message::verbatim(line));
     return finding;
 }
 
 std::optional<Finding> ecc_finding(const Card& card) {
     const auto count = card.readings.ecc_uncorrected_errors.value_or(0);
     if (count == 0) return std::nullopt;
-    Finding finding = about(card, FindingId::gpu_memory_errors, Severity::warning, "gpu.found-ecc");
+    const Fix fix{.summary = Message{"gpu.fix-ecc"}, .actions = {Manual::run({"cudafit", "test", "--memory", "all"})}};
+    Finding finding = warning_about(card, FindingId::gpu_memory_errors, "gpu.found-ecc", fix);
     finding.evidence = {Evidence::found({"gpu.ecc-count", {{"count", count}}}, "NVML")};
-    finding.fixes = {
-        {.summary = Message{"gpu.fix-ecc"}, .actions = {Manual::run({"cudafit", "test", "--memory", "all"})}}};
     return finding;
 }
 
 // Running at the power limit is how every card behaves under full load, and is not counted.
 std::optional<Finding> throttling_finding(const Check& check, const Card& card) {
-    const auto held_by = [&](const char* reason) { return check.readings.throttled_by(reason); };
-    if (!std::ranges::any_of(std::array{"thermal", "hardware-slowdown", "power-brake"}, held_by)) return std::nullopt;
-    return clock_finding(check, card);
+    for (const Throttle reason : {Throttle::thermal, Throttle::slowdown, Throttle::power_brake}) {
+        if (check.readings.throttled_by(reason)) return clock_finding(check.readings, card);
+    }
+    return std::nullopt;
 }
 
 std::vector<Finding> speed_findings(const BenchResults& results, const Card& card) {
@@ -229,7 +192,8 @@ std::vector<Finding> speed_findings(const BenchResults& results, const Card& car
         const auto share = check != nullptr ? share_of_peak(*check, card) : std::nullopt;
         if (!share || *share >= least_share(name, card)) continue;
         if (findings.empty()) findings.push_back(slowness_finding(*check, card));
-        findings.front().evidence.push_back(share_evidence(*check, *share));
+        const auto percent = std::lround(*share * 100);
+        add_found(findings.front(), {"gpu.share-of-peak", {{"check", title_of(*check)}, {"percent", percent}}});
     }
     if (const Check* copy = results.find(*card.ordinal, "host-to-device")) {
         if (auto narrow = link_finding(*copy, card)) findings.push_back(*narrow);

@@ -1,41 +1,17 @@
-#include "gpu/suites/framework_checks.hpp"
-
-#include <algorithm>
-
 #include "core/base/data_files.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/catalog/libraries.hpp"
+#include "core/catalog/table.hpp"
+#include "gpu/suites/program_checks.hpp"
 
 namespace cudafit::gpu {
 namespace {
 
-struct Framework {
-    std::string module;
-    std::vector<std::string> packages;  // a final "*" matches any ending; the first that is installed counts
-    bool usually_cpu_only = false;      // so that a build without GPU code is no failure
-};
-
-const std::vector<Framework>& known_frameworks() {
-    static const std::vector<Framework> frameworks{
-        {"torch", {"torch"}},
-        {"tensorflow", {"tensorflow-gpu", "tensorflow", "tf-nightly"}},
-        {"jax", {"jax"}},
-        {"cupy", {"cupy", "cupy-cuda*"}},
-        {"paddle", {"paddlepaddle-gpu", "paddlepaddle"}},
-        {"onnxruntime", {"onnxruntime-gpu", "onnxruntime"}, true},
-        {"cv2", {"opencv-contrib-python*", "opencv-python*"}, true},
-        {"llama_cpp", {"llama-cpp-python"}, true},
-    };
-    return frameworks;
-}
-
-const Package* package_of(const Framework& framework, const PythonEnvironment& environment) {
-    for (const std::string_view pattern : framework.packages) {
-        const auto matches = [pattern](const Package& package) {
-            return catalog::matches_pattern(package.name, pattern);
-        };
-        const auto found = std::ranges::find_if(environment.packages, matches);
-        if (found != environment.packages.end()) return &*found;
+const Package* package_of(const catalog::Row& framework, const PythonEnvironment& environment) {
+    for (const auto& pattern : framework.list("packages")) {
+        const auto matches = [&](const Package& package) { return catalog::matches_pattern(package.name, pattern); };
+        if (const Package* found = find_first(environment.packages, matches)) return found;
     }
     return nullptr;
 }
@@ -59,19 +35,21 @@ Child interpreter_child(const PythonEnvironment& environment) {
 
 std::vector<Check> check_frameworks(const PythonEnvironment& environment, int ordinal, const OnProgress& on_progress) {
     std::vector<Check> checks;
-    for (const Framework& framework : known_frameworks()) {
+    const catalog::Table frameworks(asset("programs/frameworks.tsv"));
+    for (const auto& framework : frameworks) {
         const Package* package = package_of(framework, environment);
         if (package == nullptr) continue;
-        const Check planned{.name = package->name, .gpu = ordinal, .detail = Message{"gpu.cpu-only-package"}};
-        const bool for_gpu =
-            !framework.usually_cpu_only || package->gpu_build == true || package->name.ends_with("-gpu");
-        const std::vector<std::string> command{environment.interpreter, "-c",
-                                               std::string(asset("programs/frameworks.py")), framework.module,
-                                               std::to_string(ordinal)};
-        checks.push_back(for_gpu ? run_program_check(planned, command, interpreter_child(environment), on_progress)
-                                 : planned);
+        Check check{.name = package->name, .gpu = ordinal, .names_package = true};
+        check.detail = Message{"gpu.cpu-only-package"};
+        if (!framework.yes("usually_cpu_only") || package->gpu_build == true || package->name.ends_with("-gpu")) {
+            const std::vector<std::string> command{environment.interpreter, "-c",
+                                                   std::string(asset("programs/frameworks.py")),
+                                                   framework.text("module"), std::to_string(ordinal)};
+            check = run_program_check(check, command, interpreter_child(environment), on_progress);
+        }
+        checks.push_back(check);
     }
-
+    if (checks.empty()) checks.push_back({.name = "python", .gpu = ordinal, .detail = Message{"gpu.no-framework"}});
     return checks;
 }
 

@@ -4,16 +4,16 @@
 #include <vector>
 
 #include "core/model/snapshot.hpp"
-#include "gpu/child.hpp"
+#include "gpu/runner.hpp"
 
 namespace cudafit::gpu {
 
-// The file names that releases of these libraries have on this system, newest first.
-std::vector<std::string> cublas_names();
-std::vector<std::string> cudnn_names();
+// The file names that releases of "cublas" or "cudnn" have on this system, newest first.
+std::vector<std::string> library_names(const std::string& library);
 
-// Names the cuBLAS and cuDNN to use in the job, the selected toolkit's if it has them, and lets the child find the
+// As run_checks, with the selected toolkit's cuBLAS and cuDNN if it has them, else others of the snapshot, and with the
 // libraries that those need. Without one the child asks the system's loader.
-void offer_libraries(const Snapshot& snapshot, Record& job, Child& child);
+std::vector<Check> run_checks_with_libraries(std::vector<Check> plan, const Snapshot& snapshot, Child child,
+                                             const OnProgress& on_progress);
 
 }  // namespace cudafit::gpu

@@ -1,11 +1,11 @@
 #include "gpu/suites/self_test.hpp"
 
 #include <algorithm>
-#include <mutex>
 
-#include "gpu/suites/compiler_check.hpp"
-#include "gpu/suites/framework_checks.hpp"
+#include "core/base/lists.hpp"
+#include "core/base/strings.hpp"
 #include "gpu/suites/installed_libraries.hpp"
+#include "gpu/suites/program_checks.hpp"
 #include "system/parallel.hpp"
 
 namespace cudafit::gpu {
@@ -18,116 +18,76 @@ bool can_host_several_processes(const Card& card) {
     return card.property("compute_mode") == 0 && total - card.readings.memory_used_bytes.value_or(0) >= enough;
 }
 
-class SelfTest {
-public:
-    SelfTest(const Inventory& inventory, const Snapshot& snapshot, const TestWishes& wishes,
-             const OnProgress& on_progress)
-        : inventory_(inventory), snapshot_(snapshot), wishes_(wishes), on_progress_(on_progress) {}
+std::vector<Check> on_all_at_once(const std::vector<int>& ordinals,
+                                  const std::function<std::vector<Check>(int)>& work) {
+    std::vector<std::vector<Check>> results(ordinals.size());
+    for_each_index(
+        ordinals.size(), [&](std::size_t index) { results[index] = work(ordinals[index]); }, ordinals.size());
+    std::vector<Check> checks;
+    for (const auto& result : results) append(checks, result);
+    return checks;
+}
 
-    std::vector<Check> run() {
-        const auto all = inventory_.ordinals();
-        test_cards();
-        append(checks_, run_checks(peer_plan("peer-copy", sound_ordinals()), {}, {.await_exit = true}, on_progress_));
-        if (all.size() == 1) checks_.push_back({.name = "peer-copy", .detail = Message{"gpu.only-one"}});
-        if (wishes_.environment != nullptr) {
-            for (const int ordinal : all) append(checks_, test_frameworks(ordinal));
-        }
-        if (wishes_.stress_seconds) on_each(all, [this](int ordinal) { return stress(ordinal); });
-        std::ranges::stable_sort(checks_, {}, &Check::gpu);
-        return checks_;
-    }
+// A GPU that failed by itself would only fail again in every library, or hang each for minutes.
+std::vector<Check> skipped_after_failure(std::vector<Check> plan) {
+    for (Check& check : plan) check.detail = Message{"gpu.after-failure"};
+    return plan;
+}
 
-private:
-    // The compiler's temporary folder is gone before the long checks, which are often ended with Ctrl-C.
-    void test_cards() {
-        const CompilerCheck compiler(snapshot_, inventory_);
-        on_each(inventory_.ordinals(), [&](int ordinal) { return test_card(inventory_.cards.at(ordinal), compiler); });
-    }
+// The card by itself, then with cuBLAS, cuDNN and nvcc.
+std::vector<Check> test_card(const Card& card, const Snapshot& snapshot, const CompilerCheck& compiler,
+                             Reading memory_bytes, const OnProgress& on_progress) {
+    const bool side_by_side = can_host_several_processes(card);
+    Child child{.await_exit = memory_bytes || !side_by_side};
+    child.variables["CUDA_CACHE_DISABLE"] = "1";
+    auto checks =
+        plan_for(*card.ordinal, {"context", "compilation", "copies", "memory", "arithmetic", "matrix-product"});
+    checks = run_checks(checks, Record{}.set("memory_bytes", memory_bytes), child, on_progress);
 
-    void on_each(const std::vector<int>& ordinals, const std::function<std::vector<Check>(int)>& work) {
-        std::vector<std::vector<Check>> results(ordinals.size());
-        for_each_index(
-            ordinals.size(), [&](std::size_t index) { results[index] = work(ordinals[index]); }, ordinals.size());
-        for (const auto& result : results) append(checks_, result);
-    }
-
-    // A GPU that failed by itself would only fail again in every library, or hang each for minutes.
-    bool is_sound(int ordinal) const {
-        const std::scoped_lock lock(marking_);
-        return std::ranges::find(unsound_, ordinal) == unsound_.end();
-    }
-
-    std::vector<int> sound_ordinals() const {
-        auto ordinals = inventory_.ordinals();
-        std::erase_if(ordinals, [this](int ordinal) { return !is_sound(ordinal); });
-        return ordinals;
-    }
-
-    static std::vector<Check> skipped(int ordinal, const std::vector<std::string>& names) {
-        auto checks = plan_for(ordinal, names);
-        for (Check& check : checks) check.detail = Message{"gpu.after-failure"};
-        return checks;
-    }
-
-    std::vector<Check> test_card(const Card& card, const CompilerCheck& compiler) {
-        const int ordinal = *card.ordinal;
-
-        const bool roomy = can_host_several_processes(card);
-        Child child{.await_exit = wishes_.memory_bytes || !roomy};
-        child.variables["CUDA_CACHE_DISABLE"] = "1";
-        auto checks = run_checks(
-            plan_for(ordinal, {"context", "compilation", "copies", "memory", "arithmetic", "matrix-product"}),
-            Record{}.set("memory_bytes", wishes_.memory_bytes), child, on_progress_);
-        if (std::ranges::any_of(checks, &Check::went_wrong)) {
-            const std::scoped_lock lock(marking_);
-            unsound_.push_back(ordinal);
-            append(checks, skipped(ordinal, {"cublas", "cudnn", "nvcc"}));
-            return checks;
-        }
-        std::vector<Check> installed = plan_for(ordinal, {"cublas", "cudnn", "nvcc"});
-        const auto test_installed = [&](std::size_t index) {
-            Check& check = installed[index];
-            check = check.name == "nvcc" ? compiler.run(card, on_progress_) : test_library(check, roomy);
-        };
-        for_each_index(installed.size(), test_installed, roomy ? installed.size() : 1);
-        append(checks, installed);
-        return checks;
-    }
-
-    Check test_library(const Check& planned, bool roomy) const {
-        Record settings;
-        Child child{.await_exit = !roomy};
-        offer_libraries(snapshot_, settings, child);
-        return run_checks({planned}, settings, child, on_progress_).front();
-    }
-
-    std::vector<Check> test_frameworks(int ordinal) const {
-        if (!is_sound(ordinal)) return skipped(ordinal, {"python"});
-        auto checks = check_frameworks(*wishes_.environment, ordinal, on_progress_);
-        if (checks.empty()) checks.push_back({.name = "python", .gpu = ordinal, .detail = Message{"gpu.no-framework"}});
-        return checks;
-    }
-
-    std::vector<Check> stress(int ordinal) const {
-        if (!is_sound(ordinal)) return skipped(ordinal, {"stress"});
-        return run_checks(plan_for(ordinal, {"stress"}), Record{}.set("seconds", wishes_.stress_seconds), {},
-                          on_progress_);
-    }
-
-    const Inventory& inventory_;
-    const Snapshot& snapshot_;
-    const TestWishes& wishes_;
-    const OnProgress& on_progress_;
-    std::vector<Check> checks_;
-    mutable std::mutex marking_;
-    std::vector<int> unsound_;
-};
+    auto installed = plan_for(*card.ordinal, {"cublas", "cudnn", "nvcc"});
+    const auto test_installed = [&](std::size_t index) {
+        Check& check = installed[index];
+        check = check.tests_library()
+                    ? run_checks_with_libraries({check}, snapshot, {.await_exit = !side_by_side}, on_progress).front()
+                    : compiler.run(card, on_progress);
+    };
+    const bool failed = std::ranges::any_of(checks, &Check::went_wrong);
+    if (!failed) for_each_index(installed.size(), test_installed, side_by_side ? installed.size() : 1);
+    append(checks, failed ? skipped_after_failure(installed) : installed);
+    return checks;
+}
 
 }  // namespace
 
 std::vector<Check> run_self_test(const Inventory& inventory, const Snapshot& snapshot, const TestWishes& wishes,
                                  const OnProgress& on_progress) {
-    return SelfTest(inventory, snapshot, wishes, on_progress).run();
+    const auto all = inventory.ordinals();
+    std::optional<CompilerCheck> compiler(std::in_place, snapshot, inventory);
+    auto checks = on_all_at_once(all, [&](int ordinal) {
+        return test_card(inventory.cards.at(ordinal), snapshot, *compiler, wishes.memory_bytes, on_progress);
+    });
+    // Its temporary folder goes before the long checks, which are often ended with Ctrl-C.
+    compiler.reset();
+    auto healthy = all;
+    for (const Check& check : checks) {
+        if (check.tests_gpu() && check.went_wrong()) std::erase(healthy, check.gpu);
+    }
+
+    append(checks, run_checks(peer_plan("peer-copy", healthy), {}, {.await_exit = true}, on_progress));
+    if (all.size() == 1) checks.push_back({.name = "peer-copy", .detail = Message{"gpu.only-one"}});
+    for (const int ordinal : all) {
+        if (wishes.environment == nullptr) break;
+        append(checks, is_among(ordinal, healthy) ? check_frameworks(*wishes.environment, ordinal, on_progress)
+                                                  : skipped_after_failure(plan_for(ordinal, {"python"})));
+    }
+    const auto stress = [&](int ordinal) {
+        const auto plan = plan_for(ordinal, {"stress"});
+        if (!is_among(ordinal, healthy)) return skipped_after_failure(plan);
+        return run_checks(plan, Record{}.set("seconds", wishes.stress_seconds), {}, on_progress);
+    };
+    if (wishes.stress_seconds) append(checks, on_all_at_once(all, stress));
+    std::ranges::stable_sort(checks, {}, &Check::gpu);
+    return checks;
 }
 
 }  // namespace cudafit::gpu

@@ -2,7 +2,6 @@
 
 #include <mutex>
 
-#include "gpu/child.hpp"
 #include "system/terminal.hpp"
 
 namespace cudafit::gpu {
@@ -20,18 +19,6 @@ void Caller::announce(const char* name) {
     announced_ = name;
     announced_at_ = now;
     emit(Record{"call"}.set("gpu", ordinal_).set("name", name));
-}
-
-Patience::Patience()
-    : thread_([over = over_.get_future()] {
-          for (int beat = 0; beat < 10 && over.wait_for(call_limit() / 2) == std::future_status::timeout; ++beat) {
-              emit({"waiting"});
-          }
-      }) {}
-
-Patience::~Patience() {
-    over_.set_value();
-    thread_.join();
 }
 
 Result<DynamicLibrary> load_library(const std::vector<std::string>& names) {

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <chrono>
-#include <future>
 #include <initializer_list>
 #include <optional>
 #include <string>
-#include <thread>
 #include <type_traits>
 
 #include "gpu/record.hpp"
@@ -71,7 +69,7 @@ public:
     void announce(const char* name);
 
     const std::optional<CallFailure>& failure() const { return failure_; }
-    void forgive() { failure_.reset(); }
+    void clear_failure() { failure_.reset(); }
     int ordinal() const { return ordinal_; }
 
 private:
@@ -79,20 +77,6 @@ private:
     std::optional<CallFailure> failure_;
     const char* announced_ = nullptr;
     std::chrono::steady_clock::time_point announced_at_;
-};
-
-// While it lives, a call may take six times as long before it counts as hung. A large library on a slow disk, or one
-// that compiles its kernels on first use, needs that.
-class Patience {
-public:
-    Patience();
-    Patience(const Patience&) = delete;
-    Patience& operator=(const Patience&) = delete;
-    ~Patience();
-
-private:
-    std::promise<void> over_;
-    std::thread thread_;
 };
 
 // The first of `names` that loads; otherwise the loader's complaint about the first.

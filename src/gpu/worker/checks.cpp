@@ -1,6 +1,5 @@
 #include "gpu/worker/checks.hpp"
 
-#include "gpu/worker/jobs.hpp"
 #include "gpu/worker/nvml.hpp"
 
 namespace cudafit::gpu {
@@ -15,7 +14,7 @@ Check with_settings(Trial& trial) {
 
 CheckFunction check_named(const std::string& name) {
     const std::map<std::string, CheckFunction> functions{
-        {"context", [](Trial&) { return Check::ended(Check::End::passed, {}); }},
+        {"context", [](Trial&) { return Check::pass(); }},
         {"compilation", test_compilation},
         {"copies", test_copies},
         {"memory", test_memory},
@@ -32,8 +31,8 @@ CheckFunction check_named(const std::string& name) {
         {"device-local", measure_local_copy},
         {"peer", measure_peer_copy},
         {"launch-latency", measure_launch_latency},
-        {"fp32", measure_fp32},
-        {"fp32-baseline", measure_baseline_fp32},
+        {"fp32", with_settings<measure_fp32, KernelChoice::best>},
+        {"fp32-baseline", with_settings<measure_fp32, KernelChoice::baseline>},
         {"fp64", measure_fp64},
         {"cublas-fp32", with_settings<measure_cublas, CublasMode::fp32>},
         {"cublas-tf32", with_settings<measure_cublas, CublasMode::tf32>},
@@ -59,7 +58,7 @@ public:
         Device* peer = planned.peer ? &device(*planned.peer) : nullptr;
         Trial trial{own, peer, job_, [&] { return read_sensors(own); }, pinned_};
         Check check;
-        if ((peer == nullptr || peer->enter()) && own.enter()) check = check_named(planned.name)(trial);
+        if ((peer == nullptr || peer->make_current()) && own.make_current()) check = check_named(planned.name)(trial);
         for (const Device* used : {&own, peer}) {
             if (used == nullptr || used->ok()) continue;
             check = failed_driver_call(cuda_, *used->call.failure());

@@ -28,7 +28,7 @@ Check check_arithmetic(const ArithmeticResults& found, unsigned index) {
     }
     const unsigned whole = random_word(4, index) / (index + 1) + random_word(5, index) * index;
     if (found.whole != whole) return wrong_number(place("INT32", "a / b + c * d"), found.whole, whole);
-    return {.end = Check::End::passed};
+    return Check::pass();
 }
 
 // Sizes that no tile divides, with less than a slice, exactly one, and many along k.
@@ -41,21 +41,17 @@ Check check_odd_sizes(Device& device, const Multiply& multiply) {
             if (Check check = product.check_samples(std::max(m, n)); !check.passed()) return check;
         }
     }
-    return {.end = Check::End::passed};
-}
-
-Check measure_own_kernel(Trial& trial, KernelChoice choice, ProductData data, int largest) {
-    return measure_product(trial, own_kernel(trial.device, choice), data, largest);
+    return Check::pass();
 }
 
 }  // namespace
 
 Check test_compilation(Trial& trial) {
-    const std::string best = kernel_name(trial.device, KernelChoice::best);
+    const OwnKernel best = own_kernel(trial.device, KernelChoice::best);
     trial.device.kernel("checks", "arithmetic");
     trial.device.kernel("gemm_baseline", "gemm_fp32");
-    trial.device.kernel("gemm_" + best, "gemm_fp32");
-    return Check::ended(Check::End::passed, Message{"gpu.compiled"});
+    trial.device.kernel(best.module, "gemm_fp32");
+    return Check::pass(Message{"gpu.compiled"});
 }
 
 Check test_arithmetic(Trial& trial) {
@@ -71,13 +67,13 @@ Check test_arithmetic(Trial& trial) {
     for (unsigned index = 0; index < count; ++index) {
         if (Check check = check_arithmetic(found[index], index); !check.passed()) return check;
     }
-    return Check::ended(Check::End::passed, {"gpu.calculated", {{"count", count * 7}}});
+    return Check::pass({"gpu.calculated", {{"count", count * 7}}});
 }
 
 Check test_matrix_product(Trial& trial) {
     Device& device = trial.device;
-    const Multiply best = own_kernel(device, KernelChoice::best);
-    for (const Multiply& multiply : {own_kernel(device, KernelChoice::baseline), best}) {
+    const OwnKernel best = own_kernel(device, KernelChoice::best);
+    for (const OwnKernel& multiply : {own_kernel(device, KernelChoice::baseline), best}) {
         if (Check check = check_odd_sizes(device, multiply); !check.passed()) return check;
     }
     // Enough tiles for every multiprocessor of the largest cards, if there is room.
@@ -85,12 +81,15 @@ Check test_matrix_product(Trial& trial) {
     Product large(device, side + 1, side - 3, 301, {.bits = exact_bits});
     best(large);
     Check check = large.check_exactly();
-    if (check.passed()) check.detail.key = "gpu.multiplied";
-    return check;
+    return check.passed() ? Check::pass({"gpu.multiplied", check.detail.arguments}) : check;
 }
 
-Check measure_fp32(Trial& trial) { return measure_own_kernel(trial, KernelChoice::best, {}, 8192); }
-Check measure_baseline_fp32(Trial& trial) { return measure_own_kernel(trial, KernelChoice::baseline, {}, 8192); }
-Check measure_fp64(Trial& trial) { return measure_own_kernel(trial, KernelChoice::best, exact_fp64, 4096); }
+Check measure_fp32(Trial& trial, KernelChoice choice) {
+    return measure_product(trial, own_kernel(trial.device, choice), {}, 8192);
+}
+
+Check measure_fp64(Trial& trial) {
+    return measure_product(trial, own_kernel(trial.device, KernelChoice::best), exact_fp64, 4096);
+}
 
 }  // namespace cudafit::gpu

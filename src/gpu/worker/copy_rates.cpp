@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/model/driver_errors.hpp"
+#include "gpu/worker/checks.hpp"
 #include "gpu/worker/patterns.hpp"
-#include "gpu/worker/timing.hpp"
 
 namespace cudafit::gpu {
 namespace {
@@ -22,9 +22,7 @@ std::size_t copy_bytes(Device& device, std::size_t most) {
 std::size_t pinned_copy_bytes(Device& device) {
     const Buffer host = device.allocate_pinned(copy_bytes(device, 4 * mebibyte));
     const Buffer gpu = device.allocate(host.bytes);
-    const auto queue = [&] {
-        device.call(device.cuda.queue_upload, gpu.address, host.host_pointer(), gpu.bytes, nullptr);
-    };
+    const auto queue = [&] { device.queue_upload(gpu, host); };
     queue();
     const double worth = static_cast<double>(gpu.bytes) * 0.015 / device.seconds_for(queue);
     std::size_t bytes = copy_bytes(device, largest_copy);
@@ -48,52 +46,54 @@ bool connect_peers(Device& from, Device& to) {
     return status == 0 || status == driver_error::peer_access_already_enabled;
 }
 
-// Has `run` queue the copy as often as it likes, then checks what arrived.
-Check copy_to_peer(Trial& trial, std::size_t most,
-                   const std::function<void(const std::function<void()>&, std::size_t)>& run) {
+enum class PeerCopy { once, timed };
+
+// Copies up to `most` bytes, then checks what arrived.
+Check copy_to_peer(Trial& trial, std::size_t most, PeerCopy how) {
     Device& from = trial.device;
     Device& to = *trial.peer;
     const Pattern pattern{.seed = static_cast<unsigned>(from.handle() * 64 + to.handle())};
     const bool direct = connect_peers(from, to);
     const std::size_t fits_source = copy_bytes(from, most);
-    to.enter();
+    to.make_current();
     const Buffer target = to.allocate(copy_bytes(to, fits_source));
     to.poison(target);
     to.synchronize();
 
-    from.enter();
+    from.make_current();
     const Buffer source = from.allocate(target.bytes);
     write_pattern(from, source, pattern);
     const auto queue = [&] {
         from.call(from.cuda.queue_peer_copy, target.address, to.context(), source.address, from.context(), source.bytes,
                   nullptr);
     };
-    if (to.ok()) run(queue, source.bytes);
+    std::optional<Timing> timing;
+    if (to.ok() && how == PeerCopy::once) queue();
+    if (to.ok() && how == PeerCopy::timed) timing = time_on_gpu(trial, queue);
     from.synchronize();
 
-    to.enter();
-    return pattern_outcome(to, target, pattern, Message{direct ? "gpu.peer-direct" : "gpu.peer-through-host"});
+    to.make_current();
+    const Check check =
+        pattern_outcome(to, target, pattern, Message{direct ? "gpu.peer-direct" : "gpu.peer-through-host"});
+    return timing ? timing->rate(check, static_cast<double>(source.bytes)) : check;
 }
 
 }  // namespace
 
 Check measure_host_copy(Trial& trial, Direction direction, HostMemory memory) {
     Device& device = trial.device;
-    if (memory == HostMemory::pinned && trial.pinned.bytes == 0) {
-        trial.pinned = device.allocate_pinned(pinned_copy_bytes(device));
-    }
+    const bool pinned = memory == HostMemory::pinned;
+    if (pinned && trial.pinned.bytes == 0) trial.pinned = device.allocate_pinned(pinned_copy_bytes(device));
     const std::size_t pageable_bytes = std::clamp(trial.pinned.bytes, mebibyte, largest_pageable_copy);
-    const Buffer host = memory == HostMemory::pinned ? trial.pinned : pageable_buffer(pageable_bytes);
+    const Buffer host = pinned ? trial.pinned : pageable_buffer(pageable_bytes);
     const Buffer gpu = device.allocate(host.bytes);
-    const auto to_gpu = [&] {
-        device.call(device.cuda.queue_upload, gpu.address, host.host_pointer(), gpu.bytes, nullptr);
-    };
+    const auto to_gpu = [&] { device.queue_upload(gpu, host); };
     const auto to_host = [&] {
         device.call(device.cuda.queue_download, host.host_pointer(), gpu.address, gpu.bytes, nullptr);
     };
 
     // The link and the host's memory are shared with other work, so their rate wavers from one copy to the next.
-    const double batch_seconds = memory == HostMemory::pinned ? 3 * usual_batch_seconds : usual_batch_seconds;
+    const double batch_seconds = pinned ? 3 * usual_batch_seconds : usual_batch_seconds;
     // The pattern goes to the host and back; one of the two legs is timed.
     const Pattern pattern{.seed = static_cast<unsigned>(direction)};
     Timing timing;
@@ -121,19 +121,8 @@ Check measure_local_copy(Trial& trial) {
     return timing.rate(pattern_outcome(device, target, {}, copy_size(target)), static_cast<double>(target.bytes));
 }
 
-Check test_peer_copy(Trial& trial) {
-    return copy_to_peer(trial, 16 * mebibyte, [](const auto& queue, std::size_t) { queue(); });
-}
-
-Check measure_peer_copy(Trial& trial) {
-    Timing timing;
-    std::size_t copied = 0;
-    const Check check = copy_to_peer(trial, 128 * mebibyte, [&](const auto& queue, std::size_t bytes) {
-        timing = time_on_gpu(trial, queue);
-        copied = bytes;
-    });
-    return timing.rate(check, static_cast<double>(copied));
-}
+Check test_peer_copy(Trial& trial) { return copy_to_peer(trial, 16 * mebibyte, PeerCopy::once); }
+Check measure_peer_copy(Trial& trial) { return copy_to_peer(trial, 128 * mebibyte, PeerCopy::timed); }
 
 // From the launch of an empty kernel until the host knows that it has ended.
 Check measure_launch_latency(Trial& trial) {

@@ -1,5 +1,3 @@
-#include "gpu/suites/installed_libraries.hpp"
-#include "gpu/worker/libraries.hpp"
 #include "gpu/worker/product.hpp"
 
 namespace cudafit::gpu {
@@ -46,11 +44,8 @@ public:
     }
 
     // `check`, unless a call failed.
-    Check outcome(Check check) const {
-        const auto& failure = call_.failure();
-        if (!failure) return check;
-        const auto name_of = reinterpret_cast<const char* (*)(int)>(library_.symbol("cublasGetStatusName"));
-        return failed_call(*failure, name_of != nullptr && failure->error ? name_of(*failure->error) : nullptr);
+    Check outcome(const Check& check) const {
+        return call_.failure() ? failed_library_call(*call_.failure(), library_, "cublasGetStatusName") : check;
     }
 
 private:
@@ -82,28 +77,24 @@ ProductData data_for(CublasMode mode) {
 }  // namespace
 
 Check test_cublas(Trial& trial) {
-    const Patience patience;
-    const auto library = open_library(trial.job, "cublas", cublas_names());
-    if (!library) return library.error();
-    Cublas cublas(*library);
-    Product product(trial.device, 301, 259, 177, {.bits = exact_bits});
-    cublas.multiply(product, CublasMode::fp32);
-    Check check = product.check_exactly();
-    if (check.passed())
-        check.detail = {"gpu.cublas-passed", {{"version", cublas.version()}, {"path", library->path()}}};
-    return cublas.outcome(check);
+    return with_library(trial.job, "cublas", [&](const DynamicLibrary& library) {
+        Cublas cublas(library);
+        Product product(trial.device, 301, 259, 177, {.bits = exact_bits});
+        cublas.multiply(product, CublasMode::fp32);
+        const Check check = product.check_exactly();
+        const Message success{"gpu.cublas-passed", {{"version", cublas.version()}, {"path", library.path()}}};
+        return cublas.outcome(check.passed() ? Check::pass(success) : check);
+    });
 }
 
 Check measure_cublas(Trial& trial, CublasMode mode) {
-    const Patience patience;
-    const auto library = open_library(trial.job, "cublas", cublas_names());
-    if (!library) return library.error();
-    Cublas cublas(*library);
-    if (!cublas.has(mode))
+    return with_library(trial.job, "cublas", [&](const DynamicLibrary& library) {
+        Cublas cublas(library);
+        const auto multiply = [&](const Product& product) { cublas.multiply(product, mode); };
+        if (cublas.has(mode)) return cublas.outcome(measure_product(trial, multiply, data_for(mode), 8192));
         return cublas.outcome(
             Check::ended(Check::End::skipped, {"gpu.cublas-too-old", {{"version", cublas.version()}}}));
-    const auto multiply = [&](const Product& product) { cublas.multiply(product, mode); };
-    return cublas.outcome(measure_product(trial, multiply, data_for(mode), 8192));
+    });
 }
 
 }  // namespace cudafit::gpu

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include "gpu/suites/installed_libraries.hpp"
-#include "gpu/worker/libraries.hpp"
 #include "gpu/worker/product.hpp"
 
 namespace cudafit::gpu {
@@ -65,7 +63,7 @@ Check check_convolution(Tensor& input, Tensor& filters, const Tensor& output) {
         if (output.values[index] != expected)
             return wrong_number(fmt::format("y[{}]", index), output.values[index], expected);
     }
-    return {.end = Check::End::passed};
+    return Check::pass();
 }
 
 Tensor convolve_on_gpu(Device& device, const CudnnFunctions& cudnn, Caller& call, const Tensor& input,
@@ -109,24 +107,19 @@ Tensor convolve_on_gpu(Device& device, const CudnnFunctions& cudnn, Caller& call
 }  // namespace
 
 Check test_cudnn(Trial& trial) {
-    const Patience patience;
-    const auto library = open_library(trial.job, "cudnn", cudnn_names());
-    if (!library) return library.error();
-    const CudnnFunctions cudnn{*library};
-    Caller call;
-    const int version = call.status(cudnn.version).value_or(0);
-    Tensor input = random_tensor(2, 8, 17, 1);
-    Tensor filters = random_tensor(16, 8, 3, 2);
-    const Tensor output = convolve_on_gpu(trial.device, cudnn, call, input, filters);
-    if (const auto& failure = call.failure()) {
-        const auto name_of = reinterpret_cast<const char* (*)(int)>(library->symbol("cudnnGetErrorString"));
-        return failed_call(*failure, name_of != nullptr && failure->error ? name_of(*failure->error) : nullptr);
-    }
-    Check check = check_convolution(input, filters, output);
-    // Before cuDNN 9 the major version counts in thousands.
-    const std::string shown = library_version(version, version < 90000 ? 1000 : 10000);
-    if (check.passed()) check.detail = {"gpu.cudnn-passed", {{"version", shown}, {"path", library->path()}}};
-    return check;
+    return with_library(trial.job, "cudnn", [&](const DynamicLibrary& library) {
+        const CudnnFunctions cudnn{library};
+        Caller call;
+        const int version = call.status(cudnn.version).value_or(0);
+        Tensor input = random_tensor(2, 8, 17, 1);
+        Tensor filters = random_tensor(16, 8, 3, 2);
+        const Tensor output = convolve_on_gpu(trial.device, cudnn, call, input, filters);
+        if (call.failure()) return failed_library_call(*call.failure(), library, "cudnnGetErrorString");
+        if (Check check = check_convolution(input, filters, output); !check.passed()) return check;
+        // Before cuDNN 9 the major version counts in thousands.
+        const std::string shown = library_version(version, version < 90000 ? 1000 : 10000);
+        return Check::pass({"gpu.cudnn-passed", {{"version", shown}, {"path", library.path()}}});
+    });
 }
 
 }  // namespace cudafit::gpu

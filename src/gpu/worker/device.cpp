@@ -7,62 +7,8 @@
 
 namespace cudafit::gpu {
 
-const std::vector<PropertyAttribute>& property_attributes() {
-    static const std::vector<PropertyAttribute> attributes{
-        {"capability_major", 75},
-        {"capability_minor", 76},
-        {"multiprocessors", 16},
-        {"clock_khz", 13},
-        {"memory_clock_khz", 36},
-        {"memory_bus_bits", 37},
-        {"l2_cache_bytes", 38},
-        {"texture_1d_width", 21},
-        {"texture_2d_width", 22},
-        {"texture_2d_height", 23},
-        {"texture_3d_width", 24},
-        {"texture_3d_height", 25},
-        {"texture_3d_depth", 26},
-        {"layered_1d_width", 42},
-        {"layered_1d_layers", 43},
-        {"layered_2d_width", 27},
-        {"layered_2d_height", 28},
-        {"layered_2d_layers", 29},
-        {"constant_memory_bytes", 9},
-        {"shared_memory_per_block_bytes", 8},
-        {"shared_memory_opt_in_bytes", 97},
-        {"shared_memory_per_multiprocessor_bytes", 81},
-        {"registers_per_block", 12},
-        {"warp_size", 10},
-        {"threads_per_multiprocessor", 39},
-        {"threads_per_block", 1},
-        {"block_x", 2},
-        {"block_y", 3},
-        {"block_z", 4},
-        {"grid_x", 5},
-        {"grid_y", 6},
-        {"grid_z", 7},
-        {"memory_pitch_bytes", 11},
-        {"texture_alignment_bytes", 14},
-        {"surface_alignment_bytes", 30},
-        {"concurrent_copy", 15},
-        {"copy_engines", 40},
-        {"concurrent_kernels", 31},
-        {"kernel_time_limit", 17},
-        {"integrated", 18},
-        {"maps_host_memory", 19},
-        {"ecc_enabled", 32},
-        {"tcc_driver", 35},
-        {"unified_addressing", 41},
-        {"managed_memory", 83},
-        {"compute_preemption", 90},
-        {"cooperative_launch", 95},
-        {"multi_device_cooperative_launch", 96},
-        {"pci_domain", 50},
-        {"pci_bus", 33},
-        {"pci_device", 34},
-        {"compute_mode", 20},
-        {"fp32_to_fp64_ratio", 87},
-    };
+const catalog::Table& device_attributes() {
+    static const catalog::Table attributes(asset("device_attributes.tsv"));
     return attributes;
 }
 
@@ -70,14 +16,11 @@ Device::Device(const Cuda& driver, int ordinal) : cuda(driver), call(ordinal), d
     if (cuda.device) call(cuda.device, &device_, ordinal);
 }
 
-std::optional<int> Device::attribute(int number) {
-    int value = 0;
-    return call.attempt(cuda.attribute, &value, number, device_) ? std::optional(value) : std::nullopt;
-}
-
 std::optional<int> Device::property(std::string_view name) {
-    const auto found = std::ranges::find(property_attributes(), name, &PropertyAttribute::name);
-    return found == property_attributes().end() ? std::nullopt : attribute(found->number);
+    const auto* row = device_attributes().find("name", name);
+    int value = 0;
+    const bool known = row != nullptr && call.attempt(cuda.attribute, &value, *row->number("number"), device_);
+    return known ? std::optional(value) : std::nullopt;
 }
 
 std::optional<Capability> Device::capability() {
@@ -103,7 +46,7 @@ std::string Device::pci_address() {
 }
 
 // The primary context, from CUDA 7 on, is the one that cuBLAS and cuDNN share.
-bool Device::enter() {
+bool Device::make_current() {
     if (context_ != nullptr) return call(cuda.set_context, context_);
     if (!cuda.retain_primary_context || !cuda.set_context) return call(cuda.create_context, &context_, 0, device_);
     return call(cuda.retain_primary_context, &context_, device_) && call(cuda.set_context, context_);

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "core/catalog/table.hpp"
 #include "core/model/capability.hpp"
 #include "gpu/worker/cuda.hpp"
 
@@ -41,8 +41,7 @@ public:
 
     bool ok() const { return !call.failure(); }
     int handle() const { return device_; }
-    std::optional<int> attribute(int number);
-    // By the names of property_attributes().
+    // By the names of device_attributes().
     std::optional<int> property(std::string_view name);
     std::optional<Capability> capability();
     // "GPU-..." and "0000:01:00.0"; empty if the driver does not say.
@@ -50,7 +49,7 @@ public:
     std::string pci_address();
 
     // Creates the context on first use, and makes it this thread's.
-    bool enter();
+    bool make_current();
     Handle context() const { return context_; }
     bool synchronize() { return call(cuda.synchronize); }
 
@@ -68,6 +67,9 @@ public:
         std::vector<Value> values(count);
         call(cuda.download, values.data(), address, count * sizeof(Value));
         return values;
+    }
+    void queue_upload(const Buffer& gpu, const Buffer& host) {
+        call(cuda.queue_upload, gpu.address, host.host_pointer(), gpu.bytes, nullptr);
     }
     // Sets every bit, which is a NaN in any format, so that what a kernel leaves unwritten cannot pass.
     void poison(const Buffer& buffer) { call(cuda.fill_words, buffer.address, ~0U, buffer.words()); }
@@ -101,11 +103,6 @@ private:
     unsigned multiprocessors_ = 0;
 };
 
-struct PropertyAttribute {
-    std::string_view name;
-    int number;  // CUdevice_attribute
-};
-
-const std::vector<PropertyAttribute>& property_attributes();
+const catalog::Table& device_attributes();
 
 }  // namespace cudafit::gpu

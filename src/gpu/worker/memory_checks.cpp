@@ -23,7 +23,8 @@ std::vector<Buffer> allocate_chunks(Device& device, std::size_t bytes) {
     for (std::size_t left = std::max(bytes / mebibyte, std::size_t{1}) * mebibyte; left > 0;) {
         Buffer chunk = device.allocate(std::min(left, chunk_bytes));
         if (!device.ok()) {
-            if (!chunks.empty() && device.call.failure()->error == driver_error::out_of_memory) device.call.forgive();
+            if (!chunks.empty() && device.call.failure()->error == driver_error::out_of_memory)
+                device.call.clear_failure();
             break;
         }
         left -= chunk.bytes;
@@ -41,33 +42,20 @@ bool finds_planted_error(Device& device, MismatchCounter& counter, const Buffer&
     return counter.take().count > 0;
 }
 
-Mismatches differences(const std::vector<unsigned>& found, const std::vector<unsigned>& expected) {
-    Mismatches mismatches{};
-    for (unsigned index = 0; index < found.size(); ++index) {
-        if (found[index] == expected[index]) continue;
-        mismatches = {mismatches.count + 1, index, expected[index], found[index]};
-    }
-    return mismatches;
-}
-
-std::vector<unsigned> host_pattern(unsigned seed, std::size_t words) {
-    std::vector<unsigned> pattern(words);
-    for (unsigned index = 0; index < words; ++index) pattern[index] = random_word(seed, index);
-    return pattern;
-}
-
 }  // namespace
 
 // Each direction is checked at the other end, so that faults in the two cannot cancel out.
 Check test_copies(Trial& trial) {
     Device& device = trial.device;
     const std::size_t words = std::clamp(device.free_memory() / 4, mebibyte, 16 * mebibyte) / sizeof(unsigned);
-    const Buffer buffer = device.upload(host_pattern(1, words));
+    std::vector<unsigned> sent(words);
+    for (unsigned index = 0; index < words; ++index) sent[index] = random_word(1, index);
+    const Buffer buffer = device.upload(sent);
     if (Check arrived = pattern_outcome(device, buffer, {.seed = 1}); !arrived.passed()) return arrived;
     write_pattern(device, buffer, {.seed = 2});
-    const Mismatches mismatches = differences(device.download<unsigned>(buffer.address, words), host_pattern(2, words));
+    const Mismatches mismatches = compare_on_host(device.download<unsigned>(buffer.address, words), 2);
     if (mismatches.count > 0) return mismatch_outcome(mismatches);
-    return Check::ended(Check::End::passed, {"gpu.copied", {{"megabytes", buffer.bytes / mebibyte}}});
+    return Check::pass({"gpu.copied", {{"megabytes", buffer.bytes / mebibyte}}});
 }
 
 Check test_memory(Trial& trial) {
@@ -96,8 +84,7 @@ Check test_memory(Trial& trial) {
         }
     }
     const std::size_t bytes = (chunks.size() - 1) * chunk_bytes + chunks.back().bytes;
-    return Check::ended(Check::End::passed,
-                        {"gpu.memory-tested", {{"megabytes", bytes / mebibyte}, {"patterns", patterns.size()}}});
+    return Check::pass({"gpu.memory-tested", {{"megabytes", bytes / mebibyte}, {"patterns", patterns.size()}}});
 }
 
 }  // namespace cudafit::gpu

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "core/base/paths.hpp"
-#include "core/base/strings.hpp"
 
 namespace cudafit::gpu {
 
@@ -105,6 +104,16 @@ Reading nvml_mode(Caller& call, const Function<Handle, unsigned*, unsigned*>& fu
 // Some drivers answer 0 for a limit that they do not know.
 Reading unless_zero(Reading reading) { return reading == 0 ? std::nullopt : reading; }
 
+void read_memory(Caller& call, const NvmlFunctions& api, Handle card, Readings& readings) {
+    if (NvmlFunctions::MemoryV2 memory; call.attempt(api.memory_v2, card, &memory)) {
+        readings.memory_total_bytes = memory.total;
+        readings.memory_used_bytes = memory.used;
+    } else if (NvmlFunctions::Memory older{}; call.attempt(api.memory, card, &older)) {
+        readings.memory_total_bytes = older.total;
+        readings.memory_used_bytes = older.used;
+    }
+}
+
 void add_processes(Caller& call, const NvmlFunctions::ProcessList& list, std::size_t entry_words, Handle card,
                    Readings& readings) {
     unsigned count = 1024;
@@ -158,7 +167,7 @@ Record Nvml::identify(Handle card) {
         record.set("capability", fmt::format("{}.{}", major, minor));
     }
     Readings readings;
-    read_memory(card, readings);
+    read_memory(call_, *api_, card, readings);
     return record.set("memory_bytes", readings.memory_total_bytes)
         .set("mig_enabled", nvml_mode(call_, api_->mig_mode, card));
 }
@@ -170,16 +179,6 @@ Handle Nvml::find(const std::string& uuid, const std::string& pci_address) {
         if (!pci_address.empty() && identity.text("pci_address") == pci_address) return card;
     }
     return nullptr;
-}
-
-void Nvml::read_memory(Handle card, Readings& readings) {
-    if (NvmlFunctions::MemoryV2 memory; call_.attempt(api_->memory_v2, card, &memory)) {
-        readings.memory_total_bytes = memory.total;
-        readings.memory_used_bytes = memory.used;
-    } else if (NvmlFunctions::Memory older{}; call_.attempt(api_->memory, card, &older)) {
-        readings.memory_total_bytes = older.total;
-        readings.memory_used_bytes = older.used;
-    }
 }
 
 Readings Nvml::read(Handle card) {
@@ -201,7 +200,7 @@ Readings Nvml::read(Handle card) {
     if (NvmlFunctions::Load load{}; call_.attempt(api_->load, card, &load)) now.load_percent = load.gpu;
     now.performance_state = nvml_number(call_, api_->performance_state, card);
     if (now.performance_state == unknown_state) now.performance_state.reset();
-    read_memory(card, now);
+    read_memory(call_, *api_, card, now);
 
     now.slowdown_temperature_c = unless_zero(nvml_number(call_, api_->temperature_threshold, card, slowdown_threshold));
     now.shutdown_temperature_c = unless_zero(nvml_number(call_, api_->temperature_threshold, card, shutdown_threshold));
@@ -221,7 +220,6 @@ Readings Nvml::read(Handle card) {
 
 Readings Nvml::read_with_processes(Handle card) {
     Readings now = read(card);
-    if (card == nullptr) return now;
     const bool newer = static_cast<bool>(api_->compute_processes);
     add_processes(call_, newer ? api_->compute_processes : api_->compute_processes_v1, newer ? 3 : 2, card, now);
     add_processes(call_, newer ? api_->graphics_processes : api_->graphics_processes_v1, newer ? 3 : 2, card, now);

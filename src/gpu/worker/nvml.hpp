@@ -30,8 +30,6 @@ public:
     Readings read_with_processes(Handle card);
 
 private:
-    void read_memory(Handle card, Readings& readings);
-
     std::shared_ptr<const NvmlFunctions> api_;
     Caller call_;
     std::optional<int> status_;

@@ -30,6 +30,15 @@ Mismatches MismatchCounter::take() {
     return mismatches;
 }
 
+Mismatches compare_on_host(const std::vector<unsigned>& found, unsigned seed) {
+    Mismatches mismatches{};
+    for (unsigned index = 0; index < found.size(); ++index) {
+        const unsigned expected = random_word(seed, index);
+        if (found[index] != expected) mismatches = {mismatches.count + 1, index, expected, found[index]};
+    }
+    return mismatches;
+}
+
 Check mismatch_outcome(const Mismatches& mismatches, std::uint64_t offset_bytes) {
     const std::uint64_t offset = offset_bytes + std::uint64_t{mismatches.index} * sizeof(unsigned);
     return Check::ended(Check::End::wrong_result, {"gpu.words-differ",
@@ -43,7 +52,7 @@ Check pattern_outcome(Device& device, const Buffer& buffer, Pattern pattern, Mes
     MismatchCounter counter(device);
     counter.check(buffer, pattern);
     const Mismatches mismatches = counter.take();
-    return mismatches.count == 0 ? Check::ended(Check::End::passed, std::move(success)) : mismatch_outcome(mismatches);
+    return mismatches.count == 0 ? Check::pass(std::move(success)) : mismatch_outcome(mismatches);
 }
 
 }  // namespace cudafit::gpu

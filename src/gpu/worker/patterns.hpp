@@ -30,6 +30,8 @@ private:
     Buffer counts_;
 };
 
+// With the random words of `seed`.
+Mismatches compare_on_host(const std::vector<unsigned>& found, unsigned seed);
 // A wrong result that names the word at `offset_bytes` + its index.
 Check mismatch_outcome(const Mismatches& mismatches, std::uint64_t offset_bytes = 0);
 // Passed with `success` if the buffer holds the pattern.

@@ -6,7 +6,9 @@
 #include <limits>
 #include <numeric>
 
-#include "gpu/worker/timing.hpp"
+#include "core/compat/gpu_code.hpp"
+#include "core/compat/stated.hpp"
+#include "gpu/inventory.hpp"
 
 namespace cudafit::gpu {
 namespace {
@@ -39,24 +41,6 @@ std::vector<int> sample_positions(int size, int samples) {
     return positions;
 }
 
-std::string element_name(int row, int column) { return fmt::format("C[{}, {}]", row, column); }
-
-struct OwnKernel {
-    const char* name;
-    GemmShape fp32, fp64;
-};
-
-OwnKernel choose_kernel(Device& device, KernelChoice choice) {
-    constexpr int first_with_ptx_7 = 11000;
-    const Capability capability = device.capability().value_or(Capability{2, 0});
-    int driver = 0;
-    device.call.attempt(device.cuda.version, &driver);
-    if (choice == KernelChoice::baseline || capability < Capability{3, 5})
-        return {"baseline", baseline_fp32, baseline_fp64};
-    if (capability < Capability{8, 0} || driver < first_with_ptx_7) return {"wide", wide_fp32, wide_fp64};
-    return {"async", async_fp32, async_fp64};
-}
-
 }  // namespace
 
 Check wrong_number(const std::string& place, double found, double expected) {
@@ -64,6 +48,10 @@ Check wrong_number(const std::string& place, double found, double expected) {
         {"place", place}, {"found", fmt::format("{}", found)}, {"expected", fmt::format("{}", expected)}};
     return Check::ended(std::isnan(found) ? Check::End::nan : Check::End::wrong_result,
                         {"gpu.number-differs", arguments});
+}
+
+Check wrong_element(unsigned row, unsigned column, double found, double expected) {
+    return wrong_number(fmt::format("C[{}, {}]", row, column), found, expected);
 }
 
 Product::Product(Device& device, int rows, int columns, int depth, ProductData product_data)
@@ -115,10 +103,10 @@ Check Product::check_samples(int samples) {
             const double expected = reference(row, column);
             // Written so that a NaN fails.
             if (!(std::abs(found[column] - expected) <= allowed))
-                return wrong_number(element_name(row, column), found[column], expected);
+                return wrong_element(row, column, found[column], expected);
         }
     }
-    return Check::ended(Check::End::passed, size());
+    return Check::pass(size());
 }
 
 Check Product::check_exactly() {
@@ -141,31 +129,40 @@ Check Product::check_exactly() {
             continue;
         for (int column = 0; column < n; ++column) {
             const double right = reference(row, column);
-            if (found[column] != right) return wrong_number(element_name(row, column), found[column], right);
+            if (found[column] != right) return wrong_element(row, column, found[column], right);
         }
     }
-    return Check::ended(Check::End::passed, size());
+    return Check::pass(size());
 }
 
-std::string kernel_name(Device& device, KernelChoice choice) { return choose_kernel(device, choice).name; }
+OwnKernel own_kernel(Device& device, KernelChoice choice) {
+    const Capability gpu = device.capability().value_or(Capability{2, 0});
+    int driver = 0;
+    device.call.attempt(device.cuda.version, &driver);
+    // The targets are those of the modules, and "async" is PTX 7.0, which came with CUDA 11.
+    if (choice == KernelChoice::baseline || !compat::serves(Target{CodeKind::ptx, {3, 5}}, gpu))
+        return {device, "gemm_baseline", baseline_fp32, baseline_fp64};
+    const bool reads_async = compat::reaches(cuda_version_of(driver).value_or(Version{0}), {11});
+    if (!reads_async || !compat::serves(Target{CodeKind::ptx, {8, 0}}, gpu))
+        return {device, "gemm_wide", wide_fp32, wide_fp64};
+    return {device, "gemm_async", async_fp32, async_fp64};
+}
 
-Multiply own_kernel(Device& device, KernelChoice choice) {
-    return [&device, kernel = choose_kernel(device, choice)](const Product& product) {
-        constexpr int shared_size_attribute = 8;
-        constexpr unsigned shared_without_asking = 48 << 10;
-        const bool fp64 = product.data.format == NumberFormat::fp64;
-        const GemmShape shape = fp64 ? kernel.fp64 : kernel.fp32;
-        const int tiles = (product.m + shape.rows - 1) / shape.rows * ((product.n + shape.columns - 1) / shape.columns);
-        const Grid grid{static_cast<unsigned>(tiles), static_cast<unsigned>(shape.threads()),
-                        static_cast<unsigned>(input_bytes(product.data.format) * shape.stages * shape.stage_size())};
-        Handle function = device.kernel(std::string("gemm_") + kernel.name, fp64 ? "gemm_fp64" : "gemm_fp32");
-        if (grid.shared_bytes > shared_without_asking) {
-            device.call(device.cuda.set_function_attribute, function, shared_size_attribute,
-                        static_cast<int>(grid.shared_bytes));
-        }
-        device.launch(function, grid, product.a.address, product.b.address, product.c.address, product.m, product.n,
-                      product.k, product.k, product.stride);
-    };
+void OwnKernel::operator()(const Product& product) const {
+    constexpr int shared_size_attribute = 8;
+    constexpr unsigned shared_without_asking = 48 << 10;
+    const bool is_fp64 = product.data.format == NumberFormat::fp64;
+    const GemmShape shape = is_fp64 ? fp64 : fp32;
+    const int tiles = (product.m + shape.rows - 1) / shape.rows * ((product.n + shape.columns - 1) / shape.columns);
+    const Grid grid{static_cast<unsigned>(tiles), static_cast<unsigned>(shape.threads()),
+                    static_cast<unsigned>(input_bytes(product.data.format) * shape.stages * shape.stage_size())};
+    Handle function = device.kernel(module, is_fp64 ? "gemm_fp64" : "gemm_fp32");
+    if (grid.shared_bytes > shared_without_asking) {
+        device.call(device.cuda.set_function_attribute, function, shared_size_attribute,
+                    static_cast<int>(grid.shared_bytes));
+    }
+    device.launch(function, grid, product.a.address, product.b.address, product.c.address, product.m, product.n,
+                  product.k, product.k, product.stride);
 }
 
 int fitting_size(Device& device, const Multiply& multiply, ProductData data, int largest) {

@@ -45,11 +45,16 @@ private:
 // Queues the product on the default stream.
 using Multiply = std::function<void(const Product&)>;
 
-// Our own kernels: the best that this card and driver can run, or the one that all can.
-enum class KernelChoice { best, baseline };
-Multiply own_kernel(Device& device, KernelChoice choice);
-// "baseline", "wide" or "async".
-std::string kernel_name(Device& device, KernelChoice choice);
+// A Multiply by one of our own kernels.
+struct OwnKernel {
+    Device& device;
+    const char* module;
+    GemmShape fp32, fp64;
+
+    void operator()(const Product& product) const;
+};
+
+OwnKernel own_kernel(Device& device, KernelChoice choice);
 
 // The side, up to `largest`, of the biggest square product that takes at most a quarter of a second, far from Windows'
 // two-second watchdog, and leaves half of the free memory.
@@ -59,5 +64,6 @@ Check measure_product(Trial& trial, const Multiply& multiply, ProductData data, 
 
 // A wrong result or a NaN at `place`.
 Check wrong_number(const std::string& place, double found, double expected);
+Check wrong_element(unsigned row, unsigned column, double found, double expected);
 
 }  // namespace cudafit::gpu

@@ -22,12 +22,6 @@ void keep_worst(Readings& worst, const Readings& now) {
     if (now.throttle_mask) worst.throttle_mask = *now.throttle_mask | reasons.value_or(0);
 }
 
-Check stress_mismatch(const Mismatches& mismatches, const Product& product) {
-    const std::string place = "C[" + std::to_string(mismatches.index / product.stride) + ", " +
-                              std::to_string(mismatches.index % product.stride) + "]";
-    return wrong_number(place, std::bit_cast<float>(mismatches.found), std::bit_cast<float>(mismatches.expected));
-}
-
 // A product of exact data passes the host's check, which shows the kernel right. The load then runs on full-precision
 // data, which draws more power.
 Check verify_kernel(Device& device, const Multiply& multiply, int size) {
@@ -56,7 +50,8 @@ Check test_under_stress(Trial& trial) {
     const int batch = static_cast<int>(std::clamp(0.2 / once, 1.0, 64.0));
     const auto duration = static_cast<double>(trial.job.number("seconds").value_or(1));
     const auto start = Clock::now();
-    Check check{.end = Check::End::passed};
+    Check check = Check::pass();
+    Readings worst;
     std::int64_t products = 0;
     double elapsed = 0;
     while (elapsed < duration && check.passed() && device.ok()) {
@@ -67,17 +62,17 @@ Check test_under_stress(Trial& trial) {
         }
         device.call.attempt(device.cuda.query_stream, nullptr);
         const Readings now = trial.read_sensors();
-        keep_worst(check.readings, now);
-        if (const Mismatches mismatches = counter.take(); mismatches.count > 0) {
-            const Check wrong = stress_mismatch(mismatches, product);
-            check = {.end = wrong.end, .detail = wrong.detail, .readings = check.readings};
+        keep_worst(worst, now);
+        if (const Mismatches wrong = counter.take(); wrong.count > 0) {
+            check = wrong_element(wrong.index / product.stride, wrong.index % product.stride,
+                                  std::bit_cast<float>(wrong.found), std::bit_cast<float>(wrong.expected));
         } else if (is_too_hot(now)) {
-            check.end = Check::End::overheated;
-            check.detail = {"gpu.stopped-hot", {{"temperature", *now.temperature_c}}};
+            check = Check::ended(Check::End::overheated, {"gpu.stopped-hot", {{"temperature", *now.temperature_c}}});
         }
         elapsed = std::chrono::duration<double>(Clock::now() - start).count();
         report_progress(std::min(elapsed / duration, 1.0), now.temperature_c);
     }
+    check.readings = worst;
     if (!check.passed()) return check;
     check.value = static_cast<std::int64_t>(static_cast<double>(products) * product.operations() / elapsed);
     check.detail = {"gpu.stressed", {{"count", products}, {"seconds", std::lround(elapsed)}}};

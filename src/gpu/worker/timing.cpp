@@ -1,6 +1,6 @@
-#include "gpu/worker/timing.hpp"
-
 #include <algorithm>
+
+#include "gpu/worker/checks.hpp"
 
 namespace cudafit::gpu {
 

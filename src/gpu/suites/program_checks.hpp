@@ -7,7 +7,12 @@
 #include "gpu/inventory.hpp"
 #include "gpu/runner.hpp"
 
+// The checks that other programs do: Python's frameworks, and what nvcc compiles.
 namespace cudafit::gpu {
+
+// A checked GPU operation in each framework of the environment, each in its own interpreter. A check is named after
+// its package; without any there is one skipped check, "python".
+std::vector<Check> check_frameworks(const PythonEnvironment& environment, int ordinal, const OnProgress& on_progress);
 
 // The selected nvcc compiles a small program for each kind of GPU, in the background and in a temporary folder.
 class CompilerCheck {
