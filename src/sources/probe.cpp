@@ -3,8 +3,9 @@
 #include <array>
 #include <future>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
-#include "gpu/survey.hpp"
+#include "gpu/inventory.hpp"
 #include "sources/machine/platform.hpp"
 #include "sources/python/python.hpp"
 #include "sources/toolkits/toolkits.hpp"
@@ -68,11 +69,11 @@ Result<Snapshot> take_snapshot(const Machine& machine, const Scope& scope) {
         snapshot.software.environments = std::move(*environments);
     }
     // Starting the driver takes longer than all the rest, so the files are read meanwhile.
-    std::future<gpu::Survey> survey;
+    std::future<gpu::Inventory> survey;
     if (scope.hardware != Scope::Hardware::none) {
-        const auto test_kernel =
-            scope.hardware == Scope::Hardware::tested ? gpu::TestKernel::run : gpu::TestKernel::skip;
-        survey = std::async(std::launch::async, [test_kernel] { return gpu::survey_driver(test_kernel); });
+        const bool tested = scope.hardware == Scope::Hardware::tested;
+        survey = std::async(std::launch::async, gpu::take_inventory,
+                            tested ? gpu::Inquiry::test_kernel : gpu::Inquiry::identity);
     }
     snapshot.host.system = probe_system(machine);
     for (const auto& [name, value] : machine.variables) {
@@ -88,9 +89,9 @@ Result<Snapshot> take_snapshot(const Machine& machine, const Scope& scope) {
         snapshot.software.compilers = probe_compilers(machine);
     }
     if (survey.valid()) {
-        gpu::Survey answers = survey.get();
-        snapshot.host.driver = std::move(answers.driver);
-        snapshot.host.gpus = std::move(answers.gpus);
+        const gpu::Inventory inventory = survey.get();
+        snapshot.host.driver = inventory.driver;
+        snapshot.host.gpus = mapped(inventory.cards, &gpu::Card::gpu);
     }
     if (scope.tools || scope.hardware != Scope::Hardware::none) add_platform_facts(snapshot, machine);
     return snapshot;
