@@ -132,7 +132,9 @@ Verdict judge_project(const catalog::ProjectRelease& release, const std::string&
 Verdict judge_cudnn(const Version& cudnn, const Version& cuda, const Machine& machine) {
     const auto& builds = catalog::cudnn_builds();
     const bool known = std::ranges::any_of(builds, [&](const auto& build) { return build.version.starts_with(cudnn); });
-    if (!known || cuda.major() > builds.back().first_cuda.major()) return {Answer::unknown};
+    Verdict for_gpus{Answer::unknown};
+    for (const Gpu& gpu : machine.gpus) for_gpus.worsen(judge_cudnn(cudnn, gpu));
+    if (!known || for_gpus.refused() || cuda.major() > builds.back().first_cuda.major()) return for_gpus;
     if (newest_cudnn(cuda, machine, python::VersionRange::series(cudnn)) != nullptr) return {};
     if (const auto* build = catalog::cudnn_build(cudnn, cuda)) return judge_cudnn_build(*build, machine);
     return {Answer::no,

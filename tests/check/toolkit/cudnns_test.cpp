@@ -56,6 +56,8 @@ TEST(CudnnRules, LateReleasesDropGpusBeforeTuring) {
     EXPECT_TRUE(
         raises({pc("7.0"), cudnn_in_12_4("9.12.0", "12")}, "warning[gpu-too-old-for-build] cudnn", {"7.5", "Card70"}));
     EXPECT_TRUE(raises({pc("7.0"), cudnn_in_12_4("9.12.0", "12"), building}, "error[gpu-too-old-for-build] cudnn"));
+    // No row of the table has this very release.
+    EXPECT_TRUE(raises({pc("7.0"), cudnn_in_12_4("9.12.9", "12")}, "warning[gpu-too-old-for-build] cudnn"));
     EXPECT_TRUE(raises_nothing({pc("7.0"), cudnn_in_12_4("9.10.2", "12")}));
     EXPECT_TRUE(raises_nothing({pc("7.5"), cudnn_in_12_4("9.12.0", "12")}));
 }
