@@ -18,7 +18,11 @@ Snapshot old_torch_under_numpy_2(std::vector<Package> others) {
 
 Fix numpy_fix(std::vector<Package> others) { return fixes_for(old_torch_under_numpy_2(std::move(others)), FindingId::numpy_abi_mismatch).at(0); }
 
-
+std::vector<Package> jax_for_numpy_2() {
+    return {{.name = "jax", .version = "0.8.0", .requirements = {"jaxlib==0.8.0", "numpy>=2.0"}},
+            {.name = "jaxlib", .version = "0.8.0", .requirements = {"numpy>=2.0"}},
+            cuda_build("jax-cuda12-plugin", "0.8.0", {12, 1})};
+}
 
 TEST(Proofs, NumpyGoesBackWhereNothingNeedsTheNewOne) {
     const Fix fix = numpy_fix({{.name = "scipy", .version = "1.13.0", .requirements = {"numpy>=1.22.4,<2.3"}}});
@@ -30,6 +34,45 @@ TEST(Proofs, AnOpenVersionIsNarrowedToWhatTheOthersTake) {
     const Fix fix = numpy_fix({{.name = "numba", .version = "0.57.1", .requirements = {"numpy<1.25"}}});
     EXPECT_THAT(printed(fix), HasSubstr("<1.25"));
     EXPECT_EQ(fix.proof, Proof::proved);
+}
+
+TEST(Proofs, TorchMovesWhereAnotherPackageNeedsNumpy2) {
+    const Fix fix = numpy_fix({{.name = "scipy", .version = "1.17.0", .requirements = {"numpy>=2.0"}}});
+    EXPECT_THAT(printed(fix), AllOf(HasSubstr("torch==2.3."), Not(HasSubstr("numpy<2"))));
+    EXPECT_EQ(fix.proof, Proof::proved);
+}
+
+TEST(Proofs, TheNewTorchCanShareTheCudnnOfJax) {
+    const Snapshot snapshot = old_torch_under_numpy_2(jax_for_numpy_2());
+    const Fix fix = fixes_for(snapshot, FindingId::numpy_abi_mismatch).at(0);
+    EXPECT_THAT(printed(fix), AllOf(Not(HasSubstr("numpy<2")), Not(HasSubstr("jax"))));
+    EXPECT_EQ(fix.proof, Proof::proved);
+    const Snapshot after = simulate(snapshot, fix.actions);
+    EXPECT_GE(after.main_environment()->find("torch")->cudnn, (Version{9, 8}));
+    EXPECT_TRUE(findings_with_fixes(after).empty());
+}
+
+TEST(Proofs, OpenCvMovesWhereJaxNeedsNumpy2) {
+    auto packages = jax_for_numpy_2();
+    packages.insert(packages.end(), {{.name = "opencv-python-headless", .version = "4.9.0.80"}, {.name = "numpy", .version = "2.2.6"}});
+    const Fix fix = fixes_for(machine_with({8, 0}, packages), FindingId::numpy_abi_mismatch).at(0);
+    EXPECT_EQ(printed(fix), "python -m pip install 'opencv-python-headless>=4.10.0.84'");
+}
+
+TEST(Proofs, AnUnmetRequirementIsInstalled) {
+    auto packages = jax_for_numpy_2();
+    packages.push_back({.name = "numpy", .version = "1.26.4"});
+    const Fix fix = fixes_for(machine_with({8, 0}, packages), FindingId::python_package_conflict).at(0);
+    EXPECT_EQ(printed(fix), "python -m pip install 'numpy>=2.0'");
+    EXPECT_EQ(fix.proof, Proof::proved);
+}
+
+TEST(Proofs, APinnedTorchIsNotReplaced) {
+    const Package vllm{.name = "vllm", .version = "0.8.5", .requirements = {"torch==2.6.0"}};
+    const auto fixes = fixes_for(machine_with({12, 0}, {cuda_build("torch", "2.6.0+cu124", {12, 4}), vllm}), FindingId::gpu_too_new_for_build);
+    ASSERT_EQ(fixes.size(), 1);
+    EXPECT_THAT(printed(fixes.front()), AllOf(HasSubstr("vllm"), Not(HasSubstr("pip install"))));
+    EXPECT_EQ(fixes.front().proof, Proof::unproved);
 }
 
 TEST(Proofs, AnExtensionOfTheOldTorchLeavesTheFixUnproved) {

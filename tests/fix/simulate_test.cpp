@@ -45,7 +45,7 @@ TEST(Simulate, ANewPackageCarriesItsNeeds) {
     EXPECT_THAT(faults_after(snapshot, wheel("torch", "2.2.2+cu121")), ElementsAre(FindingId::numpy_abi_mismatch));
     EXPECT_THAT(faults_after(simulate(snapshot, {wheel("torch", "2.8.0+cu126")}), wheel("torchvision", "0.22.1+cu126")),
                 ElementsAre(FindingId::companion_version_mismatch));
-    
+    EXPECT_THAT(faults_after(simulate(snapshot, {plain("numpy", "<2")}), wheel("jax", "0.8.0+cu12")), ElementsAre(FindingId::python_package_conflict));
     snapshot.host.system.glibc = Version{2, 17};
     EXPECT_THAT(faults_after(snapshot, wheel("torch", "2.8.0+cu126")), ElementsAre(FindingId::glibc_too_old));
 }

@@ -3,6 +3,7 @@
 #include "core/catalog/builds.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/check/diagnose.hpp"
+#include "core/compat/requirements.hpp"
 #include "core/fix/proposals.hpp"
 #include "core/fix/simulate.hpp"
 #include "core/solve/compose/indexes.hpp"
@@ -23,20 +24,14 @@ Wish family_wish(const std::string& family, std::string_view versions = "") {
 
 std::string public_version(const Package& package) { return std::string(before(package.version, "+")); }
 
-std::vector<Wish> requirements_of(const Package& package) {
-std::vector<Wish> all;
-for (const auto& line : package.requirements) {
-if (const auto wish = solve::parse_wish(line); wish && wish->marker.empty()) all.push_back(*wish);
-}
-return all;
-}
+
 
 // What the packages that no action replaces ask of `name`, each by its own name.
 std::map<std::string, VersionRange> demands_on(const Snapshot& snapshot, const std::string& name, const std::vector<std::string>& replaced) {
     std::map<std::string, VersionRange> demands;
     for (const Package& package : snapshot.main_environment()->packages) {
         if (std::ranges::any_of(replaced, [&](const auto& other) { return other == package.name || check::moves_with(package.name, other); })) continue;
-        for (const auto& requirement : requirements_of(package)) {
+        for (const auto& requirement : compat::requirements_of(package, snapshot.main_environment(), snapshot.host.system)) {
             if (requirement.name == name) demands[package.name] = demands[package.name].with(requirement.versions);
         }
     }
@@ -130,14 +125,14 @@ private:
 
     // What the subject asks for and does not have. The planner chooses among CUDA builds, and pip among the rest.
     std::optional<Fix> required_releases() {
-        for (const auto& requirement : requirements_of(subject_)) {
-            const Package* present = environment_.find(requirement.name);
-            if (present == nullptr || requirement.versions.allows(present->version)) continue;
+        for (const auto& requirement : compat::requirements_of(subject_, &environment_, snapshot_.host.system)) {
+            if (!compat::judge_requirement(subject_.name, requirement, environment_).refused()) continue;
             const std::string versions = requirement.versions.text();
             const std::string family = catalog::family_of(requirement.name);
-            const auto plan = family.empty() ? std::nullopt : solve::find_plan(snapshot_, {.wishes = {family_wish(family, versions)}, .python = kept_python(), .keep_driver = true});
-            if (auto fix = plan ? attempt(*plan) : family.empty() ? attempt_here({.name = requirement.name, .requirement = requirement.name + versions}) : std::nullopt) return fix;
-        }
+            if (family.empty()) return attempt_here({.name = requirement.name, .requirement = requirement.name + versions});
+const auto plan = solve::find_plan(snapshot_, {.wishes = {family_wish(family, versions)}, .python = kept_python(), .keep_driver = true});
+return plan ? attempt(*plan) : std::nullopt;
+}
         return std::nullopt;
     }
 
@@ -260,13 +255,13 @@ void narrow_requirements(const Snapshot& snapshot, std::vector<Action>& actions)
         }
     }
     for (PlannedPackage* package : open) {
-        auto wish = solve::parse_wish(package->requirement);
-        if (!wish) continue;
+        auto wanted = python::parse_requirement(package->requirement);
+        if (!wanted) continue;
         for (const auto& [name, demand] : demands_on(snapshot, package->name, replaced)) {
-            const auto top = top_of(wish->versions);
-            if (!top || demand.allows(*top) || !top_of(wish->versions.with(demand))) continue;
-            wish->versions = wish->versions.with(demand);
-            package->requirement = package->name + wish->versions.text();
+            const auto top = top_of(wanted->versions);
+            if (!top || demand.allows(*top) || !top_of(wanted->versions.with(demand))) continue;
+            wanted->versions = wanted->versions.with(demand);
+            package->requirement = wanted->text();
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "core/catalog/libraries.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/fix/simulate.hpp"
+#include "core/python/requirement.hpp"
 #include "core/solve/solver.hpp"
 
 namespace cudafit::fix {
@@ -65,8 +66,8 @@ void install_plain(PythonEnvironment& environment, const PlannedPackage& planned
     const bool by_conda = action.environment.tool == Destination::Tool::conda;
     const bool satisfied = !by_conda && solve::is_satisfied(environment, planned);
     if (satisfied && action.mode == InstallPackages::Mode::missing) return;
-    const auto wish = solve::parse_wish(planned.requirement);
-    const auto version = wish && !by_conda ? top_of(wish->versions) : std::nullopt;
+    const auto wanted = python::parse_requirement(planned.requirement);
+const auto version = wanted && !by_conda ? top_of(wanted->versions) : std::nullopt;
     const bool same_release = satisfied && environment.find(planned.name)->release() == version;
     if (!same_release) put_package(environment, {.name = planned.name, .version = version.value_or(Version{}).text()});
     replace_support_files(environment, planned.name, same_release);
@@ -124,8 +125,8 @@ std::optional<Version> top_of(const python::VersionRange& range) {
     // A range ends at one of its own versions, just below one, at the end of one's series, or nowhere.
     constexpr int last = 999;
     std::vector<Version> ends{Version{last}};
-    for (const auto& clause : split(range.text(), ',')) {
-const Version edge = Version::parse(clause.substr(clause.find_first_not_of("<>=!~"))).value_or(Version{0});
+    for (const auto& clause : range.clauses()) {
+const Version edge = Version::parse(clause.version).value_or(Version{0});
         ends.push_back(edge);
         for (std::size_t parts = 1; parts <= edge.size(); ++parts) {
             const std::string head = parts == 1 ? "" : edge.first(parts - 1).text() + ".";

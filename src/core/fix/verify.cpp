@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <iterator>
+#include <set>
 #include <tuple>
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
+#include "core/compat/requirements.hpp"
 #include "core/fix/simulate.hpp"
 
 namespace cudafit::fix {
@@ -19,8 +21,7 @@ constexpr std::size_t most_machine_wide_changes = 8;
 void add_faults(std::vector<Finding> findings, std::vector<Finding>& faults) {
     for (Finding& finding : findings) {
         add_faults(std::move(finding.consequences), faults);
-        // An unmet requirement may be only a note, but no fix may bring one.
-if (finding.severity != Severity::note || finding.id == FindingId::python_package_conflict) faults.push_back(std::move(finding));
+        if (finding.severity != Severity::note) faults.push_back(std::move(finding));
     }
 }
 
@@ -37,13 +38,26 @@ std::vector<Finding> faults_added(const std::vector<Finding>& earlier, std::vect
     std::map<std::tuple<FindingId, std::string_view, std::string_view, Severity>, int> count;
     for (const Finding& fault : earlier) ++count[{fault.id, fault.subject, fault.environment, fault.severity}];
     std::erase_if(later, [&](const Finding& fault) {
-        for (const Severity severity : {Severity::note, Severity::warning, Severity::error}) {
+        for (const Severity severity : {fault.severity, Severity::error}) {
             const auto found = count.find({fault.id, fault.subject, fault.environment, severity});
-            if (severity <= fault.severity && found != count.end() && found->second-- > 0) return true;
+            if (found != count.end() && found->second-- > 0) return true;
         }
         return false;
     });
     return later;
+}
+
+// Each package with the name of one that it needs in another version. The rules report only those that bear on CUDA.
+std::set<std::pair<std::string, std::string>> unmet_requirements(const Snapshot& snapshot) {
+std::set<std::pair<std::string, std::string>> unmet;
+for (const PythonEnvironment& environment : snapshot.software.environments) {
+for (const Package& package : environment.packages) {
+for (const auto& requirement : compat::requirements_of(package, &environment, snapshot.host.system)) {
+if (compat::judge_requirement(package.name, requirement, environment).refused()) unmet.emplace(package.name, requirement.name);
+}
+}
+}
+return unmet;
 }
 
 // Tells changes that reach beyond one environment apart; empty if there are none.
@@ -82,9 +96,7 @@ void note_unknowns(const Snapshot& present, const Snapshot& future, const std::v
 }  // namespace
 
 bool Aftermath::harms() const {
-    return std::ranges::any_of(new_faults, [](const Finding& fault) {
-        return fault.severity == Severity::error || fault.id == FindingId::python_package_conflict;
-    });
+    return breaks_requirement || std::ranges::find(new_faults, Severity::error, &Finding::severity) != new_faults.end();
 }
 
 Proof Aftermath::proof() const { return !persists && new_faults.empty() && stale.empty() && !uncertain ? Proof::proved : Proof::unproved; }
@@ -133,6 +145,8 @@ Aftermath Verifier::verify(const std::vector<Action>& actions) {
         if (!fault.environment.empty()) fault.environment = *viewed_;
     }
     aftermath.new_faults = faults_added(faults_, aftermath.faults);
+const auto unmet = unmet_requirements(future);
+aftermath.breaks_requirement = !unmet.empty() && !std::ranges::includes(unmet_requirements(view_), unmet);
 
     const auto is_alike = [&](const Finding& fault) { return is_same_fault(fault, *finding_); };
     const auto alike_before = std::ranges::count_if(faults_, is_alike);

@@ -16,10 +16,11 @@ struct Aftermath {
     std::vector<Finding> new_faults;  // those, anywhere, that were not there or were less grave
     bool unchanged = false;           // the finding is there word for word
     bool persists = false;  // it is there in any words, and as grave
-    std::vector<std::string> stale;   // extensions that were built for another release of torch than the new one
+    bool breaks_requirement = false;
+std::vector<std::string> stale;   // extensions that were built for another release of torch than the new one
     bool uncertain = false;           // something that was known to work no longer is
 
-    // Whether it brings an error, or breaks a package's requirement.
+    // Whether it brings an error or breaks a requirement.
     bool harms() const;
     Proof proof() const;
     bool has(const Finding& fault) const;

@@ -6,6 +6,7 @@
 #include "core/catalog/toolkits.hpp"
 #include "core/check/checks.hpp"
 #include "core/compat/toolkit.hpp"
+#include "core/python/requirement.hpp"
 
 namespace cudafit::check {
 namespace {
@@ -26,10 +27,8 @@ bool is_plain_word(const std::string& word) { return !word.empty() && (is_letter
 // "==9.1.0.70", if the package asks for that one.
 std::string required_versions(const Package& package, const std::string& name) {
     for (const std::string& line : package.requirements) {
-        std::string requirement(before(line, ";"));
-        std::erase_if(requirement, [](char character) { return is_among(character, std::string_view(" ()")); });
-        const std::size_t relation = requirement.find_first_of("<>=~!");
-        if (normal_package_name(requirement.substr(0, relation)) == name) return requirement.substr(std::min(relation, requirement.size()));
+        const auto requirement = python::parse_requirement(line);
+if (requirement && requirement->name == name) return requirement->versions.text();
     }
     return {};
 }
