@@ -1,4 +1,4 @@
-"""Times `cudafit check` on snapshots of many faulty environments.
+"""Times `cudafit check` on many faulty environments: from snapshots, and with --all from the disk.
 
 python benchmarks/check_scaling.py [CUDAFIT] [--beside OTHER] [--sizes 50 100 200 500]
 
@@ -7,6 +7,7 @@ Exits with 1 if CUDAFIT takes 3 s of CPU or more for 500 environments or fewer.
 
 import argparse
 import json
+import os
 import random
 import resource
 import subprocess
@@ -91,31 +92,58 @@ def snapshot(kind: str, size: int) -> dict[str, Any]:
     }
 
 
-def cpu_seconds(program: str, file: Path) -> float:
+def write_environments(folder: Path, size: int) -> None:
+    """The varied ones as virtual environments, with the text files that say what is installed."""
+    for number, environment in enumerate(snapshot("varied", size)["environments"]):
+        python = environment["version"]
+        site = f"lib/python{python.rsplit('.', 1)[0]}/site-packages"
+        files = {"pyvenv.cfg": f"home = /nowhere\nversion = {python}\n", "bin/python": "", f"{site}/pip/__init__.py": ""}
+        for package in environment["packages"]:
+            name, version = package["name"], package["version"]
+            lines = [f"Name: {name}", f"Version: {version}"]
+            lines += [f"Requires-Dist: {line}" for line in package.get("requirements", [])]
+            files[f"{site}/{name.replace('-', '_')}-{version}.dist-info/METADATA"] = "\n".join(lines) + "\n"
+            if name == "torch":
+                files[f"{site}/torch/version.py"] = f"__version__ = {version!r}\ncuda = {package.get('cuda')!r}\n"
+        for name, text in files.items():
+            path = folder / str(number) / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+
+
+def prepare(kind: str, size: int, home: Path) -> list[str]:
+    """Returns the options of `check`."""
+    if kind == "disk":
+        write_environments(home / ".virtualenvs", size)
+        return ["--all", "--gpu", "8.6", "--driver", "570.133.20"]
+    (home / "snapshot.json").write_text(json.dumps(snapshot(kind, size)))
+    return ["--from", str(home / "snapshot.json")]
+
+
+def cpu_seconds(program: str, options: list[str], home: str) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run([program, "check", "--from", file], stdout=subprocess.DEVNULL, check=False)
+    done = subprocess.run([program, "check", *options], env={"HOME": home, "PATH": os.defpath}, stdout=subprocess.DEVNULL, check=False)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if done.returncode != 1:
-        raise SystemExit(f"{program} exited with {done.returncode}, though every environment has an error")
+        raise SystemExit(f"{program} exited with {done.returncode}, though there are errors to find")
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("program", nargs="?", default=str(Path(__file__).resolve().parents[1] / "build/cudafit"))
-    parser.add_argument("--beside", help="another cudafit, timed on the same snapshots")
+    parser.add_argument("--beside", help="another cudafit, timed on the same environments")
     parser.add_argument("--sizes", type=int, nargs="+", default=[50, 100, 200, LIMIT_SIZE])
     options = parser.parse_args()
     missed = False
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "snapshot.json"
-        for kind in ("alike", "varied"):
-            for size in options.sizes:
-                file.write_text(json.dumps(snapshot(kind, size)))
-                seconds = cpu_seconds(options.program, file)
-                missed |= size <= LIMIT_SIZE and seconds >= LIMIT_SECONDS
-                other = f"  beside {cpu_seconds(options.beside, file):6.2f} s" if options.beside else ""
-                print(f"{size:4} {kind:6} {seconds:6.2f} s  {1000 * seconds / size:5.1f} ms each{other}", flush=True)
+    for kind in ("alike", "varied", "disk"):
+        for size in options.sizes:
+            with tempfile.TemporaryDirectory() as home:
+                arguments = prepare(kind, size, Path(home))
+                seconds = cpu_seconds(options.program, arguments, home)
+                other = f"  beside {cpu_seconds(options.beside, arguments, home):6.2f} s" if options.beside else ""
+            missed |= size <= LIMIT_SIZE and seconds >= LIMIT_SECONDS
+            print(f"{size:4} {kind:6} {seconds:6.2f} s  {1000 * seconds / size:5.1f} ms each{other}", flush=True)
     return int(missed)
 
 

@@ -26,9 +26,14 @@ inline Snapshot machine_with(Capability gpu, std::vector<Package> packages = {})
     return snapshot;
 }
 
-inline Package cuda_build(std::string name, std::string version, const Version& cuda, std::vector<std::string> requirements = {}) {
-    return {.name = std::move(name), .version = std::move(version), .requirements = std::move(requirements),
-            .gpu_build = true, .cuda = cuda, .targets = parse_targets("7.5 8.0 9.0")};
+inline Package cuda_build(std::string name, std::string version, const Version& cuda,
+                          std::vector<std::string> requirements = {}) {
+    return {.name = std::move(name),
+            .version = std::move(version),
+            .requirements = std::move(requirements),
+            .gpu_build = true,
+            .cuda = cuda,
+            .targets = parse_targets("7.5 8.0 9.0")};
 }
 
 inline std::vector<Finding> findings_with_fixes(const Snapshot& snapshot) {
@@ -41,7 +46,8 @@ inline std::vector<Finding> findings_with_fixes(const Snapshot& snapshot) {
 // Of the first finding with this id.
 inline std::vector<Fix> fixes_for(const Snapshot& snapshot, FindingId id) {
     const auto findings = findings_with_fixes(snapshot);
-    return findings.at(static_cast<std::size_t>(std::ranges::find(findings, id, &Finding::id) - findings.begin())).fixes;
+    return findings.at(static_cast<std::size_t>(std::ranges::find(findings, id, &Finding::id) - findings.begin()))
+        .fixes;
 }
 
 // The summary and the steps, a line each.

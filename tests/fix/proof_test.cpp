@@ -16,7 +16,9 @@ Snapshot old_torch_under_numpy_2(std::vector<Package> others) {
     return machine_with({8, 0}, std::move(others));
 }
 
-Fix numpy_fix(std::vector<Package> others) { return fixes_for(old_torch_under_numpy_2(std::move(others)), FindingId::numpy_abi_mismatch).at(0); }
+Fix numpy_fix(std::vector<Package> others) {
+    return fixes_for(old_torch_under_numpy_2(std::move(others)), FindingId::numpy_abi_mismatch).at(0);
+}
 
 std::vector<Package> jax_for_numpy_2() {
     return {{.name = "jax", .version = "0.8.0", .requirements = {"jaxlib==0.8.0", "numpy>=2.0"}},
@@ -54,7 +56,8 @@ TEST(Proofs, TheNewTorchCanShareTheCudnnOfJax) {
 
 TEST(Proofs, OpenCvMovesWhereJaxNeedsNumpy2) {
     auto packages = jax_for_numpy_2();
-    packages.insert(packages.end(), {{.name = "opencv-python-headless", .version = "4.9.0.80"}, {.name = "numpy", .version = "2.2.6"}});
+    packages.insert(packages.end(),
+                    {{.name = "opencv-python-headless", .version = "4.9.0.80"}, {.name = "numpy", .version = "2.2.6"}});
     const Fix fix = fixes_for(machine_with({8, 0}, packages), FindingId::numpy_abi_mismatch).at(0);
     EXPECT_EQ(printed(fix), "python -m pip install 'opencv-python-headless>=4.10.0.84'");
 }
@@ -69,7 +72,8 @@ TEST(Proofs, AnUnmetRequirementIsInstalled) {
 
 TEST(Proofs, APinnedTorchIsNotReplaced) {
     const Package vllm{.name = "vllm", .version = "0.8.5", .requirements = {"torch==2.6.0"}};
-    const auto fixes = fixes_for(machine_with({12, 0}, {cuda_build("torch", "2.6.0+cu124", {12, 4}), vllm}), FindingId::gpu_too_new_for_build);
+    const auto fixes = fixes_for(machine_with({12, 0}, {cuda_build("torch", "2.6.0+cu124", {12, 4}), vllm}),
+                                 FindingId::gpu_too_new_for_build);
     ASSERT_EQ(fixes.size(), 1);
     EXPECT_THAT(printed(fixes.front()), AllOf(HasSubstr("vllm"), Not(HasSubstr("pip install"))));
     EXPECT_EQ(fixes.front().proof, Proof::unproved);
@@ -84,6 +88,36 @@ TEST(Proofs, AnExtensionOfTheOldTorchLeavesTheFixUnproved) {
     EXPECT_THAT(printed(fix), HasSubstr("install pointops again"));
 }
 
+TEST(Proofs, TorchGoesBackToWhatAnExtensionWasMadeFor) {
+    Package vllm = cuda_build("vllm", "0.8.5", {12, 4}, {"torch==2.6.0"});
+    vllm.built_for_torch = "2.6.0+cu124";
+    const Fix fix = fixes_for(machine_with({8, 6}, {cuda_build("torch", "2.7.0+cu126", {12, 6}), vllm}),
+                              FindingId::python_package_conflict)
+                        .at(0);
+    EXPECT_THAT(printed(fix), HasSubstr("torch==2.6.0"));
+    EXPECT_EQ(fix.proof, Proof::proved);
+}
+
+TEST(Proofs, EachOfManyEnvironmentsGetsTheFixThatItGetsAlone) {
+    const Package cpu{.name = "torch", .version = "2.4.1+cpu", .gpu_build = false};
+    const Package vision{.name = "torchvision", .version = "0.19.1+cpu", .gpu_build = false};
+    Package from_conda = cpu;
+    from_conda.installer = "conda";
+    Snapshot all = machine_with({8, 6});
+    std::vector<std::string> alone;
+    for (const auto& packages : {std::vector{cpu}, {cpu, vision}, {from_conda}, {cpu}}) {
+        Snapshot one = machine_with({8, 6}, packages);
+        PythonEnvironment& environment = one.software.environments.front();
+        environment.prefix = "/env" + std::to_string(alone.size());
+        environment.interpreter = environment.prefix + "/bin/python";
+        all.software.environments.push_back(environment);
+        alone.push_back(printed(fixes_for(one, FindingId::cpu_only_build).at(0)));
+    }
+    std::vector<std::string> together;
+    for (const Finding& finding : findings_with_fixes(all)) together.push_back(printed(finding.fixes.at(0)));
+    EXPECT_EQ(together, alone);
+}
+
 TEST(Proofs, ACudaBuildForAnUnseenDriverIsUnproved) {
     Snapshot snapshot = machine_with({8, 6}, {{.name = "torch", .version = "2.4.1+cpu", .gpu_build = false}});
     EXPECT_EQ(fixes_for(snapshot, FindingId::cpu_only_build).at(0).proof, Proof::proved);
@@ -96,7 +130,8 @@ TEST(Proofs, TheToolkitToInstallIsTheNewestThatTheDriverSupportsFully) {
         Snapshot snapshot = machine_with({8, 9});
         snapshot.complete = probed;
         snapshot.host.driver.version = Version{550, 54, 14};
-        snapshot.software.toolkits = {{.root = "/cuda", .version = Version{11, 5}, .nvcc = "/cuda/bin/nvcc", .selected_by = {"PATH"}}};
+        snapshot.software.toolkits = {
+            {.root = "/cuda", .version = Version{11, 5}, .nvcc = "/cuda/bin/nvcc", .selected_by = {"PATH"}}};
         const Fix fix = fixes_for(snapshot, FindingId::toolkit_too_old_for_gpu).at(0);
         EXPECT_THAT(printed(fix), HasSubstr("cudafit install cuda 12.4\n"));
         EXPECT_EQ(fix.proof, Proof::proved);
@@ -110,18 +145,22 @@ TEST(Proofs, AVariableIsNotChangedAtTheCostOfAnotherEnvironment) {
         library.route = Library::Route::variable;
         library.variable = "LD_LIBRARY_PATH";
         library.entry = "/opt/lib";
-        return Package{.name = "torch", .binaries = {{.path = "/main.so", .use = Binary::Use::on_import, .libraries = {library}}}};
+        return Package{.name = "torch",
+                       .binaries = {{.path = "/main.so", .use = Binary::Use::on_import, .libraries = {library}}}};
     };
-    Snapshot snapshot = machine_with({8, 6}, {user_of({.lacking = {"cublasNew"}, .other_copy = "/env/lib/libcublas.so.12"})});
+    Snapshot snapshot =
+        machine_with({8, 6}, {user_of({.lacking = {"cublasNew"}, .other_copy = "/env/lib/libcublas.so.12"})});
     snapshot.software.variables["LD_LIBRARY_PATH"] = "/opt/lib";
     EXPECT_THAT(printed(fixes_for(snapshot, FindingId::library_shadowed).at(0)), HasSubstr("unset LD_LIBRARY_PATH"));
     snapshot.software.environments.push_back({.prefix = "/other", .packages = {user_of({})}});
-    EXPECT_THAT(printed(fixes_for(snapshot, FindingId::library_shadowed).at(0)), HasSubstr("LD_LIBRARY_PATH=/env/lib:/opt/lib"));
+    EXPECT_THAT(printed(fixes_for(snapshot, FindingId::library_shadowed).at(0)),
+                HasSubstr("LD_LIBRARY_PATH=/env/lib:/opt/lib"));
 }
 
 TEST(Folding, OnlyWhatTheFixRemovesFollowsFromAFinding) {
     const auto findings = findings_with_fixes(machine_with(
-        {6, 1}, {cuda_build("torch", "2.8.0+cu128", {12, 8}), cuda_build("torchvision", "0.23.0+cu128", {12, 8}), cuda_build("torch-scatter", "2.1.2", {12, 8})}));
+        {6, 1}, {cuda_build("torch", "2.8.0+cu128", {12, 8}), cuda_build("torchvision", "0.23.0+cu128", {12, 8}),
+                 cuda_build("torch-scatter", "2.1.2", {12, 8})}));
     ASSERT_EQ(findings.size(), 2);
     ASSERT_EQ(findings.front().consequences.size(), 1);
     EXPECT_EQ(findings.front().consequences.front().subject, "torchvision");
@@ -131,7 +170,8 @@ TEST(Folding, OnlyWhatTheFixRemovesFollowsFromAFinding) {
 }
 
 TEST(Folding, ACompanionThatTheFixLeavesGetsAFindingOfItsOwn) {
-    const auto findings = findings_with_fixes(machine_with({6, 1}, {cuda_build("torch", "2.8.0+cu128", {12, 8}), cuda_build("xformers", "0.0.32.post2", {12, 8})}));
+    const auto findings = findings_with_fixes(machine_with(
+        {6, 1}, {cuda_build("torch", "2.8.0+cu128", {12, 8}), cuda_build("xformers", "0.0.32.post2", {12, 8})}));
     ASSERT_EQ(findings.size(), 2);
     EXPECT_TRUE(findings.front().consequences.empty());
     EXPECT_EQ(findings.back().subject, "xformers");
@@ -151,7 +191,7 @@ TEST(Combining, TheCombinedActionsLeaveNothingToFix) {
 TEST(Combining, ADriverIsLeftToAPerson) {
     Snapshot snapshot = machine_with({6, 1});
     snapshot.host.driver.version = Version{590, 44, 1};
-snapshot.host.gpus.front().managed.reset();
+    snapshot.host.gpus.front().managed.reset();
     const Combination combination = combine_fixes(snapshot);
     EXPECT_TRUE(combination.plan.actions().empty());
     ASSERT_EQ(combination.by_hand.size(), 1);

@@ -82,8 +82,9 @@ TEST(RuleFixes, OnePackagesCudnnIsNotOverwrittenForAnother) {
     snapshot.software.environments = {{.prefix = "/env", .packages = {cudnn_user("onnxruntime-gpu", {12, 4})}}};
     const auto overwriting = [&] {
         auto steps = actions_of<InstallPackages>(automatic_steps(snapshot, FindingId::cudnn_version_mismatch));
-std::erase_if(steps, [](const InstallPackages& step) { return step.packages.front().name != "nvidia-cudnn-cu12"; });
-return steps;
+        std::erase_if(steps,
+                      [](const InstallPackages& step) { return step.packages.front().name != "nvidia-cudnn-cu12"; });
+        return steps;
     };
     EXPECT_EQ(overwriting().size(), 1);
 

@@ -20,7 +20,9 @@ InstallPackages plain(const std::string& name, const std::string& versions) {
     return {.packages = {{.name = name, .requirement = name + versions}}};
 }
 
-const Package& package_in(const Snapshot& snapshot, const std::string& name) { return *snapshot.main_environment()->find(name); }
+const Package& package_in(const Snapshot& snapshot, const std::string& name) {
+    return *snapshot.main_environment()->find(name);
+}
 
 TEST(Simulate, OtherPackagesKeepWhatWasReadOfThem) {
     Package scatter = cuda_build("torch-scatter", "2.1.2", {12, 8}, {"torch==2.8.0"});
@@ -36,7 +38,8 @@ TEST(Simulate, OtherPackagesKeepWhatWasReadOfThem) {
 TEST(Simulate, ANewPackageCarriesItsNeeds) {
     const auto faults_after = [](Snapshot snapshot, const InstallPackages& action) {
         std::vector<FindingId> ids;
-        for (const auto& finding : findings_with_fixes(simulate(std::move(snapshot), {action}))) ids.push_back(finding.id);
+        for (const auto& finding : findings_with_fixes(simulate(std::move(snapshot), {action})))
+            ids.push_back(finding.id);
         return ids;
     };
     Snapshot snapshot = machine_with({6, 1}, {{.name = "numpy", .version = "2.1.3"}});
@@ -45,13 +48,16 @@ TEST(Simulate, ANewPackageCarriesItsNeeds) {
     EXPECT_THAT(faults_after(snapshot, wheel("torch", "2.2.2+cu121")), ElementsAre(FindingId::numpy_abi_mismatch));
     EXPECT_THAT(faults_after(simulate(snapshot, {wheel("torch", "2.8.0+cu126")}), wheel("torchvision", "0.22.1+cu126")),
                 ElementsAre(FindingId::companion_version_mismatch));
-    EXPECT_THAT(faults_after(simulate(snapshot, {plain("numpy", "<2")}), wheel("jax", "0.8.0+cu12")), ElementsAre(FindingId::python_package_conflict));
+    EXPECT_THAT(faults_after(simulate(snapshot, {plain("numpy", "<2")}), wheel("jax", "0.8.0+cu12")),
+                ElementsAre(FindingId::python_package_conflict));
     snapshot.host.system.glibc = Version{2, 17};
     EXPECT_THAT(faults_after(snapshot, wheel("torch", "2.8.0+cu126")), ElementsAre(FindingId::glibc_too_old));
 }
 
 TEST(Simulate, AnOpenVersionIsTakenAtTheEndOfItsRange) {
-    const auto top = [](const char* range) { return top_of(*python::VersionRange::parse(range)).value_or(Version{}).text(); };
+    const auto top = [](const char* range) {
+        return top_of(*python::VersionRange::parse(range)).value_or(Version{}).text();
+    };
     EXPECT_EQ(top("<2"), "1.999");
     EXPECT_EQ(top("~=9.0,<9.11"), "9.10.999");
     EXPECT_EQ(top("==9.*"), "9.999");
@@ -67,7 +73,10 @@ TEST(Simulate, ARequirementThatIsMetChangesNothing) {
 
 TEST(Simulate, TorchBringsItsCudnnToThoseWhoShareIt) {
     Package runtime = cuda_build("onnxruntime-gpu", "1.22.0", {12, 4});
-    const Library own{.name = "libcudnn.so.9", .path = "/env/nvidia/cudnn/lib/libcudnn.so.9", .cudnn = Version{9, 8}, .cuda_major = 12};
+    const Library own{.name = "libcudnn.so.9",
+                      .path = "/env/nvidia/cudnn/lib/libcudnn.so.9",
+                      .cudnn = Version{9, 8},
+                      .cuda_major = 12};
     Library systems = own;
     systems.path = "/usr/lib/libcudnn.so.9";
     runtime.binaries = {{.path = "/env/a.so", .libraries = {own, systems}}};
@@ -79,7 +88,8 @@ TEST(Simulate, TorchBringsItsCudnnToThoseWhoShareIt) {
 
 TEST(Simulate, AToolkitIsUsedOnlyOnceItIsSelected) {
     Snapshot before = machine_with({8, 9});
-    before.software.toolkits = {{.root = "/cuda", .version = Version{11, 5}, .nvcc = "/cuda/bin/nvcc", .selected_by = {"PATH"}}};
+    before.software.toolkits = {
+        {.root = "/cuda", .version = Version{11, 5}, .nvcc = "/cuda/bin/nvcc", .selected_by = {"PATH"}}};
     const InstallToolkit install{.cuda = {12, 4}};
     EXPECT_EQ(simulate(before, {install}).selected_toolkit()->version, (Version{11, 5}));
     const Snapshot after = simulate(before, {install, SelectToolkit{.cuda = {12, 4}}});

@@ -103,7 +103,8 @@ TEST_F(LinuxDriver, ACompatLibraryOnAGeForceIsTakenOffThePath) {
     fail_with(804, "usr/local/cuda/compat", "580.95.05");
     variables["LD_LIBRARY_PATH"] = root.path("usr/local/cuda/compat/") + ":/opt/lib";
     EXPECT_EQ(cause(), "forward-compat-unsupported driver.compat");
-    EXPECT_EQ(std::get<ChangeVariable>(diagnosis().findings.front().fixes.front().actions.front()), ChangeVariable::set("LD_LIBRARY_PATH", "/opt/lib"));
+    EXPECT_EQ(std::get<ChangeVariable>(diagnosis().findings.front().fixes.front().actions.front()),
+              ChangeVariable::set("LD_LIBRARY_PATH", "/opt/lib"));
 }
 
 TEST_F(LinuxDriver, BlackwellNeedsTheOpenModule) {

@@ -183,8 +183,8 @@ const Build* find_build(std::string_view distribution, std::string_view version,
     for (const Build& build : builds_of(family_of(distribution), platform)) {
         const bool same_name = build.distribution == distribution || distribution == "tensorflow-gpu";
         const bool with_suffix = !build.suffix.empty() && version == build.version + build.suffix;
-        const bool plain = std::is_eq(python::compare_releases(version, build.version)) &&
-                           (local.empty() ? build.on_pypi : local == build.variant);
+        const bool plain = (local.empty() ? build.on_pypi : local == build.variant) &&
+                           std::is_eq(python::compare_releases(version, build.version));
         if (same_name && (with_suffix || plain)) return &build;
     }
     return nullptr;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/fix/propose.hpp"
@@ -33,8 +34,10 @@ struct PackageSources {
             } else if (auto* installation = std::get_if<InstallPackages>(&action)) {
                 installation->pypi_mirror = pypi;
                 for (PlannedPackage& package : installation->packages) {
-                    const auto* build = catalog::find_build(package.name, package.version + "+" + package.variant, catalog::platform_of(snapshot.host.system));
-                    if (build != nullptr && python && !mirror.empty()) package = solve::located(*build, python->first(2), mirror);
+                    const auto* build = catalog::find_build(package.name, package.version + "+" + package.variant,
+                                                            catalog::platform_of(snapshot.host.system));
+                    if (build != nullptr && python && !mirror.empty())
+                        package = solve::located(*build, python->first(2), mirror);
                 }
             }
         }
@@ -78,7 +81,8 @@ public:
     Plan plan() const {
         Plan plan;
         Fix stage{.scope = Fix::Scope::package};
-        if (selection_) plan.toolkit = {.version = selection_->cuda, .install = toolkit_.has_value(), .location = selection_->root};
+        if (selection_)
+            plan.toolkit = {.version = selection_->cuda, .install = toolkit_.has_value(), .location = selection_->root};
         if (cudnn_) plan.cudnn = {.version = cudnn_->cudnn, .install = true};
         if (toolkit_) stage.actions.emplace_back(*toolkit_);
         if (cudnn_) stage.actions.emplace_back(*cudnn_);
@@ -129,16 +133,19 @@ Combination combine_fixes(Snapshot snapshot, const std::string& mirror, const st
     for (;;) {
         std::vector<Finding> findings = check::diagnose(snapshot).findings;
         attach_fixes(snapshot, findings);
-        std::erase_if(findings, [&](const Finding& finding) { return finding.severity == Severity::note || seen.contains({finding.id, finding.subject}); });
+        std::erase_if(findings, [&](const Finding& finding) {
+            return finding.severity == Severity::note || seen.contains({finding.id, finding.subject});
+        });
         for (Finding& finding : findings) {
             for (Fix& fix : finding.fixes) sources.apply_to(fix, snapshot);
         }
-        const auto next = std::ranges::find_if(findings, [](const Finding& finding) { return std::ranges::any_of(finding.fixes, can_be_applied); });
-        if (next == findings.end()) {
+        Finding* next = find_first(
+            findings, [](const Finding& finding) { return find_first(finding.fixes, can_be_applied) != nullptr; });
+        if (next == nullptr) {
             combination.by_hand = std::move(findings);
             break;
         }
-        const Fix fix = *std::ranges::find_if(next->fixes, can_be_applied);
+        const Fix fix = *find_first(next->fixes, can_be_applied);
         for (const Action& action : fix.actions) std::visit(merger, action);
         snapshot = simulate(std::move(snapshot), fix.actions);
         seen.emplace(next->id, next->subject);
@@ -147,7 +154,8 @@ Combination combine_fixes(Snapshot snapshot, const std::string& mirror, const st
     }
     Plan& plan = combination.plan = merger.plan();
     plan.pypi_mirror = sources.pypi;
-    if (const auto python = plan.packages.empty() ? std::nullopt : snapshot.main_environment()->version) plan.python = python->first(2);
+    if (const auto python = plan.packages.empty() ? std::nullopt : snapshot.main_environment()->version)
+        plan.python = python->first(2);
     return combination;
 }
 

@@ -1,12 +1,12 @@
 #include "core/fix/propose.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/compat/machine.hpp"
 #include "core/fix/proposals.hpp"
 #include "core/solve/recipes/arch_lists.hpp"
-#include "core/solve/solver.hpp"
 
 namespace cudafit::fix {
 namespace {
@@ -21,7 +21,8 @@ bool can_be_simulated(const Fix& fix) { return actions_of<Manual>(fix.actions).s
 std::optional<Fix> own_folders_first(const Verifier& verifier, const std::string& variable) {
     const Snapshot& snapshot = verifier.snapshot();
     const Finding& finding = verifier.finding();
-    if (verifier.package() == nullptr || finding.id != FindingId::library_shadowed || variable == "LD_PRELOAD") return {};
+    if (verifier.package() == nullptr || finding.id != FindingId::library_shadowed || variable == "LD_PRELOAD")
+        return {};
     std::vector<std::string> folders;
     for (const Binary& binary : verifier.package()->binaries) {
         for (const Library& library : binary.libraries) {
@@ -31,9 +32,10 @@ std::optional<Fix> own_folders_first(const Verifier& verifier, const std::string
     }
     if (folders.empty()) return {};
     folders.push_back(value_of(snapshot.software.variables, variable).value_or(""));
-    return Fix{.scope = Fix::Scope::variable,
-               .summary = {"fixes.own-folders-first", {{"name", finding.subject}, {"variable", variable}}},
-               .actions = {ChangeVariable::set(variable, join(folders, snapshot.host.system.is_windows() ? ";" : ":"))}};
+    return Fix{
+        .scope = Fix::Scope::variable,
+        .summary = {"fixes.own-folders-first", {{"name", finding.subject}, {"variable", variable}}},
+        .actions = {ChangeVariable::set(variable, join(folders, snapshot.host.system.is_windows() ? ";" : ":"))}};
 }
 
 // A fix that came with the finding. Where a person takes part, more may happen than the simulation shows.
@@ -44,8 +46,9 @@ std::optional<Fix> verified_rule_fix(Verifier& verifier, Fix fix) {
     const Aftermath aftermath = verifier.verify(fix.actions);
     if (aftermath.unchanged && fix.scope != Fix::Scope::manual) return {};
     fix.proof = aftermath.proof();
-    const auto as_grave = std::ranges::find_if(aftermath.new_faults, [&](const Finding& fault) { return fault.severity <= finding.severity; });
-    if (as_grave == aftermath.new_faults.end()) return aftermath.harms() ? std::nullopt : std::optional(fix);
+    const Finding* as_grave =
+        find_first(aftermath.new_faults, [&](const Finding& fault) { return fault.severity <= finding.severity; });
+    if (as_grave == nullptr) return aftermath.harms() ? std::nullopt : std::optional(fix);
     // While CUDA cannot start nothing can be made worse: what the rules find next was hidden behind this fault.
     if (finding.severity != Severity::error || finding.layer > Layer::driver) return {};
     fix.actions.emplace_back(Manual::say({"fixes.then-remains", {{"fault", as_grave->message}}}));
@@ -57,7 +60,8 @@ std::vector<Fix> verified_rule_fixes(Verifier& verifier) {
     for (const Fix& fix : verifier.finding().fixes) {
         auto verified = verified_rule_fix(verifier, fix);
         if (const auto changes = actions_of<ChangeVariable>(fix.actions); !verified && !changes.empty()) {
-            if (auto other = own_folders_first(verifier, changes.front().name)) verified = verified_rule_fix(verifier, *other);
+            if (auto other = own_folders_first(verifier, changes.front().name))
+                verified = verified_rule_fix(verifier, *other);
         }
         if (verified) kept.push_back(std::move(*verified));
     }
@@ -65,41 +69,52 @@ std::vector<Fix> verified_rule_fixes(Verifier& verifier) {
 }
 
 // When no change holds up: what the planner has left, or how to find out more.
-std::vector<Fix> advice_for(const Verifier& verifier) {
+std::vector<Fix> advice_for(const Verifier& verifier, PlannerMemory& memory) {
     const Finding& finding = verifier.finding();
     const Package* package = verifier.package();
     const compat::Machine machine = compat::machine_of(verifier.snapshot().host);
-    const std::vector<Argument> facts{{"name", finding.subject}, {"capabilities", join(compat::capability_texts(machine), ";")}};
+    const std::vector<Argument> facts{{"name", finding.subject},
+                                      {"capabilities", join(compat::capability_texts(machine), ";")}};
     if (const std::string path = foreign_library(verifier); !path.empty())
         return {{.summary = {"fixes.foreign-library", {{"name", finding.subject}, {"path", path}}}}};
     const auto wish = solve::parse_wish(package == nullptr ? "" : finding.subject);
     const bool can_be_planned = wish && !wish->family.empty();
     if (can_be_planned && !machine.gpus.empty()) {
-        const solve::Outcome outcome = solve::solve(verifier.snapshot(), {.wishes = {*wish}});
-        if (!outcome.plan && !outcome.diagnosis.findings.front().fixes.empty()) return outcome.diagnosis.findings.front().fixes;
+        std::optional<std::vector<Fix>>& known = memory.last_resorts[finding.subject];
+        const auto outcome = known ? solve::Outcome{} : solve::solve(verifier.snapshot(), {.wishes = {*wish}});
+        const auto left =
+            known || outcome.plan ? known.value_or(std::vector<Fix>{}) : outcome.diagnosis.findings.front().fixes;
+        // A nearest plan is for this environment alone.
+        if (!outcome.nearest) known = left;
+        if (!left.empty()) return left;
     }
     if (lacks_gpu_code(finding) && !machine.gpus.empty()) {
-        if (package == nullptr || package->binaries.empty() || check::is_torch_extension(*package) || verifier.environment()->find("torch") != nullptr)
+        if (package == nullptr || package->binaries.empty() || check::is_torch_extension(*package) ||
+            verifier.environment()->find("torch") != nullptr)
             return {{.summary = {"fixes.rebuild", facts}}};
         const std::string options = join(solve::gencode_options(machine.capabilities()), " ");
         return {{.summary = {"fixes.recompile", {{"name", finding.subject}, {"options", options}}}}};
     }
     if (!verifier.snapshot().complete) return {};
     if (can_be_planned) return {{.summary = {"fixes.run-plan", facts}}};
-    if (wish) return {{.summary = {finding.id == FindingId::driver_too_old ? "fixes.older-cuda" : "fixes.other-release", facts}}};
+    if (wish)
+        return {
+            {.summary = {finding.id == FindingId::driver_too_old ? "fixes.older-cuda" : "fixes.other-release", facts}}};
     return {{.summary = Message{finding.layer == Layer::toolkit ? "fixes.run-plan-cuda" : "fixes.run-test"}}};
 }
 
-void propose_for(Verifier& verifier, Finding& finding) {
+void propose_for(Verifier& verifier, PlannerMemory& memory, Finding& finding) {
     verifier.turn_to(finding);
     finding.fixes = verified_rule_fixes(verifier);
-    std::vector<Fix> added;
-    if (std::ranges::all_of(finding.fixes, [](const Fix& fix) { return fix.scope == Fix::Scope::manual; }))
-        added = finding.layer == Layer::toolkit ? toolkit_fixes(verifier) : package_fixes(verifier);
-    if (auto fix = driver_fix(verifier)) added.push_back(std::move(*fix));
+    const bool has_none =
+        std::ranges::all_of(finding.fixes, [](const Fix& fix) { return fix.scope == Fix::Scope::manual; });
+    auto added = has_none && finding.layer == Layer::toolkit ? toolkit_fixes(verifier) : std::vector<Fix>{};
+    if (auto fix = has_none && finding.layer != Layer::toolkit ? package_fix(verifier, memory) : std::nullopt)
+        added.push_back(*fix);
+    if (auto fix = driver_fix(verifier)) added.insert(std::ranges::find_if_not(added, can_be_simulated), std::move(*fix));
     finding.fixes.insert(finding.fixes.begin(), added.begin(), added.end());
     std::ranges::stable_sort(finding.fixes, {}, &Fix::scope);
-    if (finding.fixes.empty()) finding.fixes = advice_for(verifier);
+    if (finding.fixes.empty()) finding.fixes = advice_for(verifier, memory);
 }
 
 // Takes out the consequences that outlast one of the finding's fixes. Advice removes only what goes with any new build
@@ -108,15 +123,16 @@ std::vector<Finding> unfold_survivors(Verifier& verifier, Finding& finding) {
     if (finding.consequences.empty()) return {};
     std::vector<Aftermath> aftermaths;
     for (const Fix& fix : finding.fixes) {
-        if (fix.proof == Proof::proved || (fix.scope != Fix::Scope::manual && can_be_simulated(fix))) aftermaths.push_back(verifier.verify(fix.actions));
+        if (fix.proof == Proof::proved || (fix.scope != Fix::Scope::manual && can_be_simulated(fix)))
+            aftermaths.push_back(verifier.verify(fix.actions));
     }
     const auto goes = [&](const Finding& other) {
-        if (!aftermaths.empty()) return std::ranges::none_of(aftermaths, [&](const Aftermath& after) { return after.has(other); });
+        if (!aftermaths.empty())
+            return std::ranges::none_of(aftermaths, [&](const Aftermath& after) { return after.has(other); });
         return other.subject == finding.subject || check::moves_with(other.subject, finding.subject);
     };
-    const auto staying = std::stable_partition(finding.consequences.begin(), finding.consequences.end(), goes);
-    std::vector<Finding> survivors(staying, finding.consequences.end());
-    finding.consequences.erase(staying, finding.consequences.end());
+    auto survivors = filtered(finding.consequences, std::not_fn(goes));
+    std::erase_if(finding.consequences, std::not_fn(goes));
     return survivors;
 }
 
@@ -126,8 +142,9 @@ std::string foreign_library(const Verifier& verifier) {
     const Finding& finding = verifier.finding();
     if (verifier.package() == nullptr || !lacks_gpu_code(finding)) return {};
     for (const auto& binary : verifier.package()->binaries) {
-        const bool named = std::ranges::find(finding.evidence, binary.path, &Evidence::source) != finding.evidence.end();
-        if (named && binary.role == Binary::Role::support && !is_inside(binary.path, finding.environment)) return binary.path;
+        const bool named = find_by(finding.evidence, &Evidence::source, binary.path) != nullptr;
+        if (named && binary.role == Binary::Role::support && !is_inside(binary.path, finding.environment))
+            return binary.path;
     }
     return {};
 }
@@ -138,15 +155,18 @@ std::optional<Fix> verified_fix(Verifier& verifier, const Plan& plan) {
     for (const Fix& stage : plan.stages) {
         const bool by_hand = stage.scope == Fix::Scope::manual && actions_of<SelectToolkit>(stage.actions).empty();
         if (by_hand) fix.scope = Fix::Scope::manual;
-        if (by_hand ? actions_of<InstallToolkit>(stage.actions).empty() : !actions_of<CreateEnvironment>(stage.actions).empty())
+        if (by_hand ? actions_of<InstallToolkit>(stage.actions).empty()
+                    : !actions_of<CreateEnvironment>(stage.actions).empty())
             fix.actions.emplace_back(Manual::say(stage.summary));
-        std::ranges::copy(stage.actions, std::back_inserter(fix.actions));
+        append(fix.actions, stage.actions);
     }
     narrow_requirements(verifier.snapshot(), fix.actions);
     const Aftermath aftermath = verifier.verify(fix.actions);
     // Among toolkits there is a choice, so one that only eases the fault is passed over.
-    if (aftermath.harms() || aftermath.persists || (about_toolkit && aftermath.has(verifier.finding()))) return std::nullopt;
-    if (!aftermath.stale.empty()) fix.actions.emplace_back(Manual::say({"fixes.rebuild-extensions", {{"names", aftermath.stale}}}));
+    if (aftermath.harms() || aftermath.persists || (about_toolkit && aftermath.has(verifier.finding())))
+        return std::nullopt;
+    if (!aftermath.stale.empty())
+        fix.actions.emplace_back(Manual::say({"fixes.rebuild-extensions", {{"names", aftermath.stale}}}));
     fix.proof = aftermath.proof();
     return fix;
 }
@@ -159,12 +179,14 @@ void attach_fixes(const Snapshot& snapshot, std::vector<Finding>& findings) {
     }
     if (waiting.empty()) return;
     Verifier verifier(snapshot);
+    PlannerMemory memory;
     std::vector<Finding> unfolded;
     for (const auto& [environment, finding] : waiting) {
-        propose_for(verifier, *finding);
-        for (Finding& survivor : unfold_survivors(verifier, *finding)) propose_for(verifier, unfolded.emplace_back(std::move(survivor)));
+        propose_for(verifier, memory, *finding);
+        for (Finding& survivor : unfold_survivors(verifier, *finding))
+            propose_for(verifier, memory, unfolded.emplace_back(std::move(survivor)));
     }
-    std::ranges::move(unfolded, std::back_inserter(findings));
+    append(findings, unfolded);
     if (!unfolded.empty()) sort_findings(findings);
 }
 

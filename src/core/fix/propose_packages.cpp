@@ -1,6 +1,9 @@
 // Fixes that change packages: first the same release in another build, then the nearest release.
+#include <fmt/format.h>
+
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
-#include "core/catalog/builds.hpp"
+
 #include "core/catalog/known_packages.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/compat/requirements.hpp"
@@ -24,14 +27,17 @@ Wish family_wish(const std::string& family, std::string_view versions = "") {
 
 std::string public_version(const Package& package) { return std::string(before(package.version, "+")); }
 
-
-
 // What the packages that no action replaces ask of `name`, each by its own name.
-std::map<std::string, VersionRange> demands_on(const Snapshot& snapshot, const std::string& name, const std::vector<std::string>& replaced) {
+std::map<std::string, VersionRange> demands_on(const Snapshot& snapshot, const std::string& name,
+                                               const std::vector<std::string>& replaced) {
     std::map<std::string, VersionRange> demands;
     for (const Package& package : snapshot.main_environment()->packages) {
-        if (std::ranges::any_of(replaced, [&](const auto& other) { return other == package.name || check::moves_with(package.name, other); })) continue;
-        for (const auto& requirement : compat::requirements_of(package, snapshot.main_environment(), snapshot.host.system)) {
+        if (std::ranges::any_of(replaced, [&](const auto& other) {
+                return other == package.name || check::moves_with(package.name, other);
+            }))
+            continue;
+        for (const auto& requirement :
+             compat::requirements_of(package, snapshot.main_environment(), snapshot.host.system)) {
             if (requirement.name == name) demands[package.name] = demands[package.name].with(requirement.versions);
         }
     }
@@ -40,8 +46,12 @@ std::map<std::string, VersionRange> demands_on(const Snapshot& snapshot, const s
 
 class PackageProposer {
 public:
-    explicit PackageProposer(Verifier& verifier)
-        : verifier_(verifier), snapshot_(verifier.snapshot()), environment_(*verifier.environment()), subject_(*verifier.package()) {}
+    PackageProposer(Verifier& verifier, PlannerMemory& memory)
+        : verifier_(verifier),
+          memory_(memory),
+          snapshot_(verifier.snapshot()),
+          environment_(*verifier.environment()),
+          subject_(*verifier.package()) {}
 
     std::optional<Fix> best_fix() {
         if (auto fix = is_about({FindingId::numpy_abi_mismatch}) ? older_numpy() : std::nullopt) return fix;
@@ -49,7 +59,8 @@ public:
         const Package* leader = &subject_;
         std::string family = catalog::family_of(subject_.name);
         if (family.empty()) family = catalog::family_of(catalog::gpu_name_for(subject_.name));
-        if (const Package* torch = environment_.find("torch"); torch != nullptr && check::moves_with(subject_.name, "torch")) {
+        if (const Package* torch = environment_.find("torch");
+            torch != nullptr && check::moves_with(subject_.name, "torch")) {
             if (auto fix = matching_companion(*torch, family)) return fix;
             leader = torch;
             family = "torch";
@@ -74,53 +85,83 @@ private:
         return build == nullptr ? "" : build->variant;
     }
 
-    // Leaves out what the environment has already.
-    void reduce_to_changes(Plan& plan) const {
-        if (is_about({FindingId::library_corrupt, FindingId::wheel_platform_mismatch})) add_once(plan.removals, subject_.name);
-        std::erase_if(plan.packages, [&](const PlannedPackage& planned) {
-            const bool brings_subject = planned.name != subject_.name && catalog::family_of(subject_.name) == planned.name;
-            if (brings_subject) remove_other_plugins(planned, plan.removals);
-            return !brings_subject && solve::is_satisfied(environment_, planned) && !is_among(planned.name, plan.removals);
-        });
-        std::erase_if(plan.stages, [](const Fix& stage) { return stage.scope == Fix::Scope::package; });
-        for (auto& stage : solve::package_stages(snapshot_, plan, solve::installer_for(snapshot_, plan, solve::Installer::automatic))) {
-            if (stage.scope == Fix::Scope::package) plan.stages.push_back(std::move(stage));
-        }
+    // All that the planner reads of an environment before it says what to remove.
+    std::string question_of(const solve::Request& request) const {
+        std::string question = fmt::format(
+            "{} {} {} {} {} {} {} {}", request.keep_driver, request.python.has_value(),
+            kept_python().value_or(Version{}).text(), static_cast<int>(environment_.kind), environment_.has_pip,
+            environment_.bits.value_or(0), environment_.free_threaded, environment_.externally_managed);
+        for (const Wish& wish : request.wishes) question += " " + wish.text;
+        for (const Package& package : environment_.packages)
+            question += check::moves_with(package.name, "torch") ? "," + package.name : "";
+        const compat::Machine machine = compat::machine_of(snapshot_);
+        for (const Toolkit& toolkit : machine.toolkits) question += "\n" + toolkit.root;
+        for (const Cudnn& cudnn : machine.cudnns) question += "\n" + cudnn.library;
+        return question;
     }
 
-    void remove_other_plugins(const PlannedPackage& whole, std::vector<std::string>& removals) const {
+    const std::optional<Plan>& plan_for(const solve::Request& request) {
+        const auto [answer, is_new] = memory_.plans.try_emplace(question_of(request));
+        if (is_new) answer->second = solve::find_plan(snapshot_, request);
+        return answer->second;
+    }
+
+    // Makes it a plan for this environment, without what is there already.
+    void reduce_to_changes(Plan& plan) const {
+        plan.environment = environment_.prefix;
+        plan.interpreter = environment_.interpreter.empty() ? "python" : environment_.interpreter;
+        plan.removals = solve::removals_from(environment_, plan.packages);
+        const PlannedPackage* own = find_by(plan.packages, &PlannedPackage::name, subject_.name);
+        const bool same_release = own != nullptr && Version::parse(own->version) == subject_.release() &&
+                                  check::moves_with(subject_.name, "torch");
+        if (same_release || is_about({FindingId::library_corrupt, FindingId::wheel_platform_mismatch}))
+            add_once(plan.removals, subject_.name);
+        // JAX brings its parts, but pip would leave those for another CUDA.
+        const PlannedPackage* whole =
+            own != nullptr ? nullptr : find_by(plan.packages, &PlannedPackage::name, catalog::family_of(subject_.name));
+        const std::string kept = whole == nullptr ? "" : whole->name;
         for (const Package& part : environment_.packages) {
-            if (part.cuda && whole.cuda && part.cuda->major() != whole.cuda->major() && check::moves_with(part.name, whole.name))
-                add_once(removals, part.name);
+            if (whole != nullptr && whole->cuda && part.cuda && part.cuda->major() != whole->cuda->major() &&
+                check::moves_with(part.name, kept))
+                add_once(plan.removals, part.name);
         }
+        std::erase_if(plan.packages, [&](const PlannedPackage& planned) {
+            return planned.name != kept && solve::is_satisfied(environment_, planned) &&
+                   !is_among(planned.name, plan.removals);
+        });
     }
 
     std::optional<Fix> attempt(Plan plan) {
         if (!plan.new_environment) reduce_to_changes(plan);
+        const auto has_packages = [](const Fix& stage) { return stage.scope == Fix::Scope::package; };
+        std::erase_if(plan.stages, has_packages);
+        append(plan.stages,
+               filtered(solve::package_stages(snapshot_, plan,
+                                              solve::installer_for(snapshot_, plan, solve::Installer::automatic)),
+                        has_packages));
         auto fix = plan.packages.empty() ? std::nullopt : verified_fix(verifier_, plan);
         const auto stack = solve::stack_of(plan);
         if (!fix || stack.empty()) return fix;
         fix->summary = {"fixes.switch-to", {{"stack", stack}}};
         if (plan.driver && plan.driver->assumed_at_least && !compat::machine_of(snapshot_.host).gpus.empty())
-            fix->summary = {"fixes.switch-to-with-driver", {{"stack", stack}, {"needed", *plan.driver->assumed_at_least}}};
+            fix->summary = {"fixes.switch-to-with-driver",
+                            {{"stack", stack}, {"needed", *plan.driver->assumed_at_least}}};
         return fix;
     }
 
     // A change that does not depend on the GPU or the driver, in the environment as it is.
-    std::optional<Fix> attempt_here(PlannedPackage package, std::vector<std::string> removals = {}) {
-        return attempt({.python = environment_.version.value_or(Version{3}).first(2),
-                        .environment = environment_.prefix,
-                        .interpreter = environment_.interpreter.empty() ? "python" : environment_.interpreter,
-                        .packages = {std::move(package)},
-                        .removals = std::move(removals)});
+    std::optional<Fix> attempt_here(PlannedPackage package) {
+        return attempt({.python = kept_python().value_or(Version{3}), .packages = {std::move(package)}});
     }
 
     // NumPy 1 if the other packages take it, else the subject's first release for NumPy 2.
     std::optional<Fix> older_numpy() {
-        auto fix = environment_.version < Version{3, 13} ? attempt_here({.name = "numpy", .requirement = "numpy<2"}) : std::nullopt;
+        auto fix = environment_.version < Version{3, 13} ? attempt_here({.name = "numpy", .requirement = "numpy<2"})
+                                                         : std::nullopt;
         const auto* known = catalog::known_package(subject_.name);
         if (fix || known == nullptr || !known->numpy_2_since) return fix;
-        return attempt_here({.name = subject_.name, .requirement = subject_.name + ">=" + known->numpy_2_since->text()});
+        return attempt_here(
+            {.name = subject_.name, .requirement = subject_.name + ">=" + known->numpy_2_since->text()});
     }
 
     // What the subject asks for and does not have. The planner chooses among CUDA builds, and pip among the rest.
@@ -129,10 +170,12 @@ private:
             if (!compat::judge_requirement(subject_.name, requirement, environment_).refused()) continue;
             const std::string versions = requirement.versions.text();
             const std::string family = catalog::family_of(requirement.name);
-            if (family.empty()) return attempt_here({.name = requirement.name, .requirement = requirement.name + versions});
-const auto plan = solve::find_plan(snapshot_, {.wishes = {family_wish(family, versions)}, .python = kept_python(), .keep_driver = true});
-return plan ? attempt(*plan) : std::nullopt;
-}
+            if (family.empty())
+                return attempt_here({.name = requirement.name, .requirement = requirement.name + versions});
+            const auto& plan =
+                plan_for({.wishes = {family_wish(family, versions)}, .python = kept_python(), .keep_driver = true});
+            return plan ? attempt(*plan) : std::nullopt;
+        }
         return std::nullopt;
     }
 
@@ -149,7 +192,7 @@ return plan ? attempt(*plan) : std::nullopt;
         if (by_address && !environment_.version) return std::nullopt;
         PlannedPackage package = solve::located(*build, environment_.version.value_or(Version{3}), "");
         if (cpu) package = {.name = family, .version = build->version, .requirement = family + "==" + build->version};
-        return attempt_here(package, subject_.release() == build->release() ? std::vector{family} : std::vector<std::string>{});
+        return attempt_here(package);
     }
 
     // The other frameworks here that take NVIDIA's libraries from pip, as they are: a new build must share those.
@@ -158,42 +201,52 @@ return plan ? attempt(*plan) : std::nullopt;
         for (const Package& package : environment_.packages) {
             if (!package.cuda || package.gpu_build != true || catalog::family_of(package.name) == family) continue;
             for (const catalog::Build& build : catalog::builds_of(catalog::family_of(package.name), platform())) {
-                const bool same_cuda = package.variant().empty() ? build.cuda.major() == package.cuda->major() : build.variant == package.variant();
-                if (build.libraries != catalog::Libraries::ranged && (build.libraries != catalog::Libraries::pinned || family == "torch")) continue;
-                if (same_cuda && build.version == public_version(package)) wishes.push_back(family_wish(build.family, "==" + build.version + "+" + build.variant));
+                const bool same_cuda = package.variant().empty() ? build.cuda.major() == package.cuda->major()
+                                                                 : build.variant == package.variant();
+                if (build.libraries != catalog::Libraries::ranged &&
+                    (build.libraries != catalog::Libraries::pinned || family == "torch"))
+                    continue;
+                if (same_cuda && build.version == public_version(package))
+                    wishes.push_back(family_wish(build.family, "==" + build.version + "+" + build.variant));
             }
         }
         return wishes;
     }
 
-    // `request` holds the wishes that go with each release.
-    std::optional<Fix> nearest_release(const Package& leader, const std::string& family, solve::Request request) {
+    // `request` holds the wishes that go with each release. `pinned`: no other release is allowed.
+    std::optional<Fix> nearest_release(const Wish& same, bool pinned, solve::Request request) {
+        request.wishes.insert(request.wishes.begin(), same);
+        const auto& present = plan_for(request);
+        if (auto fix = present ? attempt(*present) : std::nullopt; fix || pinned) return fix;
+        const auto [near, is_new] = memory_.near_releases.try_emplace(question_of(request));
+        if (is_new) near->second = releases_near(same, request);
         int tried = 0;
-        request.wishes.insert(request.wishes.begin(), Wish{});
-        const auto with = [&](const Wish& wish) {
+        for (const Wish& wish : near->second) {
             request.wishes.front() = wish;
-            const auto plan = solve::find_plan(snapshot_, request);
+            if (tried >= most_releases_tried && !wish.versions.empty()) continue;
+            const auto& plan = plan_for(request);
+            if (auto fix = plan ? attempt(*plan) : std::nullopt) return fix;
             tried += plan ? 1 : 0;
-            return plan;
-        };
-        const Wish same = family_wish(family, "==" + public_version(leader));
-        if (auto plan = leader.release() ? with(same) : std::nullopt) {
-            if (auto fix = attempt(*plan)) return fix;
         }
-        const auto newest = with(family_wish(family));
-        if (!newest) return std::nullopt;
+        return std::nullopt;
+    }
+
+    // The nearest first, and at last any. None if not even that has a plan.
+    std::vector<Wish> releases_near(const Wish& same, solve::Request request) {
+        request.wishes.front() = family_wish(same.family);
+        if (!plan_for(request)) return {};
         compat::Machine machine = compat::machine_of(snapshot_);
         if (!request.keep_driver || !machine.driver) machine = compat::with_newest_driver(machine);
         machine.python = request.python;
-        for (const Wish& wish : solve::wishes_near(same, machine)) {
-            if (tried > most_releases_tried) break;
-            const auto plan = wish.text == same.text ? std::nullopt : with(wish);
-            if (auto fix = plan ? attempt(*plan) : std::nullopt) return fix;
-        }
-        return attempt(*newest);
+        auto wishes =
+            filtered(solve::wishes_near(same, machine), [&](const Wish& wish) { return wish.text != same.text; });
+        wishes.push_back(request.wishes.front());
+        return wishes;
     }
 
-    std::optional<Version> kept_python() const { return environment_.version ? std::optional(environment_.version->first(2)) : std::nullopt; }
+    std::optional<Version> kept_python() const {
+        return environment_.version ? std::optional(environment_.version->first(2)) : std::nullopt;
+    }
 
     // Keeps the neighbours' libraries, the driver and the Python if it can, and gives them up in turn.
     std::optional<Fix> other_build(const Package& leader, const std::string& family) {
@@ -201,40 +254,40 @@ return plan ? attempt(*plan) : std::nullopt;
         const Package* torch = environment_.find("torch");
         if (torch != nullptr && is_among("torch", catalog::families_needed_by(family))) {
             const std::string variant = variant_of(*torch);
-            beside.push_back(family_wish("torch", "==" + public_version(*torch) + (variant.empty() ? "" : "+" + variant)));
+            beside.push_back(
+                family_wish("torch", "==" + public_version(*torch) + (variant.empty() ? "" : "+" + variant)));
         }
-        auto sharing = neighbours_of(family);
-        const auto python = kept_python();
-        if (!sharing.empty()) {
-            std::ranges::copy(beside, std::back_inserter(sharing));
-            if (auto fix = nearest_release(leader, family, {.wishes = sharing, .python = python, .keep_driver = true})) return fix;
-        }
-        // In the same environment the planner takes torchvision along by itself.
-        auto anew = beside;
-        if (family == "torch" && environment_.find("torchvision") != nullptr) anew.push_back(family_wish("torchvision"));
-        // Where a driver update alone will do, that is offered by itself.
-        const bool may_change_driver = !is_about({FindingId::driver_too_old, FindingId::ptx_too_new_for_driver});
-        for (const bool keep_driver : {true, false}) {
-            if (!keep_driver && !may_change_driver) break;
-            auto fix = python ? nearest_release(leader, family, {.wishes = beside, .python = python, .keep_driver = keep_driver}) : std::nullopt;
-            if (!fix) fix = nearest_release(leader, family, {.wishes = anew, .keep_driver = keep_driver});
-            if (fix && !sharing.empty()) fix->proof = Proof::unproved;
-            if (fix) return fix;
-        }
-        return held_back(leader);
-    }
-
-    // Advice where another package's pin is what rules the other releases out.
-    std::optional<Fix> held_back(const Package& leader) const {
         std::vector<std::string> holders;
         for (const auto& [name, versions] : demands_on(snapshot_, leader.name, {leader.name})) {
-            if (!versions.pinned().empty()) holders.push_back(name);
+            if (!versions.pinned().empty() && versions.releases().allows(leader.version)) holders.push_back(name);
         }
-        if (holders.empty()) return std::nullopt;
+        const Wish same = family_wish(family, leader.release() ? "==" + public_version(leader) : "");
+        const auto with = [&](std::vector<Wish> wishes, const std::optional<Version>& python, bool keep_driver) {
+            return nearest_release(same, !holders.empty(),
+                                   {.wishes = std::move(wishes), .python = python, .keep_driver = keep_driver});
+        };
+        auto sharing = neighbours_of(family);
+        const bool shares = !sharing.empty();
+        append(sharing, beside);
+        if (auto fix = shares ? with(sharing, kept_python(), true) : std::nullopt) return fix;
+        // In the same environment the planner takes torchvision along by itself.
+        auto anew = beside;
+        if (family == "torch" && environment_.find("torchvision") != nullptr)
+            anew.push_back(family_wish("torchvision"));
+        for (const bool keep_driver : {true, false}) {
+            // Where a driver update alone will do, that is offered by itself.
+            if (!keep_driver && is_about({FindingId::driver_too_old, FindingId::ptx_too_new_for_driver})) break;
+            auto fix = kept_python() ? with(beside, kept_python(), keep_driver) : std::nullopt;
+            if (!fix) fix = with(anew, std::nullopt, keep_driver);
+            if (fix && shares) fix->proof = Proof::unproved;
+            if (fix) return fix;
+        }
+        if (holders.empty() || !plan_for({.wishes = {family_wish(family)}})) return std::nullopt;
         return Fix{.summary = {"fixes.held-back", {{"name", leader.name}, {"holders", holders}}}};
     }
 
     Verifier& verifier_;
+    PlannerMemory& memory_;
     const Snapshot& snapshot_;
     const PythonEnvironment& environment_;
     const Package& subject_;
@@ -266,11 +319,10 @@ void narrow_requirements(const Snapshot& snapshot, std::vector<Action>& actions)
     }
 }
 
-std::vector<Fix> package_fixes(Verifier& verifier) {
+std::optional<Fix> package_fix(Verifier& verifier, PlannerMemory& memory) {
     // Another build of the package would load the same foreign library.
     if (verifier.package() == nullptr || !foreign_library(verifier).empty()) return {};
-    auto fix = PackageProposer(verifier).best_fix();
-    return fix ? std::vector{std::move(*fix)} : std::vector<Fix>{};
+    return PackageProposer(verifier, memory).best_fix();
 }
 
 }  // namespace cudafit::fix

@@ -17,7 +17,8 @@ std::vector<Version> toolkits_to_try(const Verifier& verifier, const compat::Mac
     const Version wanted = torch == nullptr ? Version{} : torch->cuda.value_or(Version{});
     auto versions = solve::suitable_toolkits(machine);
     std::ranges::stable_sort(versions, {}, [&](const Version& version) {
-        const bool installed = std::ranges::any_of(machine.toolkits, [&](const Toolkit& toolkit) { return toolkit.version->starts_with(version); });
+        const bool installed = std::ranges::any_of(
+            machine.toolkits, [&](const Toolkit& toolkit) { return toolkit.version->starts_with(version); });
         return std::tuple(!installed, version.major() != wanted.major(), !wanted.starts_with(version));
     });
     return versions;
@@ -27,25 +28,29 @@ std::vector<Version> toolkits_to_try(const Verifier& verifier, const compat::Mac
 void settle_compiler(const Verifier& verifier, Plan& plan) {
     const Snapshot& snapshot = verifier.snapshot();
     if (!snapshot.building || !snapshot.complete || verifier.finding().subject == "compiler") {
-        std::erase_if(plan.stages, [](const Fix& stage) { return !actions_of<InstallCompiler>(stage.actions).empty(); });
+        std::erase_if(plan.stages,
+                      [](const Fix& stage) { return !actions_of<InstallCompiler>(stage.actions).empty(); });
         return;
     }
     // nvcc reads this variable from CUDA 11.5 on.
     const std::string compiler = solve::host_compiler_to_name(snapshot, plan.toolkit->version, plan.compiler);
     if (!compiler.empty() && !plan.compiler->install && plan.toolkit->version >= Version{11, 5})
-        plan.stages.push_back({.scope = Fix::Scope::variable, .actions = {ChangeVariable::set("NVCC_PREPEND_FLAGS", "-ccbin " + compiler)}});
+        plan.stages.push_back({.scope = Fix::Scope::variable,
+                               .actions = {ChangeVariable::set("NVCC_PREPEND_FLAGS", "-ccbin " + compiler)}});
 }
 
 std::optional<Fix> other_toolkit(Verifier& verifier) {
     const compat::Machine machine = compat::machine_of(verifier.snapshot());
-    if (machine.gpus.empty() && !machine.driver && verifier.finding().id != FindingId::toolkit_framework_mismatch) return std::nullopt;
+    if (machine.gpus.empty() && !machine.driver && verifier.finding().id != FindingId::toolkit_framework_mismatch)
+        return std::nullopt;
     for (const auto& version : toolkits_to_try(verifier, machine)) {
         const solve::Wish wish = solve::with_versions({.name = "cuda", .family = "cuda"}, "==" + version.text());
         auto plan = solve::find_plan(verifier.snapshot(), {.wishes = {wish}, .keep_driver = true});
         if (!plan) continue;
         settle_compiler(verifier, *plan);
         if (auto fix = verified_fix(verifier, *plan)) {
-            fix->summary = {plan->toolkit->install ? "fixes.install-toolkit" : "fixes.use-toolkit", {{"cuda", version}}};
+            fix->summary = {plan->toolkit->install ? "fixes.install-toolkit" : "fixes.use-toolkit",
+                            {{"cuda", version}}};
             return fix;
         }
     }
@@ -57,7 +62,8 @@ std::optional<Fix> other_compiler(Verifier& verifier, const Version& cuda) {
     const auto compiler = solve::choose_compiler(verifier.snapshot(), cuda);
     if (!compiler || !compiler->install) return std::nullopt;
     Fix stage = solve::compiler_stage(system, *compiler, cuda);
-    if (!system.is_windows()) stage.actions.emplace_back(Manual::say({"fixes.name-compiler", {{"version", compiler->version}}}));
+    if (!system.is_windows())
+        stage.actions.emplace_back(Manual::say({"fixes.name-compiler", {{"version", compiler->version}}}));
     return verified_fix(verifier, {.stages = {stage}});
 }
 
@@ -72,7 +78,8 @@ std::optional<Fix> other_cudnn(Verifier& verifier, const Version& cuda, const st
     if (build == nullptr) build = compat::newest_cudnn(cuda, machine);
     if (build == nullptr) return std::nullopt;
     return verified_fix(verifier, {.toolkit = PlannedTool{},
-                                   .stages = {solve::cudnn_stage(machine.system, build->version.first(3), cuda, root), solve::selection_stage({cuda, root})}});
+                                   .stages = {solve::cudnn_stage(machine.system, build->version.first(3), cuda, root),
+                                              solve::selection_stage({cuda, root})}});
 }
 
 // The newest CUDA that the finding's subject was built with; without a driver, that anything in the environment was.
@@ -97,7 +104,8 @@ std::vector<Fix> toolkit_fixes(Verifier& verifier) {
     if (finding.subject == "cudnn" && known) add(other_cudnn(verifier, toolkit->version->first(2), toolkit->root));
     if (finding.subject == "toolkit" || (finding.id == FindingId::host_compiler_unsupported && finding.fixes.empty()))
         add(other_toolkit(verifier));
-    if (finding.subject == "compiler" && known && finding.fixes.empty()) add(other_compiler(verifier, toolkit->version->first(2)));
+    if (finding.subject == "compiler" && known && finding.fixes.empty())
+        add(other_compiler(verifier, toolkit->version->first(2)));
     return fixes;
 }
 
@@ -113,7 +121,8 @@ std::optional<Fix> driver_fix(Verifier& verifier) {
     if (compat::judge_branch(newest).refused()) return std::nullopt;
     for (const auto& driver : {required, newest.driver}) {
         if (!driver || driver > newest.driver) continue;
-        if (auto fix = verified_fix(verifier, {.stages = {solve::driver_stage(verifier.snapshot(), *driver)}})) return fix;
+        if (auto fix = verified_fix(verifier, {.stages = {solve::driver_stage(verifier.snapshot(), *driver)}}))
+            return fix;
     }
     return std::nullopt;
 }

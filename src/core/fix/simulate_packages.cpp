@@ -26,13 +26,17 @@ std::optional<int> holds_library(const std::string& package, std::string_view li
 }
 
 // `elsewhere`: the package is installed so that its libraries take the place of copies outside the environment.
-void renew_libraries(PythonEnvironment& environment, const std::string& name, const std::optional<Version>& version, bool elsewhere) {
+void renew_libraries(PythonEnvironment& environment, const std::string& name, const std::optional<Version>& version,
+                     bool elsewhere) {
     const auto renew = [&](Library& library) {
         if (!elsewhere && !library.path.empty() && !is_inside(library.path, environment.prefix)) return;
         const auto cuda_major = holds_library(name, library.name);
         if (!cuda_major && library.owner != name) return;
         const bool is_cudnn = library.cudnn || library.cuda_major;
-        library = {.name = library.name, .path = join_path(environment.prefix, library.name), .needed_by = library.needed_by, .need = library.need};
+        library = {.name = library.name,
+                   .path = join_path(environment.prefix, library.name),
+                   .needed_by = library.needed_by,
+                   .need = library.need};
         // cuDNN's wheels for two CUDA versions write the same files, so all its users get this one.
         if (!is_cudnn || cuda_major.value_or(0) == 0) return;
         library.cudnn = version;
@@ -67,7 +71,7 @@ void install_plain(PythonEnvironment& environment, const PlannedPackage& planned
     const bool satisfied = !by_conda && solve::is_satisfied(environment, planned);
     if (satisfied && action.mode == InstallPackages::Mode::missing) return;
     const auto wanted = python::parse_requirement(planned.requirement);
-const auto version = wanted && !by_conda ? top_of(wanted->versions) : std::nullopt;
+    const auto version = wanted && !by_conda ? top_of(wanted->versions) : std::nullopt;
     const bool same_release = satisfied && environment.find(planned.name)->release() == version;
     if (!same_release) put_package(environment, {.name = planned.name, .version = version.value_or(Version{}).text()});
     replace_support_files(environment, planned.name, same_release);
@@ -88,7 +92,8 @@ Package package_of(const PlannedPackage& planned, const catalog::Build* build) {
     // A build for NumPy 1 does not say so in its metadata.
     package.numpy_abi = build->numpy.allows("2.0") ? 2 : 1;
     if (package.numpy_abi == 2 && !build->numpy.empty()) package.requirements.push_back("numpy" + build->numpy.text());
-    if (build->glibc) package.wheel_tags = {"py3-none-manylinux_" + replace_all(build->glibc->text(), ".", "_") + "_any"};
+    if (build->glibc)
+        package.wheel_tags = {"py3-none-manylinux_" + replace_all(build->glibc->text(), ".", "_") + "_any"};
     return package;
 }
 
@@ -96,7 +101,7 @@ Package package_of(const PlannedPackage& planned, const catalog::Build* build) {
 void move_parts(PythonEnvironment& environment, const Package& whole, const catalog::Build& build) {
     for (Package& part : environment.packages) {
         const auto* known = catalog::known_package(part.name);
-        if ( known == nullptr || catalog::family_of(part.name) != build.family) continue;
+        if (known == nullptr || catalog::family_of(part.name) != build.family) continue;
         if (!known->companion_of.empty() && part.cuda && part.cuda->major() != build.cuda.major()) continue;
         if (part.version == whole.version && part.gpu_build != false) continue;
         const std::string name = part.name;
@@ -106,11 +111,12 @@ void move_parts(PythonEnvironment& environment, const Package& whole, const cata
 }
 
 void install_build(PythonEnvironment& environment, const PlannedPackage& planned, const System& system) {
-    const auto* build = catalog::find_build(planned.name, planned.version + "+" + planned.variant, catalog::platform_of(system));
+    const auto* build =
+        catalog::find_build(planned.name, planned.version + "+" + planned.variant, catalog::platform_of(system));
     const Package package = package_of(planned, build);
     const bool has_parts = build != nullptr && build->family == "jax";
-if (!has_parts && solve::is_satisfied(environment, planned)) return;
-if (has_parts) move_parts(environment, package, *build);
+    if (!has_parts && solve::is_satisfied(environment, planned)) return;
+    if (has_parts) move_parts(environment, package, *build);
     put_package(environment, package);
     renew_libraries(environment, planned.name, std::nullopt, false);
     if (build == nullptr || build->libraries != catalog::Libraries::pinned || !build->cudnn) return;
@@ -126,7 +132,7 @@ std::optional<Version> top_of(const python::VersionRange& range) {
     constexpr int last = 999;
     std::vector<Version> ends{Version{last}};
     for (const auto& clause : range.clauses()) {
-const Version edge = Version::parse(clause.version).value_or(Version{0});
+        const Version edge = Version::parse(clause.version).value_or(Version{0});
         ends.push_back(edge);
         for (std::size_t parts = 1; parts <= edge.size(); ++parts) {
             const std::string head = parts == 1 ? "" : edge.first(parts - 1).text() + ".";

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <iterator>
 #include <set>
 #include <tuple>
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
@@ -31,7 +31,9 @@ std::vector<Finding> faults_of(const Snapshot& snapshot) {
     return faults;
 }
 
-bool is_same_fault(const Finding& one, const Finding& other) { return one.id == other.id && one.subject == other.subject; }
+bool is_same_fault(const Finding& one, const Finding& other) {
+    return one.id == other.id && one.subject == other.subject;
+}
 
 // A package may have several faults of a kind, so they are counted.
 std::vector<Finding> faults_added(const std::vector<Finding>& earlier, std::vector<Finding> later) {
@@ -49,45 +51,60 @@ std::vector<Finding> faults_added(const std::vector<Finding>& earlier, std::vect
 
 // Each package with the name of one that it needs in another version. The rules report only those that bear on CUDA.
 std::set<std::pair<std::string, std::string>> unmet_requirements(const Snapshot& snapshot) {
-std::set<std::pair<std::string, std::string>> unmet;
-for (const PythonEnvironment& environment : snapshot.software.environments) {
-for (const Package& package : environment.packages) {
-for (const auto& requirement : compat::requirements_of(package, &environment, snapshot.host.system)) {
-if (compat::judge_requirement(package.name, requirement, environment).refused()) unmet.emplace(package.name, requirement.name);
-}
-}
-}
-return unmet;
+    std::set<std::pair<std::string, std::string>> unmet;
+    for (const PythonEnvironment& environment : snapshot.software.environments) {
+        for (const Package& package : environment.packages) {
+            for (const auto& requirement : compat::requirements_of(package, &environment, snapshot.host.system)) {
+                if (compat::judge_requirement(package.name, requirement, environment).refused())
+                    unmet.emplace(package.name, requirement.name);
+            }
+        }
+    }
+    return unmet;
 }
 
 // Tells changes that reach beyond one environment apart; empty if there are none.
 std::string machine_wide_changes(const std::vector<Action>& actions) {
     std::string key;
-    for (const auto& change : actions_of<ChangeVariable>(actions)) key += fmt::format("{}={}\n", change.name, change.value.value_or("\n"));
-    for (const auto& driver : actions_of<InstallDriver>(actions)) key += fmt::format("driver {}\n", driver.version.text());
-    for (const auto& toolkit : actions_of<SelectToolkit>(actions)) key += fmt::format("cuda {} {}\n", toolkit.cuda.text(), toolkit.root);
+    for (const auto& change : actions_of<ChangeVariable>(actions))
+        key += fmt::format("{}={}\n", change.name, change.value.value_or("\n"));
+    for (const auto& driver : actions_of<InstallDriver>(actions))
+        key += fmt::format("driver {}\n", driver.version.text());
+    for (const auto& toolkit : actions_of<SelectToolkit>(actions))
+        key += fmt::format("cuda {} {}\n", toolkit.cuda.text(), toolkit.root);
     return key;
+}
+
+bool is_made_for(const Package& extension, const Package& torch, const Snapshot& snapshot) {
+    const auto requirements = compat::requirements_of(extension, snapshot.main_environment(), snapshot.host.system);
+    const auto* required = find_by(requirements, &python::Requirement::name, "torch");
+    return Version::parse(required != nullptr && extension.built_for_torch.empty()
+                              ? required->versions.pinned()
+                              : extension.built_for_torch) == torch.release();
 }
 
 // The rules cannot foresee how an extension takes to another torch, nor judge what is left in an old environment or a
 // CUDA build on a driver that was not seen.
-void note_unknowns(const Snapshot& present, const Snapshot& future, const std::vector<Action>& actions, Aftermath& aftermath) {
+void note_unknowns(const Snapshot& present, const Snapshot& future, const std::vector<Action>& actions,
+                   Aftermath& aftermath) {
     for (const auto& manual : actions_of<Manual>(actions)) aftermath.uncertain |= !manual.command.empty();
     const PythonEnvironment* earlier = present.main_environment();
     if (earlier == nullptr) return;
     const PythonEnvironment& later = *future.main_environment();
     const Package* old_torch = earlier->find("torch");
     const Package* new_torch = later.find("torch");
-    const bool torch_moves = old_torch != nullptr && new_torch != nullptr && old_torch->release() != new_torch->release();
+    const bool torch_moves =
+        old_torch != nullptr && new_torch != nullptr && old_torch->release() != new_torch->release();
     const Driver& driver = future.host.driver;
     const bool driver_known = (driver.version || driver.cuda) && !driver.assumed;
     for (const Package& package : earlier->packages) {
         const Package* after = later.find(package.name);
         if (after == nullptr) {
-            aftermath.uncertain |= package.gpu_build == true && later.prefix != earlier->prefix;
+            aftermath.uncertain |= later.prefix != earlier->prefix;
         } else if (after->version != package.version || after->source != package.source) {
-            aftermath.uncertain |= (package.gpu_build == true && !after->gpu_build) || (after->cuda > package.cuda && !driver_known);
-        } else if (torch_moves && check::is_torch_extension(package)) {
+            aftermath.uncertain |=
+                (package.gpu_build == true && !after->gpu_build) || (after->cuda > package.cuda && !driver_known);
+        } else if (torch_moves && check::is_torch_extension(package) && !is_made_for(package, *new_torch, future)) {
             aftermath.stale.push_back(package.name);
         }
     }
@@ -96,10 +113,12 @@ void note_unknowns(const Snapshot& present, const Snapshot& future, const std::v
 }  // namespace
 
 bool Aftermath::harms() const {
-    return breaks_requirement || std::ranges::find(new_faults, Severity::error, &Finding::severity) != new_faults.end();
+    return breaks_requirement || find_by(new_faults, &Finding::severity, Severity::error) != nullptr;
 }
 
-Proof Aftermath::proof() const { return !persists && new_faults.empty() && stale.empty() && !uncertain ? Proof::proved : Proof::unproved; }
+Proof Aftermath::proof() const {
+    return !persists && new_faults.empty() && stale.empty() && !uncertain ? Proof::proved : Proof::unproved;
+}
 
 bool Aftermath::has(const Finding& fault) const {
     return std::ranges::any_of(faults, [&](const Finding& other) { return is_same_fault(fault, other); });
@@ -107,10 +126,13 @@ bool Aftermath::has(const Finding& fault) const {
 
 Verifier::Verifier(const Snapshot& snapshot) : whole_(snapshot) {
     const Software& all = snapshot.software;
-    shared_ = {snapshot.complete, snapshot.building, snapshot.host, {.variables = all.variables, .compilers = all.compilers}};
-    for (const auto& environment : all.environments) by_environment_[environment.prefix];
+    shared_ = {
+        snapshot.complete, snapshot.building, snapshot.host, {.variables = all.variables, .compilers = all.compilers}};
+    for (const auto& environment : all.environments)
+        by_environment_[environment.prefix].environments.push_back(environment);
     const auto place_of = [&](std::string path, Origin origin) -> Software& {
-        for (; (origin == Origin::pip || origin == Origin::conda) && path != parent_path(path); path = parent_path(path)) {
+        for (; (origin == Origin::pip || origin == Origin::conda) && path != parent_path(path);
+             path = parent_path(path)) {
             if (const auto found = by_environment_.find(path); found != by_environment_.end()) return found->second;
         }
         return shared_.software;
@@ -118,7 +140,6 @@ Verifier::Verifier(const Snapshot& snapshot) : whole_(snapshot) {
     for (const Toolkit& toolkit : all.toolkits)
         place_of(toolkit.selected_by.empty() ? toolkit.root : "", toolkit.origin).toolkits.push_back(toolkit);
     for (const Cudnn& cudnn : all.cudnns) place_of(cudnn.library, cudnn.origin).cudnns.push_back(cudnn);
-    for (const auto& environment : all.environments) by_environment_[environment.prefix].environments.push_back(environment);
 }
 
 void Verifier::turn_to(const Finding& finding) {
@@ -130,12 +151,14 @@ void Verifier::turn_to(const Finding& finding) {
     view_ = shared_;
     const Software& own = by_environment_[prefix];
     view_.software.environments = own.environments;
-    std::ranges::copy(own.toolkits, std::back_inserter(view_.software.toolkits));
-    std::ranges::copy(own.cudnns, std::back_inserter(view_.software.cudnns));
+    append(view_.software.toolkits, own.toolkits);
+    append(view_.software.cudnns, own.cudnns);
     faults_ = faults_of(view_);
 }
 
-const Package* Verifier::package() const { return environment() == nullptr ? nullptr : environment()->find(finding_->subject); }
+const Package* Verifier::package() const {
+    return environment() == nullptr ? nullptr : environment()->find(finding_->subject);
+}
 
 Aftermath Verifier::verify(const std::vector<Action>& actions) {
     const Snapshot future = simulate(view_, actions);
@@ -145,8 +168,8 @@ Aftermath Verifier::verify(const std::vector<Action>& actions) {
         if (!fault.environment.empty()) fault.environment = *viewed_;
     }
     aftermath.new_faults = faults_added(faults_, aftermath.faults);
-const auto unmet = unmet_requirements(future);
-aftermath.breaks_requirement = !unmet.empty() && !std::ranges::includes(unmet_requirements(view_), unmet);
+    const auto unmet = unmet_requirements(future);
+    aftermath.breaks_requirement = !unmet.empty() && !std::ranges::includes(unmet_requirements(view_), unmet);
 
     const auto is_alike = [&](const Finding& fault) { return is_same_fault(fault, *finding_); };
     const auto alike_before = std::ranges::count_if(faults_, is_alike);
@@ -171,8 +194,7 @@ void Verifier::verify_elsewhere(const std::vector<Action>& actions, Aftermath& a
             aftermath.uncertain = true;
             return;
         }
-        std::vector<Action> shared;
-        std::ranges::copy_if(actions, std::back_inserter(shared), [](const Action& action) { return destination_of(action) == nullptr; });
+        const auto shared = filtered(actions, [](const Action& action) { return destination_of(action) == nullptr; });
         if (!faults_of_whole_) faults_of_whole_ = faults_of(whole_);
         new_faults_elsewhere_[key] = faults_added(*faults_of_whole_, faults_of(simulate(whole_, shared)));
         sort_findings(new_faults_elsewhere_[key]);

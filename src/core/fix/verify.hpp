@@ -15,10 +15,10 @@ struct Aftermath {
     std::vector<Finding> faults;      // all errors and warnings of the finding's environment and the machine
     std::vector<Finding> new_faults;  // those, anywhere, that were not there or were less grave
     bool unchanged = false;           // the finding is there word for word
-    bool persists = false;  // it is there in any words, and as grave
+    bool persists = false;            // it is there in any words, and as grave
     bool breaks_requirement = false;
-std::vector<std::string> stale;   // extensions that were built for another release of torch than the new one
-    bool uncertain = false;           // something that was known to work no longer is
+    std::vector<std::string> stale;  // extensions that were built for another release of torch than the new one
+    bool uncertain = false;          // something that was known to work no longer is
 
     // Whether it brings an error or breaks a requirement.
     bool harms() const;
@@ -46,7 +46,7 @@ private:
     void verify_elsewhere(const std::vector<Action>& actions, Aftermath& aftermath);
 
     const Snapshot& whole_;
-    Snapshot shared_;                                   // without the environments and what lies in them
+    Snapshot shared_;                                 // without the environments and what lies in them
     std::map<std::string, Software> by_environment_;  // by prefix
     const Finding* finding_ = nullptr;
     std::optional<std::string> viewed_;

@@ -30,7 +30,8 @@ Arguments arguments_for_index(const InstallPackages& action, const std::string& 
     Arguments arguments;
     Arguments options;
     for (const auto& package : action.packages) {
-        const bool repeated = package.name == "numpy" || (after_others && package.name == "torch" && !package.index.empty());
+        const bool repeated =
+            package.name == "numpy" || (after_others && package.name == "torch" && !package.index.empty());
         if (package.index != index && !repeated) continue;
         const bool by_address = !package.url.empty() && contains(package.requirement, " @ ");
         arguments.push_back(by_address ? package.url : package.requirement);
@@ -51,7 +52,9 @@ std::vector<std::string> indexes_in_order(const std::vector<PlannedPackage>& pac
     return indexes;
 }
 
-bool is_distribution(const System& system, std::string_view id) { return is_among(id, split_words(system.distribution)); }
+bool is_distribution(const System& system, std::string_view id) {
+    return is_among(id, split_words(system.distribution));
+}
 
 class ActionWriter {
 public:
@@ -126,7 +129,8 @@ public:
     }
 
     void operator()(const InstallCudnn& action) {
-        if (action.listed_under) return say({"steps.cudnn-download", {{"cudnn", action.cudnn}, {"built-for", *action.listed_under}}});
+        if (action.listed_under)
+            return say({"steps.cudnn-download", {{"cudnn", action.cudnn}, {"built-for", *action.listed_under}}});
         run({"cudafit", "install", "cudnn", action.cudnn.text(), "--cuda", action.cuda.text()});
     }
 
@@ -136,7 +140,8 @@ public:
         if (!action.system.has_windows_driver()) return install_linux_driver(action);
         const bool wsl = action.system.os == Os::wsl2;
         if (wsl) say(Message{"steps.driver-wsl"});
-        for (const char* key : {"steps.driver-download", "steps.driver-custom", "steps.driver-conflict"}) say(Message{key});
+        for (const char* key : {"steps.driver-download", "steps.driver-custom", "steps.driver-conflict"})
+            say(Message{key});
         if (wsl) say(Message{"steps.driver-wsl-restart"});
     }
 
@@ -161,7 +166,8 @@ private:
     // The start of a command, after fetching pip if that is needed.
     Arguments pip(const Destination& environment, const std::string& verb) {
         if (environment.tool == PackageTool::uv) return {"uv", "pip", verb, "--python", environment.interpreter};
-        if (environment.lacks_pip && !std::exchange(pip_fetched_, true)) run({environment.interpreter, "-m", "ensurepip"});
+        if (environment.lacks_pip && !std::exchange(pip_fetched_, true))
+            run({environment.interpreter, "-m", "ensurepip"});
         return {environment.interpreter, "-m", "pip", verb};
     }
 
@@ -173,8 +179,9 @@ private:
         Arguments command = followed_by(pip(action.environment, "install"), {package.requirement, afresh});
         if (!package.build_isolation) command.emplace_back("--no-build-isolation");
         add_address(command, "--index-url", action.pypi_mirror);
-command = followed_by(command, action.pip_options);
-        run(action.compile_with ? followed_by({"cudafit", "exec", action.compile_with->text(), "--"}, command) : command);
+        command = followed_by(command, action.pip_options);
+        run(action.compile_with ? followed_by({"cudafit", "exec", action.compile_with->text(), "--"}, command)
+                                : command);
     }
 
     void install_linux_driver(const InstallDriver& action) {

@@ -14,11 +14,15 @@ namespace {
 // Names, each with the versions wanted.
 using Requirements = std::vector<std::pair<std::string, std::string>>;
 
-Fix installation_fix(const PythonEnvironment& environment, const Requirements& requirements, InstallPackages::Mode mode) {
-InstallPackages action{.environment = {environment.prefix, environment.interpreter.empty() ? "python" : environment.interpreter,
-environment.has_pip ? Destination::Tool::pip : Destination::Tool::uv}, .mode = mode};
-for (const auto& [name, versions] : requirements) action.packages.push_back({.name = name, .requirement = name + versions});
-return {.scope = Fix::Scope::package, .actions = {action}};
+Fix installation_fix(const PythonEnvironment& environment, const Requirements& requirements,
+                     InstallPackages::Mode mode) {
+    InstallPackages action{
+        .environment = {environment.prefix, environment.interpreter.empty() ? "python" : environment.interpreter,
+                        environment.has_pip ? Destination::Tool::pip : Destination::Tool::uv},
+        .mode = mode};
+    for (const auto& [name, versions] : requirements)
+        action.packages.push_back({.name = name, .requirement = name + versions});
+    return {.scope = Fix::Scope::package, .actions = {action}};
 }
 
 // Names and versions come from files, and must not turn into options.
@@ -28,14 +32,14 @@ bool is_plain_word(const std::string& word) { return !word.empty() && (is_letter
 std::string required_versions(const Package& package, const std::string& name) {
     for (const std::string& line : package.requirements) {
         const auto requirement = python::parse_requirement(line);
-if (requirement && requirement->name == name) return requirement->versions.text();
+        if (requirement && requirement->name == name) return requirement->versions.text();
     }
     return {};
 }
 
 struct Suppliers {
     Requirements pip;
-Requirements conda;
+    Requirements conda;
     std::vector<std::string> debian;
     std::vector<std::string> advice;
     std::optional<Version> cuda;
@@ -55,14 +59,15 @@ void add_advice(Suppliers& suppliers, const catalog::Component& component, const
 
 // Left alone, pip takes the newest cuDNN, which may have dropped the GPU or need a newer driver.
 std::string within_usable_cudnn(const std::string& versions, const Version& cuda, const Host& host) {
-const auto range = python::VersionRange::parse(versions).value_or(python::VersionRange{});
-const auto* usable = compat::newest_cudnn(cuda, compat::machine_of(host), range);
-if (usable == nullptr || usable == compat::newest_cudnn(cuda, {}, range)) return versions;
-return versions + (versions.empty() ? "<" : ",<") + Version{usable->version.major(), usable->version.minor() + 1}.text();
+    const auto range = python::VersionRange::parse(versions).value_or(python::VersionRange{});
+    const auto* usable = compat::newest_cudnn(cuda, compat::machine_of(host), range);
+    if (usable == nullptr || usable == compat::newest_cudnn(cuda, {}, range)) return versions;
+    return versions + (versions.empty() ? "<" : ",<") +
+           Version{usable->version.major(), usable->version.minor() + 1}.text();
 }
 
 void add_supplier(Suppliers& suppliers, const LibraryUser& user, const Library& library) {
-const Package& package = user.package;
+    const Package& package = user.package;
     const catalog::Component* component = catalog::component_of(library.name);
     if (component == nullptr) return;
     add_advice(suppliers, *component, library);
@@ -78,17 +83,18 @@ const Package& package = user.package;
                                    ? std::to_string(number->major())
                                    : "";
     std::string versions = required_versions(package, name);
-if (versions.empty() && !series.empty()) versions = "==" + series + ".*";
-if (cuda && component->is_cudnn()) versions = within_usable_cudnn(versions, *cuda, user.snapshot.host);
-suppliers.all_on_pypi = suppliers.all_on_pypi && !name.empty();
-if (!name.empty()) add_once(suppliers.pip, {name, versions});
-if (component->is_cudnn()) {
-suppliers.cudnn = Version::parse(series);
-add_once(suppliers.conda, {"cudnn", "=" + series});
-} else if (cuda && !component->conda.empty()) {
-const std::string release = cuda->first(std::min<std::size_t>(2, cuda->size())).text();
-add_once(suppliers.conda, cuda->major() < 12 ? Requirements::value_type{"cudatoolkit", "=" + release} : Requirements::value_type{component->conda, ""});
-}
+    if (versions.empty() && !series.empty()) versions = "==" + series + ".*";
+    if (cuda && component->is_cudnn()) versions = within_usable_cudnn(versions, *cuda, user.snapshot.host);
+    suppliers.all_on_pypi = suppliers.all_on_pypi && !name.empty();
+    if (!name.empty()) add_once(suppliers.pip, {name, versions});
+    if (component->is_cudnn()) {
+        suppliers.cudnn = Version::parse(series);
+        add_once(suppliers.conda, {"cudnn", "=" + series});
+    } else if (cuda && !component->conda.empty()) {
+        const std::string release = cuda->first(std::min<std::size_t>(2, cuda->size())).text();
+        add_once(suppliers.conda, cuda->major() < 12 ? Requirements::value_type{"cudatoolkit", "=" + release}
+                                                     : Requirements::value_type{component->conda, ""});
+    }
 }
 
 // Whether the package would find NVIDIA's wheels once they are installed.
@@ -102,10 +108,11 @@ bool reads_nvidia_wheels(const LibraryUser& user) {
            });
 }
 
-void add_nvidia_fixes(std::vector<Fix>& fixes, const LibraryUser& user, Suppliers suppliers, InstallPackages::Mode mode) {
-if (!suppliers.cuda) return;
+void add_nvidia_fixes(std::vector<Fix>& fixes, const LibraryUser& user, Suppliers suppliers,
+                      InstallPackages::Mode mode) {
+    if (!suppliers.cuda) return;
     const PythonEnvironment* environment = user.environment;
-    
+
     if (environment != nullptr && suppliers.all_on_pypi && reads_nvidia_wheels(user)) {
         Fix fix = installation_fix(*environment, suppliers.pip, mode);
         if (user.package.name.starts_with("onnxruntime"))
@@ -114,9 +121,10 @@ if (!suppliers.cuda) return;
         return;
     }
     if (environment != nullptr && environment->kind == PythonEnvironment::Kind::conda && !suppliers.conda.empty()) {
-        if (suppliers.cuda->major() >= 12) suppliers.conda.emplace_back("cuda-version", "=" + suppliers.cuda->first(1).text());
-fixes.push_back(installation_fix(*environment, suppliers.conda, InstallPackages::Mode::missing));
-std::get<InstallPackages>(fixes.back().actions.front()).environment.tool = Destination::Tool::conda;
+        if (suppliers.cuda->major() >= 12)
+            suppliers.conda.emplace_back("cuda-version", "=" + suppliers.cuda->first(1).text());
+        fixes.push_back(installation_fix(*environment, suppliers.conda, InstallPackages::Mode::missing));
+        std::get<InstallPackages>(fixes.back().actions.front()).environment.tool = Destination::Tool::conda;
     }
     const Version release = suppliers.cuda->first(std::min<std::size_t>(2, suppliers.cuda->size()));
     const std::string version = release.text();
@@ -125,13 +133,15 @@ std::get<InstallPackages>(fixes.back().actions.front()).environment.tool = Desti
         return toolkit.origin != Origin::pip && toolkit.version && toolkit.version->starts_with(release);
     });
     // A toolkit from before NVIDIA's archives takes several steps, which `plan` lists.
-    const Action install = catalog::comes_only_as_installer(release) ? Action(Manual::run({"cudafit", "plan", "cuda", version})) : InstallToolkit{release};
-if (suppliers.needs_toolkit || !has_toolkit) fix.actions.push_back(install);
-if (suppliers.cudnn) fix.actions.emplace_back(InstallCudnn{*suppliers.cudnn, release});
+    const Action install = catalog::comes_only_as_installer(release)
+                               ? Action(Manual::run({"cudafit", "plan", "cuda", version}))
+                               : InstallToolkit{release};
+    if (suppliers.needs_toolkit || !has_toolkit) fix.actions.push_back(install);
+    if (suppliers.cudnn) fix.actions.emplace_back(InstallCudnn{*suppliers.cudnn, release});
     fix.actions.push_back(Manual::say({"libraries.then-use", {{"cuda", version}}}));
     std::vector<std::string> wheels;
-for (const auto& [name, versions] : suppliers.pip) wheels.push_back(name + versions);
-if (!wheels.empty()) fix.actions.emplace_back(Manual::say({"libraries.also-on-pypi", {{"packages", wheels}}}));
+    for (const auto& [name, versions] : suppliers.pip) wheels.push_back(name + versions);
+    if (!wheels.empty()) fix.actions.emplace_back(Manual::say({"libraries.also-on-pypi", {{"packages", wheels}}}));
     fixes.push_back(std::move(fix));
 }
 
@@ -145,7 +155,8 @@ std::optional<Fix> reinstall_fix(const LibraryUser& user, const std::string& own
         return Fix{Fix::Scope::manual,
                    {"libraries.reinstall-from-origin", {{"name", package->name}, {"version", package->version}}}};
     }
-    return installation_fix(*user.environment, {{package->name, "==" + package->version}}, InstallPackages::Mode::again);
+    return installation_fix(*user.environment, {{package->name, "==" + package->version}},
+                            InstallPackages::Mode::again);
 }
 
 std::optional<Fix> unshadow_fix(const LibraryUser& user, const Library& library) {
@@ -182,7 +193,8 @@ std::vector<Fix> reach_fixes(const LibraryUser& user, const Binary& binary,
     return {{Fix::Scope::variable, {}, {ChangeVariable::set(variable, join(folders, windows ? ";" : ":"))}}};
 }
 
-std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const Library*>& libraries, InstallPackages::Mode mode) {
+std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const Library*>& libraries,
+                              InstallPackages::Mode mode) {
     std::vector<Fix> fixes;
     std::vector<std::string> owners;
     Suppliers suppliers;
@@ -201,7 +213,8 @@ std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const L
         if (fixes.empty() || fix->actions.empty() || fixes.front().actions.empty()) {
             fixes.push_back(std::move(*fix));
         } else {
-            std::get<InstallPackages>(fixes.front().actions.front()).packages.push_back(std::get<InstallPackages>(fix->actions.front()).packages.front());
+            std::get<InstallPackages>(fixes.front().actions.front())
+                .packages.push_back(std::get<InstallPackages>(fix->actions.front()).packages.front());
         }
     }
     add_nvidia_fixes(fixes, user, suppliers, mode);

@@ -12,6 +12,7 @@ std::optional<Fix> unshadow_fix(const LibraryUser& user, const Library& library)
 std::vector<Fix> reach_fixes(const LibraryUser& user, const Binary& binary,
                              const std::vector<const Library*>& libraries);
 // Installs what supplies the libraries.
-std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const Library*>& libraries, InstallPackages::Mode mode = InstallPackages::Mode::missing);
+std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const Library*>& libraries,
+                              InstallPackages::Mode mode = InstallPackages::Mode::missing);
 
 }  // namespace cudafit::check

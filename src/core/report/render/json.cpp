@@ -61,7 +61,7 @@ struct JsonWriter {
         constexpr std::array scopes{"variable", "package", "toolkit", "manual"};
         return (*this)(Record{{"scope", scopes.at(static_cast<std::size_t>(fix.scope))},
                               {"proof", fix.proof == Proof::proved ? "proved" : "unproved"},
-{"summary", fix.summary},
+                              {"summary", fix.summary},
                               {"steps", ActionLines{{fix}}},
                               {"commands", ActionLines{{fix}, ActionLines::Which::commands}}});
     }

@@ -11,17 +11,20 @@ namespace {
 
 Fix environment_stage(const Snapshot& snapshot, const Plan& plan, Destination destination, Installer installer) {
     if (installer == Installer::conda) destination.tool = Destination::Tool::conda;
-    CreateEnvironment action{destination, plan.python.value_or(Version{}), "", snapshot.host.system.os, plan.pypi_mirror};
+    CreateEnvironment action{destination, plan.python.value_or(Version{}), "", snapshot.host.system.os,
+                             plan.pypi_mirror};
     if (const auto present = present_python(snapshot); present && present->first(2) == plan.python)
         action.base_interpreter = snapshot.main_environment()->interpreter;
     const bool brings_python = installer != Installer::pip || !action.base_interpreter.empty();
-    return {.scope = Fix::Scope::package,
-            .summary = {brings_python ? "steps.environment" : "steps.environment-and-python", {{"python", action.python}}},
-            .actions = {action}};
+    return {
+        .scope = Fix::Scope::package,
+        .summary = {brings_python ? "steps.environment" : "steps.environment-and-python", {{"python", action.python}}},
+        .actions = {action}};
 }
 
 // Each package goes the way it came.
-std::vector<Action> removal_actions(const PythonEnvironment& environment, const Plan& plan, const Destination& destination) {
+std::vector<Action> removal_actions(const PythonEnvironment& environment, const Plan& plan,
+                                    const Destination& destination) {
     RemovePackages by_conda{{environment.prefix, plan.interpreter, Destination::Tool::conda}};
     RemovePackages by_pip{destination};
     for (const auto& name : plan.removals) {
@@ -35,10 +38,15 @@ std::vector<Action> removal_actions(const PythonEnvironment& environment, const 
     return actions;
 }
 
-Fix compile_stage(const Snapshot& snapshot, const Plan& plan, const PlannedPackage& package, const Destination& destination) {
-    InstallPackages action{.environment = destination, .packages = {package}, .pypi_mirror = plan.pypi_mirror, .pip_options = plan.pip_options};
+Fix compile_stage(const Snapshot& snapshot, const Plan& plan, const PlannedPackage& package,
+                  const Destination& destination) {
+    InstallPackages action{.environment = destination,
+                           .packages = {package},
+                           .pypi_mirror = plan.pypi_mirror,
+                           .pip_options = plan.pip_options};
     const Toolkit* selected = snapshot.selected_toolkit();
-    if (plan.toolkit && (selected == nullptr || selected->root != plan.toolkit->location || snapshot.host.system.is_windows()))
+    if (plan.toolkit &&
+        (selected == nullptr || selected->root != plan.toolkit->location || snapshot.host.system.is_windows()))
         action.compile_with = plan.toolkit->version;
     return {.scope = Fix::Scope::package, .summary = {"steps.compile", {{"name", package.name}}}, .actions = {action}};
 }
@@ -57,7 +65,8 @@ Installer installer_for(const Snapshot& snapshot, const Plan& plan, Installer as
         if (present->kind == PythonEnvironment::Kind::conda) asked = Installer::conda;
         if (present->kind == PythonEnvironment::Kind::uv && !present->has_pip) asked = Installer::uv;
     }
-    const bool beyond_uv = catalog::windows_limits(snapshot.host.system) || (plan.python && plan.python < Version{3, 8});
+    const bool beyond_uv =
+        catalog::windows_limits(snapshot.host.system) || (plan.python && plan.python < Version{3, 8});
     return asked == Installer::automatic || (asked == Installer::uv && beyond_uv) ? Installer::pip : asked;
 }
 
@@ -80,8 +89,13 @@ std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Inst
     Fix install{.scope = Fix::Scope::package,
                 .summary = Message{plan.removals.empty() ? "steps.packages" : "steps.replace-packages"}};
     if (kept != nullptr) install.actions = removal_actions(*kept, plan, destination);
-    InstallPackages wheels{.environment = destination, .packages = plan.packages, .pypi_mirror = plan.pypi_mirror, .pip_options = plan.pip_options};
-    std::erase_if(wheels.packages, [](const PlannedPackage& package) { return package.kind == Kind::compiled || package.kind == Kind::manual; });
+    InstallPackages wheels{.environment = destination,
+                           .packages = plan.packages,
+                           .pypi_mirror = plan.pypi_mirror,
+                           .pip_options = plan.pip_options};
+    std::erase_if(wheels.packages, [](const PlannedPackage& package) {
+        return package.kind == Kind::compiled || package.kind == Kind::manual;
+    });
     if (!wheels.packages.empty()) install.actions.emplace_back(std::move(wheels));
     if (!install.actions.empty()) {
         stages.push_back(std::move(install));
@@ -93,7 +107,5 @@ std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Inst
     }
     return stages;
 }
-
-
 
 }  // namespace cudafit::solve

@@ -17,6 +17,4 @@ void place_new_environment(Plan& plan, const System& system, Installer installer
 // The new environment if there is one, the removals, then the installations.
 std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Installer installer);
 
-
-
 }  // namespace cudafit::solve

@@ -74,6 +74,8 @@ Fix compiler_stage(const System& system, const PlannedTool& compiler, const Vers
             .actions = {InstallCompiler{compiler.version, cuda, system}}};
 }
 
-Fix selection_stage(const SelectToolkit& selection) { return {.summary = selection.sentence(), .actions = {selection}}; }
+Fix selection_stage(const SelectToolkit& selection) {
+    return {.summary = selection.sentence(), .actions = {selection}};
+}
 
 }  // namespace cudafit::solve

@@ -133,10 +133,10 @@ private:
         const bool known = environment != nullptr && !environment->interpreter.empty();
         const bool uv = known && environment->kind == PythonEnvironment::Kind::uv && !environment->has_pip;
         std::vector<std::string> command{known ? environment->interpreter : "python", "-m", "pip", verb};
-if (uv) command = {"uv", "pip", verb, "--python", environment->interpreter};
-if (!uv && verb == "uninstall") command.emplace_back("-y");
-command.insert(command.end(), arguments.begin(), arguments.end());
-run(std::move(command));
+        if (uv) command = {"uv", "pip", verb, "--python", environment->interpreter};
+        if (!uv && verb == "uninstall") command.emplace_back("-y");
+        command.insert(command.end(), arguments.begin(), arguments.end());
+        run(std::move(command));
     }
 
     BuildFlags& flags_;
