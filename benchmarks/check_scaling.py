@@ -97,7 +97,11 @@ def write_environments(folder: Path, size: int) -> None:
     for number, environment in enumerate(snapshot("varied", size)["environments"]):
         python = environment["version"]
         site = f"lib/python{python.rsplit('.', 1)[0]}/site-packages"
-        files = {"pyvenv.cfg": f"home = /nowhere\nversion = {python}\n", "bin/python": "", f"{site}/pip/__init__.py": ""}
+        files = {
+            "pyvenv.cfg": f"home = /nowhere\nversion = {python}\n",
+            "bin/python": "",
+            f"{site}/pip/__init__.py": "",
+        }
         for package in environment["packages"]:
             name, version = package["name"], package["version"]
             lines = [f"Name: {name}", f"Version: {version}"]
@@ -122,7 +126,9 @@ def prepare(kind: str, size: int, home: Path) -> list[str]:
 
 def cpu_seconds(program: str, options: list[str], home: str) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run([program, "check", *options], env={"HOME": home, "PATH": os.defpath}, stdout=subprocess.DEVNULL, check=False)
+    done = subprocess.run(
+        [program, "check", *options], env={"HOME": home, "PATH": os.defpath}, stdout=subprocess.DEVNULL, check=False
+    )
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if done.returncode != 1:
         raise SystemExit(f"{program} exited with {done.returncode}, though there are errors to find")

@@ -111,7 +111,8 @@ void propose_for(Verifier& verifier, PlannerMemory& memory, Finding& finding) {
     auto added = has_none && finding.layer == Layer::toolkit ? toolkit_fixes(verifier) : std::vector<Fix>{};
     if (auto fix = has_none && finding.layer != Layer::toolkit ? package_fix(verifier, memory) : std::nullopt)
         added.push_back(*fix);
-    if (auto fix = driver_fix(verifier)) added.insert(std::ranges::find_if_not(added, can_be_simulated), std::move(*fix));
+    if (auto fix = driver_fix(verifier))
+        added.insert(std::ranges::find_if_not(added, can_be_simulated), std::move(*fix));
     finding.fixes.insert(finding.fixes.begin(), added.begin(), added.end());
     std::ranges::stable_sort(finding.fixes, {}, &Fix::scope);
     if (finding.fixes.empty()) finding.fixes = advice_for(verifier, memory);
