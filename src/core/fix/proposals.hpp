@@ -15,7 +15,7 @@ void narrow_requirements(const Snapshot& snapshot, std::vector<Action>& actions)
 struct PlannerMemory {
     std::map<std::string, std::optional<Plan>> plans;
     std::map<std::string, std::vector<solve::Wish>> near_releases;
-    std::map<std::string, std::optional<std::vector<Fix>>> last_resorts;
+    std::map<std::string, std::vector<Fix>> last_resorts;
 };
 
 // Those that hold up, the smallest change first.

@@ -68,6 +68,17 @@ std::vector<Fix> verified_rule_fixes(Verifier& verifier) {
     return kept;
 }
 
+// What the planner says is left where no build fits at all.
+std::vector<Fix> last_resorts(const Snapshot& snapshot, const solve::Wish& wish, PlannerMemory& memory) {
+    if (const auto known = memory.last_resorts.find(wish.name); known != memory.last_resorts.end())
+        return known->second;
+    const solve::Outcome outcome = solve::solve(snapshot, {.wishes = {wish}});
+    auto left = outcome.plan ? std::vector<Fix>{} : outcome.diagnosis.findings.front().fixes;
+    // A nearest plan is for this environment alone.
+    if (!outcome.nearest) memory.last_resorts[wish.name] = left;
+    return left;
+}
+
 // When no change holds up: what the planner has left, or how to find out more.
 std::vector<Fix> advice_for(const Verifier& verifier, PlannerMemory& memory) {
     const Finding& finding = verifier.finding();
@@ -80,13 +91,7 @@ std::vector<Fix> advice_for(const Verifier& verifier, PlannerMemory& memory) {
     const auto wish = solve::parse_wish(package == nullptr ? "" : finding.subject);
     const bool can_be_planned = wish && !wish->family.empty();
     if (can_be_planned && !machine.gpus.empty()) {
-        std::optional<std::vector<Fix>>& known = memory.last_resorts[finding.subject];
-        const auto outcome = known ? solve::Outcome{} : solve::solve(verifier.snapshot(), {.wishes = {*wish}});
-        const auto left =
-            known || outcome.plan ? known.value_or(std::vector<Fix>{}) : outcome.diagnosis.findings.front().fixes;
-        // A nearest plan is for this environment alone.
-        if (!outcome.nearest) known = left;
-        if (!left.empty()) return left;
+        if (auto left = last_resorts(verifier.snapshot(), *wish, memory); !left.empty()) return left;
     }
     if (lacks_gpu_code(finding) && !machine.gpus.empty()) {
         if (package == nullptr || package->binaries.empty() || check::is_torch_extension(*package) ||
@@ -97,9 +102,8 @@ std::vector<Fix> advice_for(const Verifier& verifier, PlannerMemory& memory) {
     }
     if (!verifier.snapshot().complete) return {};
     if (can_be_planned) return {{.summary = {"fixes.run-plan", facts}}};
-    if (wish)
-        return {
-            {.summary = {finding.id == FindingId::driver_too_old ? "fixes.older-cuda" : "fixes.other-release", facts}}};
+    const char* other_build = finding.id == FindingId::driver_too_old ? "fixes.older-cuda" : "fixes.other-release";
+    if (wish) return {{.summary = {other_build, facts}}};
     return {{.summary = Message{finding.layer == Layer::toolkit ? "fixes.run-plan-cuda" : "fixes.run-test"}}};
 }
 

@@ -172,15 +172,17 @@ Aftermath Verifier::verify(const std::vector<Action>& actions) {
     aftermath.breaks_requirement = !unmet.empty() && !std::ranges::includes(unmet_requirements(view_), unmet);
 
     const auto is_alike = [&](const Finding& fault) { return is_same_fault(fault, *finding_); };
-    const auto alike_before = std::ranges::count_if(faults_, is_alike);
-    const bool as_many = std::ranges::count_if(aftermath.faults, is_alike) >= alike_before;
-    for (const Finding& fault : aftermath.faults) {
-        if (!is_alike(fault)) continue;
-        aftermath.unchanged |= fault.message == finding_->message && fault.severity <= finding_->severity;
-        aftermath.persists |= (as_many || aftermath.unchanged) && fault.severity <= finding_->severity;
+    const auto alike_before = filtered(faults_, is_alike);
+    const auto alike_after = filtered(aftermath.faults, is_alike);
+    // The caller may have made the finding graver than the rules do.
+    const Finding* as_ruled = find_by(alike_before, &Finding::message, finding_->message);
+    for (const Finding& fault : alike_after) {
+        if (fault.severity > (as_ruled != nullptr ? as_ruled : finding_)->severity) continue;
+        aftermath.unchanged |= fault.message == finding_->message;
+        aftermath.persists = aftermath.unchanged || alike_after.size() >= alike_before.size();
     }
     // Of a finding that these rules did not make, they cannot tell that it goes.
-    aftermath.uncertain = alike_before == 0;
+    aftermath.uncertain = alike_before.empty();
     note_unknowns(view_, future, actions, aftermath);
     if (!aftermath.unchanged && !aftermath.harms()) verify_elsewhere(actions, aftermath);
     return aftermath;
@@ -199,11 +201,11 @@ void Verifier::verify_elsewhere(const std::vector<Action>& actions, Aftermath& a
         new_faults_elsewhere_[key] = faults_added(*faults_of_whole_, faults_of(simulate(whole_, shared)));
         sort_findings(new_faults_elsewhere_[key]);
     }
-    for (const Finding& fault : new_faults_elsewhere_[key]) {
-        if (fault.environment.empty() || fault.environment == viewed_) continue;
-        // They are sorted, so this is the gravest.
-        return aftermath.new_faults.push_back(fault);
-    }
+    const auto is_elsewhere = [&](const Finding& fault) {
+        return !fault.environment.empty() && fault.environment != viewed_;
+    };
+    if (const Finding* gravest = find_first(new_faults_elsewhere_[key], is_elsewhere))
+        aftermath.new_faults.push_back(*gravest);
 }
 
 }  // namespace cudafit::fix

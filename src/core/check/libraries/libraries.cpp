@@ -1,5 +1,6 @@
 #include "core/check/libraries/libraries.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/known_packages.hpp"
@@ -26,10 +27,6 @@ void add_glibc_fault(std::vector<Finding>& faults, const LibraryUser& user, cons
     }
     if (compat::judge_glibc({.glibc = highest.first}, user.snapshot.host.system).refused())
         faults.push_back(glibc_too_old(user, highest.second, *highest.first));
-}
-
-bool has_error(const std::vector<Finding>& findings) {
-    return std::ranges::any_of(findings, [](const Finding& finding) { return finding.severity == Severity::error; });
 }
 
 // Libraries that only GPU work needs are no fault without a GPU. Those in NVIDIA's wheels are there for any
@@ -62,7 +59,6 @@ void soften_missing(Finding& finding, const LibraryUser& user, const Binary& bin
 std::vector<Finding> framework_faults(const LibraryUser& user) {
     // One list, so that a library is named once however many files need it.
     Binary whole;
-    std::vector<Finding> faults;
     for (const Binary& binary : user.package.binaries) {
         if (binary.use < Binary::Use::on_import) continue;
         if (whole.path.empty() || binary.glibc > whole.glibc) {
@@ -71,14 +67,13 @@ std::vector<Finding> framework_faults(const LibraryUser& user) {
         }
         whole.format = binary.format;
         whole.ignores_path = whole.ignores_path || binary.ignores_path;
-        whole.libraries.insert(whole.libraries.end(), binary.libraries.begin(), binary.libraries.end());
+        append(whole.libraries, binary.libraries);
     }
     if (whole.path.empty()) return {};
-    faults = loading_faults(user, whole, false);
+    auto faults = loading_faults(user, whole, false);
     for (Finding& finding : faults) soften_missing(finding, user, whole);
     // Preloading also replaces the system's copies that the loader alone would have taken.
-    const auto preload = std::ranges::find(faults, FindingId::library_needs_preload, &Finding::id);
-    if (preload != faults.end())
+    if (find_by(faults, &Finding::id, FindingId::library_needs_preload) != nullptr)
         std::erase_if(faults, [](const Finding& finding) { return finding.id == FindingId::cudnn_version_mismatch; });
     return faults;
 }
@@ -110,7 +105,9 @@ std::vector<Finding> unknown_package_faults(const LibraryUser& user) {
             continue;
         files.emplace_back(&binary, loading_faults(user, binary, true));
     }
-    const auto fails = [](const auto& file) { return has_error(file.second); };
+    const auto fails = [](const auto& file) {
+        return find_by(file.second, &Finding::severity, Severity::error) != nullptr;
+    };
     const auto excused = [&](const Binary& binary) {
         return std::ranges::any_of(
             files, [&](const auto& other) { return are_variants(binary, *other.first) && !fails(other); });
@@ -191,12 +188,10 @@ std::vector<Finding> loading_faults(const LibraryUser& user, const Binary& binar
 void check_libraries(const Snapshot& snapshot, std::vector<Finding>& findings) {
     for (const PythonEnvironment& environment : snapshot.software.environments) {
         std::vector<Finding> found;
-        for (const Package& package : environment.packages) {
-            for (Finding& finding : package_faults({snapshot, &environment, package}))
-                found.push_back(std::move(finding));
-        }
+        for (const Package& package : environment.packages)
+            append(found, package_faults({snapshot, &environment, package}));
         drop_repeated_damage(found, environment);
-        findings.insert(findings.end(), found.begin(), found.end());
+        append(findings, std::move(found));
     }
 }
 

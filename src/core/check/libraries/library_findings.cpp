@@ -1,8 +1,9 @@
 #include "core/check/libraries/library_findings.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "core/check/libraries/library_fixes.hpp"
+
 #include "core/compat/libraries.hpp"
 
 namespace cudafit::check {
@@ -13,14 +14,6 @@ Finding library_finding(const LibraryUser& user, FindingId id, Message message) 
             .subject = user.package.name,
             .environment = user.environment != nullptr ? user.environment->prefix : "",
             .message = std::move(message)};
-}
-
-void append_fix(Finding& finding, std::optional<Fix> fix) {
-    if (fix) finding.fixes.push_back(std::move(*fix));
-}
-
-void append_fixes(Finding& finding, const std::vector<Fix>& fixes) {
-    finding.fixes.insert(finding.fixes.end(), fixes.begin(), fixes.end());
 }
 
 Message damage_text(const Damage& damage) {
@@ -36,14 +29,11 @@ Finding shadowed_library(const LibraryUser& user, const Library& library) {
         {key, {{"name", user.package.name}, {"library", library.name}, {"variable", library.variable}}});
     finding.evidence = {Evidence::found(Message::verbatim(library.path), route_name(library)),
                         Evidence::needs(Message::verbatim(library.other_copy))};
-    append_fix(finding, unshadow_fix(user, library));
-    if (finding.fixes.empty() && !user.snapshot.host.system.is_windows()) {
-        finding.fixes.push_back({Fix::Scope::manual,
-                                 Message{"libraries.preload-other"},
-                                 {ChangeVariable::set("LD_PRELOAD", library.other_copy)}});
-    } else if (finding.fixes.empty()) {
-        finding.fixes.push_back({Fix::Scope::manual, {"libraries.move-away", {{"path", library.path}}}});
-    }
+    const Fix by_hand = user.snapshot.host.system.is_windows()
+                            ? Fix{.summary = {"libraries.move-away", {{"path", library.path}}}}
+                            : Fix{.summary = Message{"libraries.preload-other"},
+                                  .actions = {ChangeVariable::set("LD_PRELOAD", library.other_copy)}};
+    finding.fixes = {unshadow_fix(user, library).value_or(by_hand)};
     return finding;
 }
 
@@ -74,15 +64,15 @@ Finding missing_libraries(const LibraryUser& user, const Binary& binary, const s
         finding.evidence.push_back(Evidence::note(Message{"libraries.python-ignores-path"}));
     if (binary.format == Binary::Format::pe)
         finding.evidence.push_back(Evidence::note(Message{"libraries.winerror-126"}));
-    append_fixes(finding, supply_fixes(user, absent));
-    append_fixes(finding, reach_fixes(user, binary, libraries));
+    append(finding.fixes, supply_fixes(user, absent));
+    append(finding.fixes, reach_fixes(user, binary, libraries));
     // Fixes are alternatives, but here both are needed.
     if (!absent.empty() && absent.size() < libraries.size() && finding.fixes.size() > 1) {
         const Fix reach = std::move(finding.fixes.back());
         finding.fixes.pop_back();
         for (Fix& fix : finding.fixes) {
             if (reach.actions.empty()) fix.actions.push_back(Manual::say(reach.summary));
-            fix.actions.insert(fix.actions.end(), reach.actions.begin(), reach.actions.end());
+            append(fix.actions, reach.actions);
         }
     }
     return finding;
@@ -94,8 +84,7 @@ Finding damaged_file(const LibraryUser& user, const std::string& path, const Dam
                                       {cut ? "libraries.cut-short" : "libraries.damaged", {{"file", file_name(path)}}});
     finding.evidence = {Evidence::found(damage_text(damage), path)};
     if (cut && !is_windows_path(path)) finding.evidence.push_back(Evidence::note(Message{"libraries.bus-error"}));
-    append_fix(finding, reinstall_fix(user, owner));
-    if (finding.fixes.empty()) finding.fixes.push_back({Fix::Scope::manual, Message{"libraries.fetch-again"}});
+    finding.fixes = {reinstall_fix(user, owner).value_or(Fix{.summary = Message{"libraries.fetch-again"}})};
     return finding;
 }
 
@@ -112,7 +101,7 @@ Finding unfit_library(const LibraryUser& user, const Library& library) {
     Finding finding = library_finding(user, FindingId::library_too_old,
                                       {"libraries.too-old", {{"name", user.package.name}, {"library", library.name}}});
     finding.evidence = {Evidence::found(Message::verbatim(library.path), route_name(library)), Evidence::note(lack)};
-    append_fixes(finding, supply_fixes(user, {&library}, InstallPackages::Mode::upgrade));
+    append(finding.fixes, supply_fixes(user, {&library}, InstallPackages::Mode::upgrade));
     return finding;
 }
 
@@ -146,7 +135,7 @@ std::optional<Finding> unfit_cudnn(const LibraryUser& user, const Library& libra
     }
     // NVIDIA's wheels for two CUDA versions overwrite each other's files while pip lists both as installed.
     const auto mode = in_environment ? InstallPackages::Mode::again : InstallPackages::Mode::missing;
-    append_fixes(finding, supply_fixes(user, {&library}, mode));
+    append(finding.fixes, supply_fixes(user, {&library}, mode));
     return finding;
 }
 

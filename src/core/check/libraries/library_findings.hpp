@@ -3,7 +3,7 @@
 #include "core/model/finding.hpp"
 #include "core/model/snapshot.hpp"
 
-// What is wrong with one file or with a library that it loads, and the direct repair.
+// What is wrong with one file or with a library that it loads, and the direct fix.
 namespace cudafit::check {
 
 // Whose files these are. `environment` is null for files that were named on the command line.
@@ -22,5 +22,16 @@ Finding unfit_library(const LibraryUser& user, const Library& library);
 std::optional<Finding> unfit_cudnn(const LibraryUser& user, const Library& library);
 Finding glibc_too_old(const LibraryUser& user, const std::string& path, const Version& needed);
 Finding built_for_another_torch(const LibraryUser& user, const Binary& binary);
+
+// Fetches a package's files again. Nothing if `owner` is no package of the user's environment.
+std::optional<Fix> reinstall_fix(const LibraryUser& user, const std::string& owner);
+// Takes the entry that led to this library off its variable.
+std::optional<Fix> unshadow_fix(const LibraryUser& user, const Library& library);
+// Makes the loader see the libraries' `other_copy`.
+std::vector<Fix> reach_fixes(const LibraryUser& user, const Binary& binary,
+                             const std::vector<const Library*>& libraries);
+// Installs what supplies the libraries.
+std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const Library*>& libraries,
+                              InstallPackages::Mode mode = InstallPackages::Mode::missing);
 
 }  // namespace cudafit::check

@@ -1,10 +1,10 @@
-#include "core/check/libraries/library_fixes.hpp"
-
+// The direct fixes of what is wrong with a library.
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/check/checks.hpp"
+#include "core/check/libraries/library_findings.hpp"
 #include "core/compat/toolkit.hpp"
 #include "core/python/requirement.hpp"
 

@@ -27,11 +27,53 @@ CUDAFIT_JSON_RECORD(Compiler, family, version, path, is_default, source)
 CUDAFIT_JSON_RECORD(Toolkit, root, version, origin, nvcc, selected_by, library_folders, limits, own_compiler, source)
 CUDAFIT_JSON_RECORD(Cudnn, library, library_version, header, header_version, cuda_major, origin, toolkit_root, source)
 
+CUDAFIT_JSON_RECORD(CodeGroup, targets, ptx_isa, containers)
+CUDAFIT_JSON_RECORD(ImageCount, target, count)
+CUDAFIT_JSON_RECORD(GpuCode, images, groups, toolkit, zstd)
+
+CUDAFIT_JSON_ENUM(Damage::Kind, "none", "cut", "headers", "gpu_code")
+
+// A whole file's is left out.
+void to_json(Json& json, const Damage& record) {
+    json = Json::object();
+    if (record) json = {{"kind", record.kind}, {"size", record.size}, {"expected_size", record.expected_size}};
+}
+
+void from_json(const Json& json, Damage& record) {
+    expect_object(json);
+    read_field(json, "kind", record.kind);
+    read_field(json, "size", record.size);
+    read_field(json, "expected_size", record.expected_size);
+}
+
+CUDAFIT_JSON_ENUM(Library::Route, "none", "rpath", "runpath", "variable", "cache", "system", "beside", "package")
+CUDAFIT_JSON_ENUM(Library::Need, "at_start", "for_gpu", "optional")
+CUDAFIT_JSON_RECORD(Library, name, path, needed_by, need, route, variable, entry, damage, lacking, other_copy, owner,
+                    glibc, cudnn, cuda_major)
+
+CUDAFIT_JSON_ENUM(Binary::Format, "unknown", "elf", "pe")
+CUDAFIT_JSON_ENUM(Binary::Role, "own", "main", "support", "bundled", "plugin")
+CUDAFIT_JSON_ENUM(Binary::Use, "library", "extension", "program", "on_import", "for_gpu")
+CUDAFIT_JSON_RECORD(Binary, path, format, architecture, role, use, damage, code, cuda, static_runtime, glibc, libraries,
+                    foreign, ignores_path, missing_symbols, missing_symbol_count)
+
 CUDAFIT_JSON_RECORD(Package, name, version, folder, installer, requirements, wheel_tags, gpu_build, cuda, cudnn,
                     targets, cxx11_abi, numpy_abi, built_for_torch, overwritten_by, binaries, source)
 CUDAFIT_JSON_ENUM(PythonEnvironment::Kind, "unknown", "system", "venv", "uv", "conda", "pyenv", "portable")
 CUDAFIT_JSON_RECORD(PythonEnvironment, prefix, interpreter, kind, version, free_threaded, bits, active, has_pip,
                     externally_managed, base_prefix, site_folders, packages_complete, packages, source)
+
+CUDAFIT_JSON_RECORD(DisplayDevice, name, pci_id, driver, problem, source)
+CUDAFIT_JSON_RECORD(Toolset, version, compiler, is_default, min_cuda)
+CUDAFIT_JSON_RECORD(VisualStudio, name, year, root, vcvarsall, toolsets, customizations, integrated_cuda)
+CUDAFIT_JSON_RECORD(ToolkitFolders, root, dlls, msbuild_extensions)
+CUDAFIT_JSON_RECORD(CudnnDll, path, toolkit_root, cuda_major, missing_parts, missing_build_files, imports_zlibwapi,
+                    zlibwapi, zlibwapi_is_32_bit)
+CUDAFIT_JSON_RECORD(PackageDemands, package, environment, toolset, vc_runtime, vc_runtime_version, committed_bytes)
+CUDAFIT_JSON_ENUM(VirtualMemory::PageFile, "unknown", "managed", "fixed", "none")
+CUDAFIT_JSON_RECORD(VirtualMemory, page_file, physical_bytes, page_file_bytes)
+CUDAFIT_JSON_RECORD(WindowsFacts, registry_variables, devices, nvidia_smi, visual_studios, toolkit_folders, cudnn_dlls,
+                    vc_runtime_installed, vc_runtime_version, package_demands, store_alias, memory)
 
 // Format 1 has the host's and the software's fields side by side.
 template <class Record, class Visit>

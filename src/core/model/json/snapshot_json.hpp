@@ -27,9 +27,5 @@ void to_json(Json& json, const Cudnn& record);
 void from_json(const Json& json, Cudnn& record);
 void to_json(Json& json, const Compiler& record);
 void from_json(const Json& json, Compiler& record);
-void to_json(Json& json, const Binary& record);
-void from_json(const Json& json, Binary& record);
-void to_json(Json& json, const WindowsFacts& record);
-void from_json(const Json& json, WindowsFacts& record);
 
 }  // namespace cudafit
