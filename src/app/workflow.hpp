@@ -12,10 +12,8 @@
 // A workflow takes a Context and its own options, and returns a Report.
 namespace cudafit::app {
 
-struct Context {
-    Ui& ui;
-    sources::Machine machine;
-    apply::Store store;
+struct Context : apply::Workspace {
+    Ui& ui;  // also the observer
     report::Style style;
     bool dry_run = false;
     // The machine as it is now, with what the user has said of it.

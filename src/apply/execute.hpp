@@ -28,7 +28,6 @@ bool can_execute(const Action& action);
 
 // Puts each step in the journal. A step is whole or taken back, and running again goes on from the first that is not
 // done. Variables go into the profile of `shell`.
-Result<WorkDone> execute(const Work& work, Shell shell, const Store& store, const sources::Machine& machine,
-                         Observer& observer);
+Result<WorkDone> execute(const Work& work, Shell shell, const Workspace& here);
 
 }  // namespace cudafit::apply

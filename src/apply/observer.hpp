@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 #include "core/base/message.hpp"
 
@@ -16,8 +15,5 @@ public:
     virtual void say(const Message& remark) = 0;
     virtual void progress(Stage stage, std::uint64_t done_bytes, std::uint64_t total_bytes) = 0;
 };
-
-// "1.4 GB", in powers of 1000 as download pages give it.
-std::string size_text(std::uint64_t bytes);
 
 }  // namespace cudafit::apply

@@ -70,15 +70,15 @@ protected:
     Snapshot snapshot{.complete = true, .host = host_with({8, 6}, {550, 54, 14}, {12, 4})};
     sources::Machine machine{.variables = {{"HOME", home.path()}}, .root = home.folder("root")};
     std::vector<Variables> checked_with;
-    Context context{.ui = ui,
-                    .machine = machine,
-                    .store = apply::Store::open(machine).value(),
-                    .probe = [this](const sources::Scope&) { return snapshot; },
-                    .probe_with =
-                        [this](const Variables& variables, const std::string&) {
-                            checked_with.push_back(variables);
-                            return Snapshot{};
-                        }};
+    Context context{{machine, apply::Store::open(machine).value(), ui},
+                    ui,
+                    {},
+                    false,
+                    [this](const sources::Scope&) { return snapshot; },
+                    [this](const Variables& variables, const std::string&) {
+                        checked_with.push_back(variables);
+                        return Snapshot{};
+                    }};
     InstallOptions from_bundle{.version = Version{12, 4, 1},
                                .mirror = apply::Mirror(released_formats + "/bundle/nvidia")};
 };

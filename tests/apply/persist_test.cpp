@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "apply/shell/profile_block.hpp"
+#include "apply/shell/persist.hpp"
 #include "apply/shell/variable_change.hpp"
 #include "support/scratch.hpp"
 #include "system/files.hpp"

@@ -1,9 +1,10 @@
 #include <fmt/format.h>
 
-#include "app/bundles/bundle_text.hpp"
 #include "app/bundles/workflows.hpp"
+#include "apply/bundle/bundle.hpp"
 #include "apply/packages/new_environment.hpp"
 #include "apply/toolkits/toolkit_lookup.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "sources/machine/platform.hpp"
 #include "sources/python/python.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 Result<> locate_toolkit(Plan& plan, const Context& context) {
     if (!plan.toolkit || plan.toolkit->install) return {};
-    return named_toolkit(plan.toolkit->version.text(), context.store, context.machine).map([&](const Toolkit& present) {
+    return named_toolkit(plan.toolkit->version.text(), context).map([&](const Toolkit& present) {
         plan.toolkit->location = present.root;
     });
 }
@@ -42,10 +43,9 @@ Result<> locate_environment(Plan& plan, const std::string& asked, const sources:
 // Empty if none is needed. A Linux bundle's Python is unpacked by us; Windows' is an installer, which a person runs.
 Result<std::string> python_archive_in(const apply::Bundle& bundle, const std::string& folder, const Context& context) {
     const Version python = bundle.plan.python.value_or(Version{});
-    if (bundle.plan.packages.empty() || !entries_of(bundle.plan.environment).empty() ||
-        has_python(python, context.store, context.machine))
+    if (bundle.plan.packages.empty() || !entries_of(bundle.plan.environment).empty() || has_python(python, context))
         return "";
-    const apply::Prerequisite* offered = bundle.prerequisite("python");
+    const apply::Prerequisite* offered = find_by(bundle.prerequisites, &apply::Prerequisite::kind, "python");
     if (offered == nullptr) return fail("fix.no-python", {{"python", python}});
     if (offered->path.empty()) return fail("bundle.fetch-python", {{"python", python}, {"address", offered->address}});
     const std::string path = join_path(folder, offered->path);
@@ -77,8 +77,7 @@ Result<Report> install_bundle(const Context& context, const std::string& path, c
     auto result = offer_work(context, options, work, bundle->plan, {.undecided = true});
     for (const auto& item : bundle->prerequisites) {
         if (!result || item.path.empty() || item.kind == "python") continue;
-        context.ui.say(
-            {"bundle.has-installer", {{"what", prerequisite_label(item)}, {"path", join_path(folder, item.path)}}});
+        context.ui.say({"bundle.has-installer", {{"what", item.label()}, {"path", join_path(folder, item.path)}}});
     }
     return result;
 }

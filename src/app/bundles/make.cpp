@@ -1,6 +1,9 @@
-#include "app/bundles/bundle_text.hpp"
 #include "app/bundles/workflows.hpp"
+#include "app/changes/change_list.hpp"
+#include "apply/bundle/bundling.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
 #include "core/model/json/json.hpp"
 #include "core/report/documents/documents.hpp"
 #include "core/report/render/render.hpp"
@@ -8,6 +11,74 @@
 
 namespace cudafit::app {
 namespace {
+
+using report::say;
+
+Message prerequisite_step(const apply::Bundle& bundle, const apply::Prerequisite& item) {
+    const bool windows = bundle.target.is_windows();
+    const bool is_archive = item.kind == "python" && !windows;
+    const Argument what{"what", item.label()};
+    if (item.path.empty())
+        return {is_archive ? "bundle.step-fetch-archive" : "bundle.step-fetch", {what, {"address", item.address}}};
+    return {is_archive ? "bundle.step-unpacked" : "bundle.step-run",
+            {what, {"path", windows ? replace_all(item.path, "/", "\\") : item.path}}};
+}
+
+void add_contents(report::Document& document, const apply::BundleContents& contents) {
+    report::Rows rows;
+    for (const auto& package : contents.packages)
+        rows.push_back({package.name, package.version, package.file.size ? apply::size_text(*package.file.size) : ""});
+    for (const auto& download : contents.downloads) {
+        rows.push_back({product_name(download.product), download.version,
+                        download.has_archives() ? apply::size_text(download.size()) : ""});
+    }
+    for (const auto& item : contents.bundle.prerequisites) {
+        if (!item.path.empty()) rows.push_back({item.label(), "", ""});
+    }
+    document.gap();
+    document.table(rows, "  ");
+    for (const auto& download : contents.downloads) document.paragraph(licence_notice(download.product));
+    document.gap();
+}
+
+// Those that a person must fetch while there is a network.
+void add_missing_prerequisites(report::Document& document, const apply::Bundle& bundle) {
+    const auto is_missing = [](const apply::Prerequisite& item) { return item.path.empty(); };
+    if (std::ranges::none_of(bundle.prerequisites, is_missing)) return;
+    document.gap();
+    document.paragraph(say("bundle.take-along"));
+    for (const auto& item : bundle.prerequisites) {
+        if (is_missing(item)) document.paragraph(item.label() + say("report.colon") + item.address, "  ");
+    }
+}
+
+// `by_hand` are the plan's stages that cudafit does not do.
+report::Document readme_of(const apply::Bundle& bundle, const std::vector<Fix>& by_hand) {
+    const Plan& plan = bundle.plan;
+    auto contents = mapped(plan.packages, &PlannedPackage::requirement);
+    if (plan.toolkit && plan.toolkit->install) contents.push_back("CUDA " + plan.toolkit->version.text());
+    if (plan.cudnn && plan.cudnn->install) contents.push_back("cuDNN " + plan.cudnn->version.text());
+    report::Document readme;
+    readme.paragraph(say("bundle.readme-title", {{"system", bundle.target.name}, {"contents", contents}}));
+
+    int count = 0;
+    const auto next_lead = [&] {
+        readme.gap();
+        return std::to_string(++count) + ". ";
+    };
+    readme.paragraph(say("bundle.step-copy"), next_lead());
+    for (const auto& item : bundle.prerequisites) readme.paragraph(prerequisite_step(bundle, item), next_lead());
+    for (const auto& stage : by_hand) readme.steps(stage, next_lead());
+    readme.paragraph(say("bundle.step-install"), next_lead());
+    readme.line("       cudafit install --from " + say("bundle.this-folder"));
+    if (plan.packages.empty()) return readme;
+    readme.paragraph(say("bundle.step-environment", {{"python", plan.python.value_or(Version{})}}), "   ");
+    readme.gap();
+    readme.paragraph(say("bundle.readme-without"));
+    if (!bundle.target.is_windows()) readme.line("    sha256sum -c SHA256SUMS");
+    readme.line("    python -m pip install --no-index --find-links wheels -r requirements.txt");
+    return readme;
+}
 
 report::Value json_value(const Json& json) {
     if (json.is_boolean()) return json.get<bool>();
@@ -30,8 +101,7 @@ public:
     Result<Report> run() {
         if (!outcome_.plan) return closing_report();
         const Plan plan = with_index(*outcome_.plan, options_.index);
-        auto contents =
-            list_contents(plan, target_, options_.nvidia_mirror, context_.store, context_.machine, context_.ui);
+        auto contents = list_contents(plan, target_, options_.nvidia_mirror, context_);
         if (!contents) return fail(contents.error());
         review(*contents);
         if (context_.dry_run) return closing_report();

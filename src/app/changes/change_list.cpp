@@ -11,8 +11,8 @@ namespace cudafit::app {
 namespace {
 
 Message download_text(const apply::NvidiaDownload& download, const apply::Store& store) {
-    const Message size = download.manifest
-                             ? Message::verbatim(apply::size_text(download.selection.size()))
+    const Message size = download.has_archives()
+                             ? Message::verbatim(apply::size_text(download.size()))
                              : Message{"fix.from-file", {{"file", apply::shown_address(download.file_address)}}};
     return {"fix.will-install-product",
             {{"product", product_name(download.product)},
@@ -42,9 +42,9 @@ bool has_made(const apply::ChangeRecord& record, const std::string& folder) {
 
 }  // namespace
 
-std::vector<Message> changes_of(const apply::Work& work, const apply::Store& store, const Variables& variables) {
+std::vector<Message> changes_of(const apply::Work& work, const apply::Workspace& here) {
     std::vector<Message> changes;
-    for (const auto& download : work.downloads) changes.push_back(download_text(download, store));
+    for (const auto& download : work.downloads) changes.push_back(download_text(download, here.store));
     for (const auto& select : actions_of<SelectToolkit>(work.actions))
         changes.push_back({"fix.will-switch", {{"cuda", select.cuda}}});
     for (const auto& create : actions_of<CreateEnvironment>(work.actions)) {
@@ -55,7 +55,7 @@ std::vector<Message> changes_of(const apply::Work& work, const apply::Store& sto
     add_package_changes(apply::package_change_of(work.actions), changes);
     constexpr std::array keys{"fix.will-set", "fix.will-unset", "fix.will-prepend", "fix.will-drop"};
     for (const auto& action : actions_of<ChangeVariable>(work.actions)) {
-        for (const auto& [kind, name, value] : apply::changes_for(action, variables))
+        for (const auto& [kind, name, value] : apply::changes_for(action, here.machine.variables))
             changes.push_back({keys.at(static_cast<std::size_t>(kind)), {{"name", name}, {"value", value}}});
     }
     return changes;

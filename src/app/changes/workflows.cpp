@@ -4,6 +4,7 @@
 
 #include "app/changes/change_list.hpp"
 #include "core/api.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/fix/combine.hpp"
@@ -48,7 +49,7 @@ report::Document advice_after(const Context& context, const apply::Work& work, c
 }
 
 Result<Report> execute_and_check(const Context& context, const ChangeOptions& options, const apply::Work& work) {
-    const auto done = execute(work, options.profile_shell, context.store, context.machine, context.ui);
+    const auto done = execute(work, options.profile_shell, context);
     if (!done) return fail(done.error());
     context.ui.say(Message{"fix.checking"});
     const auto after = context.probe_with(with_changes(context.machine.variables, done->variables),
@@ -85,7 +86,7 @@ Result<Report> fix_machine(const Context& context, const ChangeOptions& options)
     const fix::Combination fixes = fix::combine_fixes(*snapshot, options.mirror, options.index);
     show_findings(context, fixes);
     Diagnosis standing{fixes.taken, check::diagnose(*snapshot).undecided};
-    standing.findings.insert(standing.findings.end(), fixes.by_hand.begin(), fixes.by_hand.end());
+    append(standing.findings, fixes.by_hand);
     sort_findings(standing.findings);
     return apply_plan(context, options, *snapshot, fixes.plan, standing);
 }
@@ -95,7 +96,7 @@ Result<Report> undo_last_change(const Context& context, const ChangeOptions& opt
                                  ? PythonEnvironment{}
                                  : sources::named_environment(options.environment, context.machine);
     if (!environment) return fail(environment.error());
-    auto journal = apply::Journal::open(context.store, context.machine, context.ui);
+    auto journal = apply::Journal::open(context);
     if (!journal) return fail(journal.error());
     const apply::ChangeRecord* record = journal->last(environment->prefix);
     if (record == nullptr) {
@@ -113,9 +114,7 @@ Result<Report> undo_last_change(const Context& context, const ChangeOptions& opt
 
 Result<> settle_interrupted_run(const Context& context) {
     if (context.dry_run || !is_folder(context.store.path("changes"))) return {};
-    return apply::Journal::open(context.store, context.machine, context.ui).and_then([](apply::Journal journal) {
-        return journal.recover();
-    });
+    return apply::Journal::open(context).and_then([](apply::Journal journal) { return journal.recover(); });
 }
 
 Result<Report> apply_plan(const Context& context, const ChangeOptions& options, const Snapshot& snapshot, Plan plan,
@@ -135,7 +134,7 @@ Result<Report> apply_plan(const Context& context, const ChangeOptions& options, 
 
 Result<Report> offer_work(const Context& context, const ChangeOptions& options, const apply::Work& work,
                           const Plan& plan, const Diagnosis& standing) {
-    const std::vector<Message> changes = changes_of(work, context.store, context.machine.variables);
+    const std::vector<Message> changes = changes_of(work, context);
     const bool applies = !changes.empty() && agrees_to(context, changes);
     auto result = applies ? execute_and_check(context, options, work) : Report{{.diagnosis = standing}};
     if (!result) return result;
@@ -158,11 +157,9 @@ Plan with_index(Plan plan, const std::string& index) {
 }
 
 std::vector<Fix> stages_by_hand(const Plan& plan) {
-    std::vector<Fix> stages = plan.stages;
-    std::erase_if(stages, [](const Fix& stage) {
-        return stage.scope != Fix::Scope::manual || std::ranges::any_of(stage.actions, apply::can_execute);
+    return filtered(plan.stages, [](const Fix& stage) {
+        return stage.scope == Fix::Scope::manual && std::ranges::none_of(stage.actions, apply::can_execute);
     });
-    return stages;
 }
 
 }  // namespace cudafit::app

@@ -1,8 +1,8 @@
 #include <array>
 
 #include "app/toolkits/admission.hpp"
-
 #include "app/toolkits/workflows.hpp"
+#include "apply/store/disk.hpp"
 #include "apply/toolkits/compile_check.hpp"
 #include "apply/toolkits/installing.hpp"
 #include "apply/toolkits/nvidia_downloads.hpp"
@@ -98,10 +98,10 @@ private:
             find_archives(Product::cuda, *choice, {}, machine_.system, options_.mirror, options_.components);
         if (!download) return fail(download.error());
         if (!admits_toolkit(download->version)) return {};
-        if (const auto& lacking = download->selection.lacking; !lacking.empty())
+        if (const auto& lacking = download->lacking; !lacking.empty())
             warn(FindingId::component_missing, {"install.lacking", {{"names", lacking}}});
-        download->selection = still_needed(store_, download->selection);
-        return fetch(*download, store_.toolkit_folder(download->version), download->selection.archives.empty());
+        download = still_needed(store_, *download);
+        return fetch(*download, store_.toolkit_folder(download->version), download->archives.empty());
     }
 
     Result<> download_cudnn() {
@@ -126,9 +126,9 @@ private:
             return {};
         }
         if (!accepts({download.product, download.version, apply::shown_address(download.mirror.base()), folder,
-                      download.selection.size(), download.selection.archives}))
+                      download.size(), download.archives}))
             return {};
-        return conclude(install_download(download, toolkit_root, store_, context_.ui));
+        return conclude(install_download(download, toolkit_root, context_));
     }
 
     Result<> unpack_toolkit(const apply::VendorFile& file) {
@@ -136,7 +136,7 @@ private:
         const std::string folder = file.version ? store_.toolkit_folder(*file.version) : store_.path("toolkits");
         if (!accepts({Product::cuda, file.version, file.path, folder, file.size})) return {};
         const auto accept = [&](const Version& cuda) { return admits_toolkit(cuda) ? Result<>{} : fail(Message{}); };
-        return conclude(install_toolkit_file(store_, file, options_.components, accept, context_.ui));
+        return conclude(install_toolkit_file(file, options_.components, accept, context_));
     }
 
     Result<> unpack_cudnn(const apply::VendorFile& file) {
@@ -151,12 +151,12 @@ private:
                 return toolkit.root;
             });
         };
-        return conclude(install_cudnn_file(store_, file, choose, context_.ui));
+        return conclude(install_cudnn_file(file, choose, context_));
     }
 
     Result<Toolkit> toolkit_for_cudnn(const std::optional<Version>& built_for) const {
-        return options_.toolkit.empty() ? implied_toolkit(store_, context_.machine, built_for)
-                                        : named_toolkit(options_.toolkit, store_, context_.machine);
+        return options_.toolkit.empty() ? implied_toolkit(context_, built_for)
+                                        : named_toolkit(options_.toolkit, context_);
     }
 
     bool admits(const std::vector<compat::Verdict>& verdicts) {
@@ -194,7 +194,7 @@ private:
         offer_.version = is_toolkit ? installed->toolkit : cudnn;
         offer_.folder = installed->folder;
         add_result("install.done");
-        if (is_toolkit) add_check(check_compiling(installed->folder, snapshot_, store_, context_.machine, context_.ui));
+        if (is_toolkit) add_check(check_compiling(installed->folder, snapshot_, context_));
         if (!is_toolkit && on_windows && apply::needs_zlibwapi(cudnn)) remarks_.emplace_back("install.zlibwapi");
         const std::string name =
             installed->toolkit ? installed->toolkit->text() : quote(installed->attached_to, context_.style.shell);

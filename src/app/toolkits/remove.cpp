@@ -2,6 +2,7 @@
 #include "apply/toolkits/installing.hpp"
 #include "apply/toolkits/releases.hpp"
 #include "apply/toolkits/toolkit_lookup.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "system/files.hpp"
 
@@ -18,7 +19,7 @@ Result<apply::Installed> holder_meant_by(const RemoveOptions& options, const Con
     const std::string& request = options.request;
     std::string only_folder;
     if (!options.toolkit.empty()) {
-        const auto toolkit = named_toolkit(options.toolkit, context.store, context.machine);
+        const auto toolkit = named_toolkit(options.toolkit, context);
         if (!toolkit) return fail(toolkit.error());
         only_folder = context.store.cudnn_folder(toolkit->root);
     }
@@ -31,11 +32,9 @@ Result<apply::Installed> holder_meant_by(const RemoveOptions& options, const Con
         return !request.empty() && !same_path(real_path(request), real_path(holder.folder));
     });
     if (holders.size() == 1) return holders[0];
-    std::vector<std::string> folders(holders.size());
-    std::ranges::transform(holders, folders.begin(), &apply::Installed::folder);
-    if (!holders.empty()) return fail("store.remove-which", {{"folders", folders}});
+    if (!holders.empty()) return fail("store.remove-which", {{"folders", mapped(holders, &apply::Installed::folder)}});
     if (options.product == apply::Product::cudnn) return fail("store.no-cudnn-of-ours");
-    const auto other = named_toolkit(request, context.store, context.machine);
+    const auto other = named_toolkit(request, context);
     if (other) return fail("store.not-ours", {{"folder", other->root}});
     return fail("store.nothing-to-remove", {{"request", request}});
 }
@@ -43,7 +42,7 @@ Result<apply::Installed> holder_meant_by(const RemoveOptions& options, const Con
 }  // namespace
 
 Result<Report> remove_installed(const Context& context, const RemoveOptions& options) {
-    const auto change = apply::StoreChange::begin(context.store, context.ui);
+    const auto change = apply::StoreChange::begin(context);
     if (!change) return fail(change.error());
     const auto holder = holder_meant_by(options, context);
     if (!holder) return fail(holder.error());
@@ -64,7 +63,7 @@ Result<Report> remove_installed(const Context& context, const RemoveOptions& opt
 }
 
 Result<Report> remove_downloads(const Context& context) {
-    return apply::StoreChange::begin(context.store, context.ui).and_then(apply::remove_downloads).map([] {
+    return apply::StoreChange::begin(context).and_then(apply::remove_downloads).map([] {
         report::Document document;
         document.paragraph(Message{"store.downloads-removed"});
         return Report{document};

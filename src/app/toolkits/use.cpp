@@ -3,6 +3,7 @@
 #include "apply/shell/activation.hpp"
 #include "apply/toolkits/host_compiler.hpp"
 #include "apply/toolkits/toolkit_lookup.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "system/files.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 // The line that switches the shell in which it is typed.
 std::string in_place_line(const UseOptions& options, Shell shell) {
     std::vector<std::string> command{"cudafit", "use"};
-    command.insert(command.end(), options.toolkit.begin(), options.toolkit.end());
+    append(command, options.toolkit);
     if (options.libraries == apply::Libraries::on_search_path) command.emplace_back("--libraries");
     if (options.force) command.emplace_back("--force");
     const std::string line = command_line(command, shell);
@@ -43,12 +44,12 @@ Result<bool> may_use(const Context& context, const Toolkit& toolkit, bool force)
 Result<Report> switch_this_shell(const Context& context, const UseOptions& options, const Toolkit& toolkit) {
     const Shell shell = context.style.shell;
     const Variables& present = context.machine.variables;
-    const auto changes = session_changes(toolkit, context.store, context.machine, options.libraries);
+    const auto changes = session_changes(toolkit, context, options.libraries);
     if (!options.opens_shell)
         return Report{.script = apply::switching_script(present, with_changes(present, changes), shell)};
     context.ui.say({"store.new-shell",
                     {{"version", toolkit.version.value_or(Version{})}, {"command", in_place_line(options, shell)}}});
-    return subshell_with(changes, shell, context.store, context.machine).and_then(become).map([](int status) {
+    return subshell_with(changes, shell, context).and_then(become).map([](int status) {
         return Report{.status = status};
     });
 }
@@ -62,8 +63,7 @@ Result<Report> switch_for_later(const Context& context, const UseOptions& option
         document.paragraph(report::say("store.pinned", {{"path", path}, {"version", version.first(2)}}));
     }
     if (options.default_in) {
-        const auto place =
-            make_default(toolkit, context.store, context.machine, *options.default_in, options.libraries);
+        const auto place = make_default(toolkit, context, *options.default_in, options.libraries);
         if (!place) return fail(place.error());
         const std::string command = in_place_line(options, context.style.shell);
         document.paragraph(
@@ -77,7 +77,7 @@ Result<Report> switch_for_later(const Context& context, const UseOptions& option
 }  // namespace
 
 Result<Report> use_toolkit(const Context& context, const UseOptions& options) {
-    const auto toolkit = toolkit_meant_by(options.toolkit, context.store, context.machine);
+    const auto toolkit = toolkit_meant_by(options.toolkit, context);
     if (!toolkit) return fail(toolkit.error());
     const auto admitted = may_use(context, *toolkit, options.force);
     if (!admitted) return fail(admitted.error());
@@ -87,7 +87,7 @@ Result<Report> use_toolkit(const Context& context, const UseOptions& options) {
 }
 
 Result<Report> undo_default_toolkit(const Context& context) {
-    return undo_default(context.store, context.machine).map([](const std::vector<std::string>& places) {
+    return undo_default(context).map([](const std::vector<std::string>& places) {
         report::Document document;
         document.paragraph(
             report::say(places.empty() ? "store.no-default" : "store.default-undone", {{"places", places}}));
@@ -98,7 +98,7 @@ Result<Report> undo_default_toolkit(const Context& context) {
 Result<Report> exec_with_toolkit(const Context& context, const ExecOptions& options) {
     constexpr int command_not_found = 127;
     if (options.command.empty()) return fail("store.exec-needs-command");
-    const auto toolkit = toolkit_meant_by(options.toolkit, context.store, context.machine);
+    const auto toolkit = toolkit_meant_by(options.toolkit, context);
     if (!toolkit) return fail(toolkit.error());
 
     const Variables& present = context.machine.variables;
@@ -106,7 +106,7 @@ Result<Report> exec_with_toolkit(const Context& context, const ExecOptions& opti
     const std::string program = contains(name, "/") ? name : find_program(name, present).value_or("");
     const bool on_path = options.libraries || (!on_windows && links_toolkit_library(program, *toolkit, context.store));
     const auto libraries = on_path ? apply::Libraries::on_search_path : apply::Libraries::recorded_when_linking;
-    const auto changes = session_changes(*toolkit, context.store, context.machine, libraries);
+    const auto changes = session_changes(*toolkit, context, libraries);
     const auto status = become({.command = options.command, .variables = with_changes(present, changes)});
     if (!status) context.ui.say({"cli.failed", {{"reason", status.error()}}});
     return Report{.status = status.value_or(command_not_found)};

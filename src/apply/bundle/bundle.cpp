@@ -3,12 +3,14 @@
 #include <numeric>
 
 #include "apply/download/digest.hpp"
-#include "apply/packages/wheel_name.hpp"
+#include "apply/packages/python_tools.hpp"
 #include "apply/store/disk.hpp"
 #include "apply/toolkits/manifest.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/compat/needs.hpp"
+#include "core/python/wheel_name.hpp"
 #include "system/files.hpp"
 #include "system/parallel.hpp"
 
@@ -31,7 +33,7 @@ void add_rival_wheels(const Bundle& bundle, const std::string& folder, std::vect
     for (const auto& path : entries_of(join_path(folder, bundle_wheels_name))) {
         const std::string place = std::string(bundle_wheels_name) + "/" + file_name(path);
         const auto is_same_package = [&](const BundledFile& file) {
-            return package_in_wheel(file.path) == package_in_wheel(path);
+            return python::package_in_wheel(file.path) == python::package_in_wheel(path);
         };
         const bool listed = std::ranges::count(bundle.files, place, &BundledFile::path) > 0;
         if (!listed && path.ends_with(".whl") && std::ranges::any_of(bundle.files, is_same_package)) {
@@ -47,24 +49,29 @@ Result<NvidiaDownload> bundled_download(const Bundle& bundle, const Mirror& mirr
         if (before(file.path, "/") == bundle_mirror_name) places.emplace_back(after(file.path, "/"));
     }
     if (!is_among(Mirror::place_of(product, version), places)) {
-        const auto file = std::ranges::find_if(places, [&](const std::string& place) {
+        const auto* file = find_first(places, [&](const std::string& place) {
             return place.starts_with(product == Product::cuda ? "cuda/" : "redist/cudnn/");
         });
-        if (file == places.end()) return fail("bundle.bad-manifest", {{"path", bundle_manifest_name}});
-        return NvidiaDownload{product, version, mirror, *file, mirror.locate(*file)};
+        if (file == nullptr) return fail("bundle.bad-manifest", {{"path", bundle_manifest_name}});
+        return one_file(product, version, mirror, *file);
     }
     return find_manifest(mirror, product, {version}).and_then([&](const Manifest& manifest) -> Result<NvidiaDownload> {
-        Selection selection{product, version, manifest.archives_for(platform_of(bundle.target), cuda)};
-        std::erase_if(selection.archives, [&](const Archive& archive) {
-            return !is_among(Mirror::place_of(product, archive.relative_path), places);
-        });
+        auto selection = NvidiaDownload::of(manifest);
+        selection.archives = filtered(
+            manifest.archives_for(platform_of(bundle.target), cuda),
+            [&](const Archive& archive) { return is_among(Mirror::place_of(product, archive.relative_path), places); });
         if (selection.archives.empty()) return fail("bundle.bad-manifest", {{"path", bundle_manifest_name}});
         std::ranges::stable_sort(selection.archives, std::greater{}, &Archive::size);
-        return NvidiaDownload{product, version, mirror, "", "", manifest, selection};
+        return selection;
     });
 }
 
 }  // namespace
+
+Message Prerequisite::label() const {
+    if (kind == "vc-runtime") return Message{"bundle.vc-runtime"};
+    return {kind == "driver" ? "bundle.driver" : "bundle.python", {{"version", version}}};
+}
 
 std::uint64_t Bundle::size() const {
     return std::accumulate(files.begin(), files.end(), std::uint64_t{0},
@@ -84,11 +91,6 @@ std::vector<Action> Bundle::actions() const {
     if (plan.toolkit && switching)
         all.emplace_back(SelectToolkit{toolkit.version, toolkit.location, switching == Libraries::on_search_path});
     return all;
-}
-
-const Prerequisite* Bundle::prerequisite(std::string_view kind) const {
-    const auto found = std::ranges::find(prerequisites, kind, &Prerequisite::kind);
-    return found == prerequisites.end() ? nullptr : &*found;
 }
 
 Result<Bundle> read_bundle(const std::string& folder) {

@@ -37,6 +37,9 @@ struct Prerequisite {
     std::string version;
     std::string address;  // the file's, or that of a page that offers it
     std::string path;     // in the bundle; empty if it is not there
+
+    // "Python 3.8.10", "NVIDIA driver 474.44".
+    Message label() const;
 };
 
 struct Bundle {
@@ -49,8 +52,6 @@ struct Bundle {
     std::uint64_t size() const;
     // What installs it, once the plan names an environment and the root of a toolkit that the bundle does not hold.
     std::vector<Action> actions() const;
-    // Null if there is none of that kind.
-    const Prerequisite* prerequisite(std::string_view kind) const;
 };
 
 std::string bundle_manifest_text(const Bundle& bundle);

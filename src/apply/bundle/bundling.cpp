@@ -3,13 +3,13 @@
 #include <array>
 
 #include "apply/download/digest.hpp"
-
 #include "apply/packages/package_installer.hpp"
-#include "apply/packages/wheel_name.hpp"
 #include "apply/store/disk.hpp"
 #include "apply/toolkits/vendor_file.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "core/python/wheel_name.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::apply {
@@ -20,22 +20,21 @@ constexpr const char* bundle_requirements_name = "requirements.txt";
 
 // An address means nothing offline: such a package is asked for by name and version instead.
 Result<> name_by_version(PlannedPackage& package, const std::vector<ResolvedPackage>& resolved) {
-    const auto found = std::ranges::find_if(resolved, [&](const ResolvedPackage& candidate) {
-        return candidate.name == package.name || candidate.file.path == file_name_in(package.requirement);
+    const python::Requirement asked = requirement_in(package.requirement);
+    if (asked.address.empty()) return {};
+    const auto* found = find_first(resolved, [&](const ResolvedPackage& candidate) {
+        return candidate.name == package.name || candidate.file.path == python::file_name_in(asked.address);
     });
-    const bool by_name = package.name == normal_package_name(package.name) &&
-                         package.requirement.find_first_of("@/\\") == std::string::npos;
-    if (by_name) return {};
-    if (found == resolved.end()) return fail("bundle.no-file", {{"name", package.name}});
+    if (found == nullptr) return fail("bundle.no-file", {{"name", package.name}});
     package.name = found->name;
-    package.requirement = found->name + extras_in(package.requirement) + "==" + found->version;
+    package.requirement = found->name + asked.extras + "==" + found->version;
     return {};
 }
 
 Result<> list_packages(BundleContents& contents, const InstallPackages& wanted, const std::string& uv,
-                       const Store& store, const sources::Machine& machine, Observer& observer) {
-    auto resolved = resolve_packages(uv, wanted, contents.bundle.plan.python.value_or(Version{}),
-                                     contents.bundle.target, store, machine, observer);
+                       const Workspace& here) {
+    auto resolved =
+        resolve_packages(uv, wanted, contents.bundle.plan.python.value_or(Version{}), contents.bundle.target, here);
     if (!resolved) return fail(resolved.error());
     contents.packages = std::move(*resolved);
     for (auto& package : contents.bundle.plan.packages) {
@@ -79,26 +78,20 @@ public:
             }
         }
         if (auto fetched = download_all(remote, observer_); !fetched) return fetched;
-        for (const auto& download : downloads) {
-            if (auto listed = list(download.path, download.sha256); !listed) return listed;
-        }
-        return {};
+        return each(downloads, [&](const Download& download) { return list(download.path, download.sha256); });
     }
 
     Result<> write(const std::string& place, const std::string& text) {
-        return make_folders(parent_path(at(place))).and_then([&] { return write_file(at(place), text); }).and_then([&] {
-            return list(at(place), "");
-        });
+        return write_new_file(at(place), text).and_then([&] { return list(at(place), ""); });
     }
 
     // What an earlier bundle in this folder held, and other releases of our packages that an unfinished one left.
     void remove_superseded() const {
-        std::vector<std::string> places;
-        for (const auto& file : read_bundle_manifest(at(unfinished_bundle_name)).value_or(Bundle{}).files)
-            places.push_back(file.path);
+        auto places =
+            mapped(read_bundle_manifest(at(unfinished_bundle_name)).value_or(Bundle{}).files, &BundledFile::path);
         for (const auto& path : entries_of(at(bundle_wheels_name))) {
             const auto is_same_package = [&](const BundledFile& file) {
-                return package_in_wheel(file.path) == package_in_wheel(path);
+                return python::package_in_wheel(file.path) == python::package_in_wheel(path);
             };
             if (path.ends_with(".part") || (path.ends_with(".whl") && std::ranges::any_of(files_, is_same_package)))
                 places.push_back(place_of(path));
@@ -132,17 +125,17 @@ Result<> bring_essentials(const BundleContents& contents, BundleFolder& folder) 
         downloads.back().path = folder.at(std::string(bundle_wheels_name) + "/" + package.file.path);
     }
     for (const auto& nvidia : contents.downloads) {
-        std::ranges::copy(files_of(nvidia, folder.at(bundle_mirror_name)), std::back_inserter(downloads));
-        if (!nvidia.manifest) continue;
+        append(downloads, files_of(nvidia, folder.at(bundle_mirror_name)));
+        if (!nvidia.has_archives()) continue;
         const std::string place =
             std::string(bundle_mirror_name) + "/" + Mirror::place_of(nvidia.product, nvidia.version);
-        if (auto written = folder.write(place, nvidia.manifest->text); !written) return written;
+        if (auto written = folder.write(place, nvidia.manifest); !written) return written;
     }
     if (auto brought = folder.bring(downloads); !brought) return brought;
     // Nobody states an installer's checksum, and a server may answer with a page. That must not wait for the target.
     for (const auto& nvidia : contents.downloads) {
         const std::string path = join_path(folder.at(bundle_mirror_name), nvidia.file_place);
-        if (const auto file = nvidia.manifest ? VendorFile{} : identify_vendor_file(path); !file) {
+        if (const auto file = nvidia.has_archives() ? VendorFile{} : identify_vendor_file(path); !file) {
             remove_tree(path);
             return fail(file.error());
         }
@@ -152,8 +145,8 @@ Result<> bring_essentials(const BundleContents& contents, BundleFolder& folder) 
 
 }  // namespace
 
-Result<BundleContents> list_contents(const Plan& plan, const Snapshot& target, const Mirror& mirror, const Store& store,
-                                     const sources::Machine& machine, Observer& observer) {
+Result<BundleContents> list_contents(const Plan& plan, const Snapshot& target, const Mirror& mirror,
+                                     const Workspace& here) {
     BundleContents contents;
     const System& system = target.host.system;
     contents.bundle.target = {.os = system.os,
@@ -185,13 +178,12 @@ Result<BundleContents> list_contents(const Plan& plan, const Snapshot& target, c
 
     std::string linux_python;
     if (!carried.packages.empty()) {
-        const auto uv = provide_uv(store, machine, wanted.pypi_mirror, observer);
+        const auto uv = provide_uv(wanted.pypi_mirror, here);
         if (!uv) return fail(uv.error());
-        observer.say(Message{"bundle.resolving"});
-        if (auto listed = list_packages(contents, wanted, *uv, store, machine, observer); !listed)
-            return fail(listed.error());
+        here.observer.say(Message{"bundle.resolving"});
+        if (auto listed = list_packages(contents, wanted, *uv, here); !listed) return fail(listed.error());
         if (!system.is_windows() && lacks_python(plan, target)) {
-            linux_python = standalone_python_address(*uv, plan.python.value_or(Version{}), system, machine);
+            linux_python = standalone_python_address(*uv, plan.python.value_or(Version{}), system, here.machine);
         }
     }
     contents.bundle.prerequisites = prerequisites_of(plan, target, linux_python);

@@ -19,8 +19,8 @@ struct BundleContents {
     std::vector<std::string> left_out;  // packages that must be compiled on the target, with a network
 };
 
-Result<BundleContents> list_contents(const Plan& plan, const Snapshot& target, const Mirror& mirror, const Store& store,
-                                     const sources::Machine& machine, Observer& observer);
+Result<BundleContents> list_contents(const Plan& plan, const Snapshot& target, const Mirror& mirror,
+                                     const Workspace& here);
 
 // Refuses a folder in which a bundle would overwrite files that are not a bundle's.
 Result<> check_bundle_folder(const std::string& folder);

@@ -1,20 +1,18 @@
 #include "apply/bundle/bundling.hpp"
 
 #include "apply/packages/new_environment.hpp"
-#include "apply/packages/wheel_name.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/table.hpp"
 #include "core/catalog/toolkits.hpp"
+#include "core/compat/libraries.hpp"
 #include "core/compat/machine.hpp"
+#include "core/python/wheel_name.hpp"
 
 namespace cudafit::apply {
 namespace {
 
-// Wheels built with Visual Studio 17.10 or later crash on an older one.
-const Version current_vc_runtime{14, 40};
-
 Prerequisite file_at(const std::string& kind, const std::string& version, const std::string& address) {
-    return {kind, version, address, std::string(bundle_installers_name) + "/" + file_name_in(address)};
+    return {kind, version, address, std::string(bundle_installers_name) + "/" + python::file_name_in(address)};
 }
 
 // The first row for that system whose version, if it has one, is of the wanted series.
@@ -52,7 +50,10 @@ std::vector<Prerequisite> prerequisites_of(const Plan& plan, const Snapshot& tar
         needed.push_back(linux_python.empty() ? listed_installer("python", system, python)
                                               : file_at("python", python.text(), linux_python));
     }
-    if (system.is_windows() && !plan.packages.empty() && target.host.windows.vc_runtime_version < current_vc_runtime) {
+    // The wheels may come from the latest toolset, and a runtime that was not seen may be missing.
+    const PackageDemands wheels{.toolset = Version{14, 99},
+                                .vc_runtime_version = target.host.windows.vc_runtime_version.value_or(Version{})};
+    if (system.is_windows() && !plan.packages.empty() && !compat::vc_runtime_serves(wheels)) {
         needed.push_back(listed_installer("vc-runtime", system, {}));
     }
     return needed;

@@ -52,6 +52,12 @@ std::string Digest::finish() {
     return digits;
 }
 
+std::string sha256_of(std::string_view text) {
+    Digest digest;
+    digest.add(text);
+    return digest.finish();
+}
+
 Result<std::string> sha256_of_file(const std::string& path) {
     Digest digest;
     return digest.add_file(path).map([&] { return digest.finish(); });

@@ -26,5 +26,6 @@ private:
 };
 
 Result<std::string> sha256_of_file(const std::string& path);
+std::string sha256_of(std::string_view text);
 
 }  // namespace cudafit::apply

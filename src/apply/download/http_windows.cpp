@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "apply/download/http.hpp"
-#include "apply/packages/wheel_name.hpp"
 #include "core/base/strings.hpp"
+#include "core/python/wheel_name.hpp"
 #include "system/environment.hpp"
 
 namespace cudafit::apply {
@@ -27,7 +27,7 @@ struct WebAddress {
     std::wstring password;
 };
 
-std::wstring decoded_part(std::wstring_view text) { return win32::wide(percent_decoded(win32::narrow(text))); }
+std::wstring decoded_part(std::wstring_view text) { return win32::wide(python::percent_decoded(win32::narrow(text))); }
 
 std::optional<WebAddress> parse_web_address(const std::string& url) {
     const std::wstring text = win32::wide(url);

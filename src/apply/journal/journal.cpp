@@ -46,14 +46,11 @@ bool ChangeRecord::is_overtaken(const TreeBackup& backup) const {
     return state != State::undoing && !last->outcome.empty() && last->outcome != digest_of_store_record(backup);
 }
 
-Journal::Journal(Store store, sources::Machine machine, Observer& observer)
-    : store_(std::move(store)), machine_(std::move(machine)), observer_(observer) {}
-
-Result<Journal> Journal::open(const Store& store, const sources::Machine& machine, Observer& observer) {
-    Journal journal(store, machine, observer);
-    const std::string folder = store.path("changes");
+Result<Journal> Journal::open(const Workspace& here) {
+    Journal journal(here);
+    const std::string folder = here.store.path("changes");
     if (auto made = make_folders(folder); !made) return fail(made.error());
-    const auto lock = FileLock::await(join_path(folder, "lock"), [&] { observer.say(Message{"fix.waiting"}); });
+    const auto lock = await_lock(join_path(folder, "lock"), here.observer, Message{"fix.waiting"});
     if (!lock) return fail(lock.error());
     journal.lock_ = *lock;
     remove_tree(journal.scratch());
@@ -69,7 +66,7 @@ Result<Journal> Journal::open(const Store& store, const sources::Machine& machin
 Result<> Journal::recover() {
     const auto half_undone = std::ranges::find(records_, ChangeRecord::State::undoing, &ChangeRecord::state);
     if (half_undone != records_.end()) {
-        observer_.say(Message{"fix.finishing-undo"});
+        here_.observer.say(Message{"fix.finishing-undo"});
         if (auto undone = undo(half_undone->number); !undone) return undone;
     }
     if (!is_underway()) return {};
@@ -86,7 +83,7 @@ Result<> Journal::settle_interrupted(ChangeRecord& record) const {
         record.pending.reset();
         return save(record).map([&] { trim_backup(backup); });
     }
-    observer_.say(
+    here_.observer.say(
         {"fix.recovering", {{"folder", backup.environment.empty() ? backup.roots.at(0) : backup.environment}}});
     return take_back_last_backup(record);
 }
@@ -142,11 +139,11 @@ Result<std::string> Journal::change_variables(const std::vector<VariableChange>&
         record.shell = shell;
         if (auto saved = save(record); !saved) return fail(saved.error());
     }
-    return persist({journal_owner, all, shell}, store_, machine_);
+    return persist({journal_owner, all, shell}, here_);
 }
 
 Result<std::string> Journal::change_default(const Toolkit& toolkit, Shell shell, Libraries libraries) {
-    const DefaultToolkit earlier = default_toolkit(store_);
+    const DefaultToolkit earlier = default_toolkit(here_.store);
     if (earlier.root == toolkit.root) libraries = std::max(libraries, earlier.libraries);
     // The same default may need writing anew for a cuDNN that this change has brought.
     const bool has_changed_files = is_underway() && !records_.back().backups.empty();
@@ -156,7 +153,7 @@ Result<std::string> Journal::change_default(const Toolkit& toolkit, Shell shell,
         record.default_root = toolkit.root;
         if (auto saved = save(record); !saved) return fail(saved.error());
     }
-    return make_default(toolkit, store_, machine_, shell, libraries);
+    return make_default(toolkit, here_, shell, libraries);
 }
 
 Result<> Journal::finish() {
@@ -197,7 +194,7 @@ Result<> Journal::undo(int number) {
     const ChangeRecord whole = *record;
     std::optional<StoreChange> against_installs;
     if (std::ranges::any_of(whole.backups, [](const TreeBackup& backup) { return backup.environment.empty(); })) {
-        auto change = StoreChange::begin(store_, observer_);
+        auto change = StoreChange::begin(here_);
         if (!change) return fail(change.error());
         against_installs = std::move(*change);
     }
@@ -216,20 +213,20 @@ Result<> Journal::undo(int number) {
 
 Result<> Journal::persist_in_force() const {
     const ChangeRecord* newest = newest_with_variables(records_);
-    if (newest == nullptr) return undo_persisted(journal_owner, store_, machine_).map([](const auto&) {});
-    return persist({journal_owner, newest->variables, newest->shell}, store_, machine_).map([](const auto&) {});
+    if (newest == nullptr) return undo_persisted(journal_owner, here_).map([](const auto&) {});
+    return persist({journal_owner, newest->variables, newest->shell}, here_).map([](const auto&) {});
 }
 
 Result<> Journal::restore_default(const ChangeRecord& record) const {
-    const DefaultToolkit present = default_toolkit(store_);
+    const DefaultToolkit present = default_toolkit(here_.store);
     if (record.default_root.empty() || present.root != record.default_root) return {};
     const DefaultToolkit earlier = DefaultToolkit::parse(record.earlier_default);
-    const auto toolkit = sources::read_toolkit(earlier.root, machine_);
+    const auto toolkit = sources::read_toolkit(earlier.root, here_.machine);
     if (!toolkit || earlier.shell != present.shell) {
-        if (auto undone = undo_default(store_, machine_); !undone) return fail(undone.error());
+        if (auto undone = undo_default(here_); !undone) return fail(undone.error());
     }
     if (!toolkit) return {};
-    return make_default(*toolkit, store_, machine_, earlier.shell, earlier.libraries).map([](const auto&) {});
+    return make_default(*toolkit, here_, earlier.shell, earlier.libraries).map([](const auto&) {});
 }
 
 bool Journal::is_underway() const {
@@ -244,7 +241,7 @@ ChangeRecord& Journal::current() {
 }
 
 std::string Journal::path_of(const ChangeRecord& record) const {
-    return store_.path(fmt::format("changes/{:06}.json", record.number));
+    return here_.store.path(fmt::format("changes/{:06}.json", record.number));
 }
 
 Result<> Journal::save(const ChangeRecord& record) const {

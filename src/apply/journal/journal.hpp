@@ -43,7 +43,7 @@ struct ChangeRecord {
 // leaves can be taken back. One process holds it at a time.
 class Journal {
 public:
-    static Result<Journal> open(const Store& store, const sources::Machine& machine, Observer& observer);
+    static Result<Journal> open(const Workspace& here);
 
     // Takes back the half-made step of a run that was killed, and finishes a half-made undo.
     Result<> recover();
@@ -65,10 +65,10 @@ public:
     Result<> undo(int number);
 
     // Emptied whenever the journal is opened.
-    std::string scratch() const { return store_.path("changes/scratch"); }
+    std::string scratch() const { return here_.store.path("changes/scratch"); }
 
 private:
-    Journal(Store store, sources::Machine machine, Observer& observer);
+    explicit Journal(const Workspace& here) : here_(here) {}
 
     bool is_underway() const;
     ChangeRecord& current();
@@ -81,10 +81,8 @@ private:
     Result<> settle_interrupted(ChangeRecord& record) const;
     Result<> persist_in_force() const;
 
-    Store store_;
-    sources::Machine machine_;
-    Observer& observer_;
-    std::optional<FileLock> lock_;
+    const Workspace& here_;
+    FileLock lock_;
     std::vector<ChangeRecord> records_;
 };
 

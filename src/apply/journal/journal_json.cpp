@@ -1,12 +1,10 @@
-#include "apply/journal/journal.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
 
-#include "apply/packages/wheel_name.hpp"
-#include "core/base/strings.hpp"
+#include "apply/journal/journal.hpp"
 #include "core/model/json/json.hpp"
+#include "core/python/wheel_name.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::apply {
@@ -55,7 +53,7 @@ Result<ChangeRecord> read_change_record(const std::string& path) {
     try {
         Json json = Json::parse(*text);
         if (json.at("cudafit_change").get<int>() > journal_format) return fail("fix.newer-record", {{"path", path}});
-        convert_strings(json, percent_decoded);
+        convert_strings(json, python::percent_decoded);
         auto record = json.get<ChangeRecord>();
         record.shell = parse_shell(json.value("shell", "")).value_or(Shell::bash);
         for (const auto& change : json.value("variables", Json::array())) {

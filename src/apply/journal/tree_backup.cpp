@@ -7,7 +7,7 @@
 #include "apply/store/disk.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "core/model/python.hpp"
+#include "core/python/requirement.hpp"
 #include "system/files.hpp"
 #include "system/native_path.hpp"
 
@@ -78,7 +78,7 @@ std::string package_recorded_at(const std::string& path) {
     const std::string name = file_name(path);
     const bool is_record = name.ends_with(".dist-info") || name.ends_with(".egg-info");
     const bool in_site = file_name(parent_path(path)).ends_with("-packages");
-    return is_record && in_site && !name.starts_with('~') ? normal_package_name(before(name, "-")) : "";
+    return is_record && in_site && !name.starts_with('~') ? python::normal_package_name(before(name, "-")) : "";
 }
 
 }  // namespace

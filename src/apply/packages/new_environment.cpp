@@ -1,10 +1,8 @@
 #include "apply/packages/new_environment.hpp"
 
-#include "apply/packages/wheel_name.hpp"
 #include "apply/store/disk.hpp"
 #include "apply/store/unpack.hpp"
 #include "apply/toolkits/layout.hpp"
-#include "core/base/paths.hpp"
 #include "sources/python/python.hpp"
 #include "system/files.hpp"
 
@@ -16,17 +14,17 @@ std::string unpacked_python_folder(const Version& python, const Store& store) {
 }
 
 // Empty if there is none.
-std::string installed_python(const Version& python, const Store& store, const sources::Machine& machine) {
+std::string installed_python(const Version& python, const Workspace& here) {
     const auto fits = [&](const PythonEnvironment& environment) {
         return takes_wheels_of(environment, python) && is_file(environment.interpreter);
     };
-    const auto named = sources::named_environment("python" + python.first(2).text(), machine);
-    const auto unpacked = sources::read_environment(unpacked_python_folder(python, store), machine);
+    const auto named = sources::named_environment("python" + python.first(2).text(), here.machine);
+    const auto unpacked = sources::read_environment(unpacked_python_folder(python, here.store), here.machine);
     for (const auto& found :
-         {sources::active_environment(machine), named ? std::optional(*named) : std::nullopt, unpacked}) {
+         {sources::active_environment(here.machine), named ? std::optional(*named) : std::nullopt, unpacked}) {
         if (found && fits(*found) && found->kind != PythonEnvironment::Kind::portable) return found->interpreter;
     }
-    for (const auto& found : sources::all_environments(machine)) {
+    for (const auto& found : sources::all_environments(here.machine)) {
         // Embedded builds come without the venv module.
         if (fits(found) && found.kind != PythonEnvironment::Kind::portable) return found.interpreter;
     }
@@ -58,17 +56,17 @@ Words conda_command(const Version& python, const std::string& folder, const sour
 }  // namespace
 
 Result<Words> environment_command(const Version& python, const std::string& folder, const PythonSource& source,
-                                  const Store& store, const sources::Machine& machine) {
-    Words conda = source.online ? conda_command(python, folder, machine) : Words{};
+                                  const Workspace& here) {
+    Words conda = source.online ? conda_command(python, folder, here.machine) : Words{};
     if (source.prefer_conda && !conda.empty()) return conda;
-    if (!source.archive.empty() && !has_python(python, store, machine)) {
-        if (auto done = unpack_python(source.archive, unpacked_python_folder(python, store)); !done)
+    if (!source.archive.empty() && !has_python(python, here)) {
+        if (auto done = unpack_python(source.archive, unpacked_python_folder(python, here.store)); !done)
             return fail(done.error());
     }
     // Debian's Python comes without ensurepip, so pip is added afterwards.
-    const std::string interpreter = installed_python(python, store, machine);
+    const std::string interpreter = installed_python(python, here);
     if (!interpreter.empty()) return Words{interpreter, "-m", "venv", "--without-pip", folder};
-    const auto uv = source.online ? find_program("uv", machine.variables) : std::nullopt;
+    const auto uv = source.online ? find_program("uv", here.machine.variables) : std::nullopt;
     if (uv) return Words{*uv, "venv", "--python", python.first(2).text(), folder};
     if (!conda.empty()) return conda;
     return fail("fix.no-python", {{"python", python.first(2)}});
@@ -88,9 +86,7 @@ Result<> make_environment(const Words& command, const std::string& folder, const
     return run_pip(pip_from_wheel(environment->interpreter, wheel) + arguments, machine.variables, Echo::no);
 }
 
-bool has_python(const Version& python, const Store& store, const sources::Machine& machine) {
-    return !installed_python(python, store, machine).empty();
-}
+bool has_python(const Version& python, const Workspace& here) { return !installed_python(python, here).empty(); }
 
 bool takes_wheels_of(const PythonEnvironment& environment, const Version& python) {
     return environment.version && environment.version->starts_with(python.first(2)) && environment.bits != 32 &&

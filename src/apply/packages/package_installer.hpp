@@ -31,9 +31,6 @@ Result<PackageJob> package_job_for(PackageChange change, const sources::Machine&
 // pip or uv, held to an order in which a failed download costs nothing.
 class PackageInstaller {
 public:
-    PackageInstaller() = default;
-    PackageInstaller(const PackageInstaller&) = delete;
-    PackageInstaller& operator=(const PackageInstaller&) = delete;
     virtual ~PackageInstaller() = default;
 
     // Leaves the environment alone. Returns the names of the packages that it may replace or add.
@@ -46,9 +43,6 @@ public:
 
 // The environment's own pip if it has one; else uv; else pip from the bundle's wheel or from Python's.
 Result<std::unique_ptr<PackageInstaller>> package_installer_for(const PackageJob& job);
-
-std::unique_ptr<PackageInstaller> pip_installer(const PackageJob& job, Words pip, std::optional<Version> version);
-std::unique_ptr<PackageInstaller> uv_installer(const PackageJob& job, std::string uv);
 
 // Those that come as wheels, rather than being compiled .
 std::vector<PlannedPackage> fetched_packages(const InstallPackages& wanted);

@@ -1,37 +1,19 @@
 #include "apply/packages/python_tools.hpp"
 
+#include "core/base/data_files.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "core/python/wheel_name.hpp"
 #include "sources/python/python.hpp"
 #include "system/encoding.hpp"
+#include "system/files.hpp"
 #include "system/terminal.hpp"
 
 namespace cudafit::apply {
 namespace {
 
 constexpr std::size_t longest_complaint = 1000;
-
-// os.access says yes to every folder on Windows, so writing is tried.
-constexpr const char* scheme_script = R"(
-import glob, os, site, sys, sysconfig
-def say(name, value): sys.stdout.buffer.write(name + b'=' + os.fsencode(value) + b'\n')
-def writable(folder):
-    while not os.path.isdir(folder): folder = os.path.dirname(folder)
-    try:
-        trial = os.path.join(folder, '.cudafit-%d' % os.getpid())
-        os.mkdir(trial)
-        os.rmdir(trial)
-        return True
-    except OSError: return False
-paths = sysconfig.get_paths()
-if writable(paths['purelib']):
-    for name in ('purelib', 'platlib'): say(b'site', os.path.realpath(paths[name]))
-elif site.ENABLE_USER_SITE: say(b'user', site.getusersitepackages())
-folders = [os.path.join(os.path.dirname(os.__file__), 'ensurepip', '_bundled')]
-if os.name == 'posix': folders.insert(0, sysconfig.get_config_var('WHEEL_PKG_DIR') or '/usr/share/python-wheels')
-for folder in folders:
-    for wheel in glob.glob(os.path.join(glob.escape(folder), 'pip-*.whl')): say(b'pip', wheel)
-)";
 
 // pip's first error line; uv's whole explanation, which follows its first line; else the last line.
 std::string complaint_in(const std::string& output) {
@@ -101,7 +83,8 @@ Result<> run_pip(const Words& command, Variables variables, Echo echo) {
 
 Result<InstallScheme> install_scheme_of(const PythonEnvironment& environment, const sources::Machine& machine) {
     if (environment.interpreter.empty()) return fail("fix.no-interpreter", {{"environment", environment.prefix}});
-    const auto output = output_of({environment.interpreter, "-B", "-c", scheme_script}, machine.variables);
+    const std::string script(asset("programs/install_scheme.py"));
+    const auto output = output_of({environment.interpreter, "-B", "-c", script}, machine.variables);
     if (!output) return fail(output.error());
     InstallScheme scheme;
     for (const auto line : split_lines(*output)) {
@@ -112,6 +95,20 @@ Result<InstallScheme> install_scheme_of(const PythonEnvironment& environment, co
         if (name == "pip") scheme.bundled_pip = value;
     }
     return scheme;
+}
+
+std::string wheel_in(const std::string& folder, std::string_view package) {
+    const auto paths = entries_of(folder);
+    const std::string* found = package.empty() ? nullptr : find_by(paths, python::package_in_wheel, package);
+    return found == nullptr ? "" : *found;
+}
+
+std::optional<Version> glibc_of_wheel(const std::string& path) {
+    return python::parse_wheel_name(path).value_or(python::WheelName{}).tag.glibc();
+}
+
+python::Requirement requirement_in(const std::string& argument) {
+    return python::parse_pip_argument(argument).value_or(python::Requirement{});
 }
 
 Words pip_from_wheel(const std::string& interpreter, const std::string& wheel) {

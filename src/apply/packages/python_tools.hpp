@@ -6,6 +6,7 @@
 
 #include "core/model/action.hpp"
 #include "core/model/python.hpp"
+#include "core/python/requirement.hpp"
 #include "sources/machine/machine.hpp"
 #include "system/process.hpp"
 
@@ -31,6 +32,13 @@ struct InstallScheme {
 };
 
 Result<InstallScheme> install_scheme_of(const PythonEnvironment& environment, const sources::Machine& machine);
+
+// The wheel of that package in the folder; empty if there is none.
+std::string wheel_in(const std::string& folder, std::string_view package);
+// The oldest glibc that a wheel's tags allow.
+std::optional<Version> glibc_of_wheel(const std::string& path);
+// As much as can be read of an argument for pip.
+python::Requirement requirement_in(const std::string& argument);
 
 // The command that runs pip from its wheel, which needs no installing.
 Words pip_from_wheel(const std::string& interpreter, const std::string& wheel);

@@ -1,21 +1,21 @@
 #include "apply/packages/resolver.hpp"
 
 #include <fmt/format.h>
-
 #include <toml++/toml.h>
+
 #include <algorithm>
 #include <array>
 
 #include "apply/download/digest.hpp"
 #include "apply/packages/package_installer.hpp"
-#include "apply/packages/wheel_name.hpp"
 #include "apply/store/disk.hpp"
-#include "apply/store/tree.hpp"
 #include "apply/store/unpack.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/compat/needs.hpp"
 #include "core/model/json/json.hpp"
+#include "core/python/wheel_name.hpp"
 #include "sources/python/python.hpp"
 #include "system/files.hpp"
 
@@ -82,8 +82,8 @@ Words uv_platforms(const System& target) {
 
 Download locked_file(const toml::table& entry, const std::string& lock_folder) {
     std::string origin = entry["url"].value_or(std::string{});
-    const std::string name = file_name_in(origin.empty() ? entry["path"].value_or(std::string{}) : origin);
-    if (origin.starts_with("file://")) origin = percent_decoded(origin.substr(on_windows ? 8 : 7));
+    const std::string name = python::file_name_in(origin.empty() ? entry["path"].value_or(std::string{}) : origin);
+    if (origin.starts_with("file://")) origin = python::percent_decoded(origin.substr(on_windows ? 8 : 7));
     if (origin.empty()) origin = entry["path"].value_or(std::string{});
     if (!contains(origin, "://") && !is_absolute_path(origin)) origin = join_path(lock_folder, origin);
     return {origin, name, entry["hashes"]["sha256"].value_or(std::string{}), entry["size"].value<std::uint64_t>()};
@@ -142,11 +142,7 @@ Result<std::vector<ResolvedPackage>> read_lock(const std::string& path, const Sy
 using Resolution = Result<std::vector<ResolvedPackage>>;
 
 Words source_names(const std::vector<ResolvedPackage>& packages) {
-    Words names;
-    for (const auto& package : packages) {
-        if (package.is_source) names.push_back(package.name);
-    }
-    return names;
+    return mapped(filtered(packages, &ResolvedPackage::is_source), &ResolvedPackage::name);
 }
 
 Words only_wheels_except(const Words& sources) {
@@ -157,22 +153,22 @@ Words only_wheels_except(const Words& sources) {
 
 class Resolver {
 public:
-    Resolver(std::string uv, InstallPackages wanted, Version python, const System& target,
-             const sources::Machine& machine, std::string scratch, Observer& observer)
+    Resolver(std::string uv, InstallPackages wanted, Version python, const System& target, std::string scratch,
+             const Workspace& here)
         : uv_(std::move(uv)),
           wanted_(std::move(wanted)),
           python_(std::move(python)),
           target_(target),
-          variables_(variables_for_uv(machine)),
+          variables_(variables_for_uv(here.machine)),
           scratch_(std::move(scratch)),
-          observer_(observer) {
+          observer_(here.observer) {
         // As one of the packages, it keeps PyPI among the indexes: torch's own have no pip.
         wanted_.packages.push_back({.kind = PlannedPackage::Kind::plain, .name = "pip", .requirement = "pip"});
         for (const auto& package : fetched_packages(wanted_)) requirements_.push_back(package.requirement);
         // The earlier name of UV_SYSTEM_CERTS. Newer releases warn of it, which nobody sees here.
         variables_.try_emplace("UV_NATIVE_TLS", variables_.at("UV_SYSTEM_CERTS"));
         // Any Python serves uv here, but it would rather download one of the target's version.
-        if (sources::active_environment(machine)) variables_.try_emplace("UV_PYTHON_DOWNLOADS", "never");
+        if (sources::active_environment(here.machine)) variables_.try_emplace("UV_PYTHON_DOWNLOADS", "never");
     }
 
     Resolution run() const {
@@ -271,28 +267,24 @@ private:
 
 }  // namespace
 
-Result<std::string> provide_uv(const Store& store, const sources::Machine& machine, const std::string& index,
-                               Observer& observer) {
-    const std::string kept = store.path(on_windows ? "tools/uv.exe" : "tools/uv");
-    for (const auto& program : {find_program("uv", machine.variables).value_or(kept), kept}) {
-        if (is_usable_uv(program, machine)) return program;
+Result<std::string> provide_uv(const std::string& index, const Workspace& here) {
+    const std::string kept = here.store.path(on_windows ? "tools/uv.exe" : "tools/uv");
+    for (const auto& program : {find_program("uv", here.machine.variables).value_or(kept), kept}) {
+        if (is_usable_uv(program, here.machine)) return program;
     }
-    const Words pip = some_pip(machine);
+    const Words pip = some_pip(here.machine);
     if (pip.empty()) return fail("bundle.no-uv", {{"version", oldest_uv}});
-    observer.say(Message{"bundle.fetching-uv"});
-    return fetch_uv(pip, index, kept, machine).map([&] { return std::string(kept); });
+    here.observer.say(Message{"bundle.fetching-uv"});
+    return fetch_uv(pip, index, kept, here.machine).map([&] { return std::string(kept); });
 }
 
 Result<std::vector<ResolvedPackage>> resolve_packages(const std::string& uv, const InstallPackages& wanted,
-                                                      const Version& python, const System& target, const Store& store,
-                                                      const sources::Machine& machine, Observer& observer) {
-    const std::string scratch = store.path("tools/resolving");
+                                                      const Version& python, const System& target,
+                                                      const Workspace& here) {
+    const std::string scratch = here.store.path("tools/resolving");
     return make_folders(scratch)
-        .and_then([&] {
-            return FileLock::await(join_path(scratch, "lock"), [&] { observer.say(Message{"store.waiting"}); });
-        })
-        .and_then(
-            [&](const FileLock&) { return Resolver(uv, wanted, python, target, machine, scratch, observer).run(); });
+        .and_then([&] { return await_lock(join_path(scratch, "lock"), here.observer, Message{"store.waiting"}); })
+        .and_then([&](const FileLock&) { return Resolver(uv, wanted, python, target, scratch, here).run(); });
 }
 
 std::string standalone_python_address(const std::string& uv, const Version& python, const System& target,

@@ -20,14 +20,13 @@ struct ResolvedPackage {
 };
 
 // The one on PATH if it is new enough, else one that pip fetches into the store.
-Result<std::string> provide_uv(const Store& store, const sources::Machine& machine, const std::string& index,
-                               Observer& observer);
+Result<std::string> provide_uv(const std::string& index, const Workspace& here);
 
 // The packages with all that they need, and pip. One that is published only as source comes as a wheel built
 // here if it is pure Python.
 Result<std::vector<ResolvedPackage>> resolve_packages(const std::string& uv, const InstallPackages& wanted,
-                                                      const Version& python, const System& target, const Store& store,
-                                                      const sources::Machine& machine, Observer& observer);
+                                                      const Version& python, const System& target,
+                                                      const Workspace& here);
 
 // The address of a relocatable Python for a Linux target; empty if uv knows of none.
 std::string standalone_python_address(const std::string& uv, const Version& python, const System& target,

@@ -7,9 +7,10 @@
 #include "apply/shell/persist.hpp"
 #include "apply/store/disk.hpp"
 #include "apply/toolkits/host_compiler.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "core/binary/formats/module.hpp"
+#include "sources/disk_tree.hpp"
 #include "sources/machine/platform.hpp"
 #include "sources/toolkits/toolkits.hpp"
 #include "system/files.hpp"
@@ -88,10 +89,10 @@ bool is_in_store_shelf(const std::string& entry, const Store& store) {
     return is_inside(entry, store.path("toolkits")) || is_inside(entry, store.path("cudnn"));
 }
 
-void drop_other_toolkits(const Chosen& chosen, const Store& store, const sources::Machine& machine, Changes& changes) {
+void drop_other_toolkits(const Chosen& chosen, const Workspace& here, Changes& changes) {
     for (const auto& name : search_list_names()) {
-        for (const auto& entry : machine.folders_in(name)) {
-            if (!is_in_store_shelf(entry, store) && toolkit_around(entry).empty()) continue;
+        for (const auto& entry : here.machine.folders_in(name)) {
+            if (!is_in_store_shelf(entry, here.store) && toolkit_around(entry).empty()) continue;
             if (!chosen.holds(entry)) add_once(changes, {Kind::drop, name, entry});
         }
     }
@@ -126,11 +127,11 @@ void put_programs_first(const Toolkit& toolkit, const sources::Machine& machine,
     if (!stays && is_folder(bin)) changes.push_back({Kind::prepend, "PATH", bin});
 }
 
-void bring_in_cudnn(const Chosen& chosen, const Store& store, const sources::Machine& machine, Changes& changes) {
+void bring_in_cudnn(const Chosen& chosen, const Workspace& here, Changes& changes) {
     for (const char* name : cudnn_variables) {
         if (!chosen.cudnn.empty()) {
             changes.push_back({Kind::set, name, chosen.cudnn});
-        } else if (is_in_store_shelf(machine.variable(name), store)) {
+        } else if (is_in_store_shelf(here.machine.variable(name), here.store)) {
             changes.push_back({Kind::unset, name});
         }
     }
@@ -165,14 +166,13 @@ std::string toolkit_around(const std::string& entry) {
     return is_dedicated_toolkit(root) ? root : "";
 }
 
-Changes switch_changes(const Toolkit& toolkit, const Store& store, const sources::Machine& machine,
-                       Libraries libraries) {
-    const Chosen chosen(toolkit, store);
+Changes switch_changes(const Toolkit& toolkit, const Workspace& here, Libraries libraries) {
+    const Chosen chosen(toolkit, here.store);
     Changes changes;
-    drop_other_toolkits(chosen, store, machine, changes);
-    point_at_toolkit(toolkit, machine, changes);
-    put_programs_first(toolkit, machine, changes);
-    bring_in_cudnn(chosen, store, machine, changes);
+    drop_other_toolkits(chosen, here, changes);
+    point_at_toolkit(toolkit, here.machine, changes);
+    put_programs_first(toolkit, here.machine, changes);
+    bring_in_cudnn(chosen, here, changes);
     for (const auto& folder : on_windows ? std::vector<std::string>{} : chosen.library_folders()) {
         changes.push_back({Kind::prepend, "LD_RUN_PATH", folder});
         if (libraries == Libraries::on_search_path) changes.push_back({Kind::prepend, "LD_LIBRARY_PATH", folder});
@@ -180,10 +180,9 @@ Changes switch_changes(const Toolkit& toolkit, const Store& store, const sources
     return changes;
 }
 
-Changes session_changes(const Toolkit& toolkit, const Store& store, const sources::Machine& machine,
-                        Libraries libraries) {
-    Changes changes = host_compiler_changes(toolkit, store, machine);
-    std::ranges::copy(switch_changes(toolkit, store, machine, libraries), std::back_inserter(changes));
+Changes session_changes(const Toolkit& toolkit, const Workspace& here, Libraries libraries) {
+    Changes changes = host_compiler_changes(toolkit, here);
+    append(changes, switch_changes(toolkit, here, libraries));
     changes.push_back({Kind::set, switched_variable, toolkit.root});
     return changes;
 }
@@ -203,24 +202,23 @@ DefaultToolkit default_toolkit(const Store& store) {
     return DefaultToolkit::parse(read_file_or_empty(store.path(default_file_name)));
 }
 
-Result<std::string> make_default(const Toolkit& toolkit, const Store& store, const sources::Machine& machine,
-                                 Shell shell, Libraries libraries) {
-    Changes changes = lasting_host_compiler_changes(toolkit, machine);
-    std::ranges::copy(switch_changes(toolkit, store, with_every_toolkit_on_paths(machine), libraries),
-                      std::back_inserter(changes));
-    return make_folders(store.folder())
+Result<std::string> make_default(const Toolkit& toolkit, const Workspace& here, Shell shell, Libraries libraries) {
+    Changes changes = lasting_host_compiler_changes(toolkit, here.machine);
+    append(changes,
+           switch_changes(toolkit, {with_every_toolkit_on_paths(here.machine), here.store, here.observer}, libraries));
+    return make_folders(here.store.folder())
         .and_then([&] {
-            return persist({default_owner, changes, shell, switched_variable}, store, machine);
+            return persist({default_owner, changes, shell, switched_variable}, here);
         })
         .and_then([&](const std::string& place) {
             const DefaultToolkit made{toolkit.root, shell, libraries};
-            return write_file(store.path(default_file_name), made.text()).map([&] { return place; });
+            return write_file(here.store.path(default_file_name), made.text()).map([&] { return place; });
         });
 }
 
-Result<std::vector<std::string>> undo_default(const Store& store, const sources::Machine& machine) {
-    auto places = undo_persisted(default_owner, store, machine);
-    if (places) remove_tree(store.path(default_file_name));
+Result<std::vector<std::string>> undo_default(const Workspace& here) {
+    auto places = undo_persisted(default_owner, here);
+    if (places) remove_tree(here.store.path(default_file_name));
     return places;
 }
 
@@ -233,10 +231,8 @@ std::optional<std::string> toolkit_ahead_of_default(const Toolkit& toolkit) {
 }
 
 bool links_toolkit_library(const std::string& program, const Toolkit& toolkit, const Store& store) {
-    const auto source = binary::open_source(program);
-    if (!source) return false;
     const auto folders = Chosen(toolkit, store).library_folders();
-    return std::ranges::any_of(binary::read_module(**source).dependencies, [&](const binary::Dependency& library) {
+    return std::ranges::any_of(sources::module_at(program).dependencies, [&](const binary::Dependency& library) {
         const bool nvidias = library.name.starts_with("libcu") || library.name.starts_with("libnv") ||
                              library.name.starts_with("libnpp");
         return nvidias && std::ranges::any_of(

@@ -20,11 +20,11 @@ inline constexpr const char* switched_variable = "CUDAFIT_TOOLKIT";
 enum class Libraries { recorded_when_linking, on_search_path };
 
 // Starts no program.
-std::vector<VariableChange> switch_changes(const Toolkit& toolkit, const Store& store, const sources::Machine& machine,
+std::vector<VariableChange> switch_changes(const Toolkit& toolkit, const Workspace& here,
                                            Libraries libraries = Libraries::recorded_when_linking);
 
 // For this shell or command: the above, with the host compiler's variables and `switched_variable`.
-std::vector<VariableChange> session_changes(const Toolkit& toolkit, const Store& store, const sources::Machine& machine,
+std::vector<VariableChange> session_changes(const Toolkit& toolkit, const Workspace& here,
                                             Libraries libraries = Libraries::recorded_when_linking);
 
 // The toolkit of every new shell, with what it takes to make it so again.
@@ -41,9 +41,9 @@ struct DefaultToolkit {
 DefaultToolkit default_toolkit(const Store& store);
 
 // Returns the place that was changed.
-Result<std::string> make_default(const Toolkit& toolkit, const Store& store, const sources::Machine& machine,
-                                 Shell shell, Libraries libraries = Libraries::recorded_when_linking);
-Result<std::vector<std::string>> undo_default(const Store& store, const sources::Machine& machine);
+Result<std::string> make_default(const Toolkit& toolkit, const Workspace& here, Shell shell,
+                                 Libraries libraries = Libraries::recorded_when_linking);
+Result<std::vector<std::string>> undo_default(const Workspace& here);
 // A folder on the system's Path with another toolkit's nvcc, which new terminals would still find first.
 std::optional<std::string> toolkit_ahead_of_default(const Toolkit& toolkit);
 
@@ -56,7 +56,6 @@ std::string toolkit_around(const std::string& entry);
 
 // An interactive shell in which the changes hold. They are applied again after the user's own start-up files, which
 // often put a toolkit on PATH themselves.
-Result<Launch> subshell_with(const std::vector<VariableChange>& changes, Shell shell, const Store& store,
-                             const sources::Machine& machine);
+Result<Launch> subshell_with(const std::vector<VariableChange>& changes, Shell shell, const Workspace& here);
 
 }  // namespace cudafit::apply

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "apply/shell/persist.hpp"
-#include "apply/shell/profile_block.hpp"
 #include "core/base/paths.hpp"
 
 namespace cudafit::apply {
@@ -31,22 +30,21 @@ std::string skipped_if_set(const std::string& variable, const std::string& lines
 
 }  // namespace
 
-Result<std::string> persist(const LastingChange& change, const Store& /*store*/, const sources::Machine& machine) {
-    if (machine.home().empty() || change.shell == Shell::cmd) return fail("store.no-profile");
-    const std::string path = profile_of(change.shell, machine);
+Result<std::string> persist(const LastingChange& change, const Workspace& here) {
+    if (here.machine.home().empty() || change.shell == Shell::cmd) return fail("store.no-profile");
+    const std::string path = profile_of(change.shell, here.machine);
     const std::string lines =
         skipped_if_set(change.unless_set, profile_script(change.changes, change.shell), change.shell);
     return write_profile_block(path, change.owner, lines).map([&] { return std::string(path); });
 }
 
-Result<std::vector<std::string>> undo_persisted(const std::string& owner, const Store& /*store*/,
-                                                const sources::Machine& machine) {
+Result<std::vector<std::string>> undo_persisted(const std::string& owner, const Workspace& here) {
     std::vector<std::string> places;
-    if (machine.home().empty()) return places;
+    if (here.machine.home().empty()) return places;
     for (const Shell shell : {Shell::bash, Shell::zsh, Shell::fish, Shell::powershell}) {
-        const auto removed = remove_profile_block(profile_of(shell, machine), owner);
+        const auto removed = remove_profile_block(profile_of(shell, here.machine), owner);
         if (!removed) return fail(removed.error());
-        if (*removed) places.push_back(profile_of(shell, machine));
+        if (*removed) places.push_back(profile_of(shell, here.machine));
     }
     return places;
 }

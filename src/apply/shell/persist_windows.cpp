@@ -1,6 +1,5 @@
 #include "apply/shell/persist.hpp"
 #include "apply/store/disk.hpp"
-#include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/model/json/json.hpp"
 #include "system/files.hpp"
@@ -74,20 +73,19 @@ Result<std::vector<RegistryEdit>> read_undo_record(const std::string& path) {
 
 }  // namespace
 
-Result<std::string> persist(const LastingChange& change, const Store& store, const sources::Machine& machine) {
-    if (auto undone = undo_persisted(change.owner, store, machine); !undone) return fail(undone.error());
+Result<std::string> persist(const LastingChange& change, const Workspace& here) {
+    if (auto undone = undo_persisted(change.owner, here); !undone) return fail(undone.error());
     const auto edits = registry_edits_for(change.changes);
-    const std::string path = undo_record_path(change.owner, store);
+    const std::string path = undo_record_path(change.owner, here.store);
     const Json record{{"format", store_format}, {"variables", edits}};
-    auto done = make_folders(parent_path(path)).and_then([&] { return write_file(path, record.dump(2)); });
+    auto done = write_new_file(path, record.dump(2));
     for (const auto& edit : edits) done = done.and_then([&] { return put_user_variable(edit, edit.after); });
     registry::announce_environment_change();
     return done.map([] { return std::string(user_environment); });
 }
 
-Result<std::vector<std::string>> undo_persisted(const std::string& owner, const Store& store,
-                                                const sources::Machine& /*machine*/) {
-    const std::string path = undo_record_path(owner, store);
+Result<std::vector<std::string>> undo_persisted(const std::string& owner, const Workspace& here) {
+    const std::string path = undo_record_path(owner, here.store);
     if (!is_present(path)) return std::vector<std::string>{};
     const auto edits = read_undo_record(path);
     if (!edits) return fail(edits.error());

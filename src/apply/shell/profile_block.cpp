@@ -1,9 +1,7 @@
-#include "apply/shell/profile_block.hpp"
-
 #include <optional>
 
+#include "apply/shell/persist.hpp"
 #include "apply/store/disk.hpp"
-#include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "system/files.hpp"
 
@@ -49,7 +47,7 @@ std::string without_block(std::string text, BlockSpan span) {
 
 Result<> write_profile_block(const std::string& path, const std::string& owner, const std::string& lines) {
     const std::string block = opening_mark(owner) + "\n" + lines + closing_mark(owner) + "\n";
-    if (!is_present(path)) return make_folders(parent_path(path)).and_then([&] { return write_file(path, block); });
+    if (!is_present(path)) return write_new_file(path, block);
     auto text = read_file(path);
     if (!text) return fail(text.error());
     if (contains(*text, std::string_view("\0", 1))) return fail("store.profile-not-text", {{"path", path}});

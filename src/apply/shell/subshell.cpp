@@ -1,8 +1,8 @@
-#include "apply/shell/activation.hpp"
-
 #include <fmt/format.h>
 
 #include "apply/download/digest.hpp"
+#include "apply/shell/activation.hpp"
+#include "apply/store/disk.hpp"
 #include "core/base/paths.hpp"
 #include "system/files.hpp"
 
@@ -11,12 +11,8 @@ namespace {
 
 // In a folder named by its content, so that two shells never share a file that differs. Returns the folder.
 Result<std::string> write_start_up_file(const Store& store, std::string_view name, const std::string& content) {
-    Digest digest;
-    digest.add(content);
-    const std::string folder = store.path("shells/" + digest.finish().substr(0, 12));
-    return make_folders(folder).and_then([&] { return write_file(join_path(folder, name), content); }).map([&] {
-        return std::string(folder);
-    });
+    const std::string folder = store.path("shells/" + sha256_of(content).substr(0, 12));
+    return write_new_file(join_path(folder, name), content).map([&] { return std::string(folder); });
 }
 
 std::string read_if_there(const std::string& quoted_path) { return fmt::format("[ -f {0} ] && . {0}\n", quoted_path); }
@@ -32,11 +28,10 @@ std::string zsh_own_start_up(const sources::Machine& machine) {
 
 }  // namespace
 
-Result<Launch> subshell_with(const std::vector<VariableChange>& changes, Shell shell, const Store& store,
-                             const sources::Machine& machine) {
-    Launch launch{.command = {shell_name(shell)}, .variables = with_changes(machine.variables, changes)};
+Result<Launch> subshell_with(const std::vector<VariableChange>& changes, Shell shell, const Workspace& here) {
+    Launch launch{.command = {shell_name(shell)}, .variables = with_changes(here.machine.variables, changes)};
     if (shell == Shell::powershell) {
-        launch.command = {find_program("pwsh", machine.variables).value_or("powershell"), "-NoLogo"};
+        launch.command = {find_program("pwsh", here.machine.variables).value_or("powershell"), "-NoLogo"};
     }
     if (shell == Shell::powershell || shell == Shell::cmd || on_windows) return launch;
 
@@ -46,14 +41,14 @@ Result<Launch> subshell_with(const std::vector<VariableChange>& changes, Shell s
         return launch;
     }
     if (shell == Shell::zsh) {
-        return write_start_up_file(store, ".zshrc", zsh_own_start_up(machine) + script)
+        return write_start_up_file(here.store, ".zshrc", zsh_own_start_up(here.machine) + script)
             .map([&](const std::string& folder) {
                 (*launch.variables)["ZDOTDIR"] = ".";
                 launch.folder = folder;
                 return launch;
             });
     }
-    return write_start_up_file(store, "bashrc", read_if_there("~/.bashrc") + script)
+    return write_start_up_file(here.store, "bashrc", read_if_there("~/.bashrc") + script)
         .map([&](const std::string& folder) {
             launch.command = {"bash", "--rcfile", join_path(folder, "bashrc")};
             return launch;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/data_files.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 
@@ -47,49 +48,15 @@ std::string assignment_line(const std::string& name, const std::string& value, S
     return fmt::format("$env:{} = {}", name, powershell_ascii(value));
 }
 
-// Each defines cudafit_drop NAME ENTRY and cudafit_prepend NAME ENTRY. The first also suits dash and zsh.
-constexpr std::string_view posix_list_functions = R"(cudafit_drop() {
-  eval "cudafit_list=:\${$1-}:"
-  case $cudafit_list in *":$2:"*) ;; *) return 0 ;; esac
-  while case $cudafit_list in *":$2:"*) true ;; *) false ;; esac; do
-    cudafit_list=${cudafit_list%%":$2:"*}:${cudafit_list#*":$2:"}
-  done
-  cudafit_list=${cudafit_list#:}; cudafit_list=${cudafit_list%:}
-  if [ -n "$cudafit_list" ]; then export "$1=$cudafit_list"; else unset "$1"; fi
-}
-cudafit_prepend() { cudafit_drop "$1" "$2"; eval "export $1=\"\$2\${$1:+:\$$1}\""; }
-)";
-
-constexpr std::string_view fish_list_functions = R"(function cudafit_drop
-  while set -l at (contains -i -- $argv[2] $$argv[1])
-    set -e $argv[1]"[$at]"
-  end
-  count $$argv[1] >/dev/null; or set -e $argv[1]
-end
-function cudafit_prepend
-  cudafit_drop $argv; set -gx $argv[1] $argv[2] $$argv[1]
-end
-)";
-
-constexpr std::string_view powershell_list_functions = R"ps(function cudafit_drop($name, $entry) {
-  $list = "$([Environment]::GetEnvironmentVariable($name))".Split([IO.Path]::PathSeparator)
-  if ($list -ccontains $entry) { Set-Item "env:$name" (($list -cne $entry) -join [IO.Path]::PathSeparator) }
-}
-function cudafit_prepend($name, $entry) {
-  cudafit_drop $name $entry
-  $list = @($entry, [Environment]::GetEnvironmentVariable($name)) | Where-Object { $_ }
-  Set-Item "env:$name" ($list -join [IO.Path]::PathSeparator)
-}
-)ps";
-
+// Each file defines cudafit_drop NAME ENTRY and cudafit_prepend NAME ENTRY. lists.sh also suits dash and zsh.
 std::string with_list_functions(const std::string& lines, Shell shell) {
     switch (shell) {
         case Shell::fish:
-            return fmt::format("{}{}functions -e cudafit_drop cudafit_prepend\n", fish_list_functions, lines);
-        case Shell::powershell: return fmt::format("& {{\n{}{}}}\n", powershell_list_functions, lines);
+            return fmt::format("{}{}functions -e cudafit_drop cudafit_prepend\n", asset("shell/lists.fish"), lines);
+        case Shell::powershell: return fmt::format("& {{\n{}{}}}\n", asset("shell/lists.ps1"), lines);
         default:
-            return fmt::format("{}{}unset -f cudafit_drop cudafit_prepend; unset cudafit_list\n", posix_list_functions,
-                               lines);
+            return fmt::format("{}{}unset -f cudafit_drop cudafit_prepend; unset cudafit_list\n",
+                               asset("shell/lists.sh"), lines);
     }
 }
 

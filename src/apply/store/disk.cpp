@@ -1,10 +1,11 @@
 #include "apply/store/disk.hpp"
 
+#include <fmt/format.h>
+
 #include <cerrno>
 #include <filesystem>
-#include <fstream>
 
-#include "apply/observer.hpp"
+#include "core/base/paths.hpp"
 #include "system/files.hpp"
 #include "system/input_file.hpp"
 #include "system/native_path.hpp"
@@ -18,46 +19,30 @@ Result<> disk_outcome(const std::string& path, std::error_code error) {
     return {};
 }
 
-Result<> stream_outcome(const std::ofstream& stream, const std::string& path) {
-    return disk_outcome(path, stream ? std::error_code{} : std::error_code{errno, std::generic_category()});
-}
-
 }  // namespace
 
-struct OutputFile::State {
-    std::string path;
-    std::ofstream stream;
-};
+Result<> OutputFile::outcome() const {
+    return disk_outcome(path_, stream_ ? std::error_code{} : std::error_code{errno, std::generic_category()});
+}
 
 Result<OutputFile> OutputFile::open(const std::string& path, Mode mode) {
     OutputFile file;
-    file.state_ = std::make_shared<State>();
-    file.state_->path = path;
+    file.path_ = path;
     errno = EIO;
-    file.state_->stream.open(native_path(path),
-                             std::ios::binary | (mode == Mode::append ? std::ios::app : std::ios::trunc));
-    return stream_outcome(file.state_->stream, path).map([&] { return file; });
+    file.stream_.open(native_path(path), std::ios::binary | (mode == Mode::append ? std::ios::app : std::ios::trunc));
+    return file.outcome().map([&] { return std::move(file); });
 }
 
 Result<> OutputFile::write(std::string_view bytes) {
     errno = EIO;
-    state_->stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-    return stream_outcome(state_->stream, state_->path);
+    stream_.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+    return outcome();
 }
 
 Result<> OutputFile::close() {
     errno = EIO;
-    state_->stream.close();
-    return stream_outcome(state_->stream, state_->path);
-}
-
-Result<FileLock> FileLock::await(const std::string& path, const std::function<void()>& before_waiting) {
-    auto lock = acquire(path, Wait::no);
-    if (lock && !*lock) {
-        before_waiting();
-        lock = acquire(path, Wait::yes);
-    }
-    return lock.map([](const auto& held) { return held.value_or(FileLock{}); });
+    stream_.close();
+    return outcome();
 }
 
 bool is_present(const std::string& path) { return is_link(path) || kind_of(path) != FileKind::missing; }
@@ -67,11 +52,23 @@ std::optional<std::uint64_t> size_of(const std::string& file) {
     return input ? std::optional(input->size()) : std::nullopt;
 }
 
+std::string size_text(std::uint64_t bytes) {
+    const auto count = static_cast<double>(bytes);
+    if (count >= 1e9) return fmt::format("{:.2f} GB", count / 1e9);
+    if (count >= 1e6) return fmt::format("{:.1f} MB", count / 1e6);
+    if (count >= 1e3) return fmt::format("{:.0f} kB", count / 1e3);
+    return fmt::format("{} B", bytes);
+}
+
 Result<> check_free_space(const std::string& folder, std::uint64_t bytes, const char* message_key) {
     std::error_code error;
     const std::uint64_t available = fs::space(native_path(folder), error).available;
     if (error || available >= bytes) return {};
     return fail(message_key, {{"folder", folder}, {"needed", size_text(bytes)}, {"free", size_text(available)}});
+}
+
+Result<> write_new_file(const std::string& path, std::string_view content) {
+    return make_folders(parent_path(path)).and_then([&] { return write_file(path, content); });
 }
 
 Result<> remove_tree(const std::string& path) {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <fstream>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "apply/observer.hpp"
 #include "core/base/result.hpp"
 
 // The ways in which installing changes a disk, beyond system/files.hpp.
@@ -22,29 +24,36 @@ public:
     Result<> close();
 
 private:
-    struct State;
-    std::shared_ptr<State> state_;
+    Result<> outcome() const;
+
+    std::string path_;
+    std::ofstream stream_;
 };
 
-// Excludes other processes until it is destroyed or this one dies.
-class FileLock {
-public:
-    enum class Wait { no, yes };
-    // Empty if another process holds it and `wait` is no.
-    static Result<std::optional<FileLock>> acquire(const std::string& path, Wait wait);
-    // Calls `before_waiting` if another process holds it.
-    static Result<FileLock> await(const std::string& path, const std::function<void()>& before_waiting);
+// Excludes other processes until its last copy is destroyed or this process dies.
+using FileLock = std::shared_ptr<void>;
+// Says `waiting` first if another process holds it.
+Result<FileLock> await_lock(const std::string& path, Observer& observer, const Message& waiting);
 
-private:
-    std::shared_ptr<void> handle_;
-};
+// Takes `step` for each item, up to the first that fails.
+template <class Range, class Step>
+Result<> each(const Range& items, Step step) {
+    for (const auto& item : items) {
+        if (Result<> done = step(item); !done) return done;
+    }
+    return {};
+}
 
 // True also for a link that leads nowhere.
 bool is_present(const std::string& path);
 std::optional<std::uint64_t> size_of(const std::string& file);
+// "1.4 GB", in powers of 1000 as download pages give it.
+std::string size_text(std::uint64_t bytes);
 // Fails early, with that message, where `bytes` clearly do not fit.
 Result<> check_free_space(const std::string& folder, std::uint64_t bytes, const char* message_key);
 
+// Makes the folders above it too.
+Result<> write_new_file(const std::string& path, std::string_view content);
 // Replaces a file at `to`.
 Result<> move_path(const std::string& from, const std::string& to);
 // Swaps two folders in one step. False, with nothing changed, where the file system cannot.
@@ -58,5 +67,20 @@ Result<> link_or_copy(const std::string& file, const std::string& new_name);
 Result<> make_link(const std::string& link, const std::string& target);
 std::string link_target(const std::string& link);
 Result<> make_executable(const std::string& file);
+
+// Whole folders of files and links. Names are relative to the folder, with "/" between their parts.
+
+// Every file and link below `folder`, sorted. Follows no link.
+std::vector<std::string> list_tree(const std::string& folder);
+
+// Gives the named files and links a second name below `to`. The files are shared: replace them, never write to them.
+Result<> share_files(const std::string& from, const std::vector<std::string>& names, const std::string& to);
+
+// Moves the file or folder `from` to `name` in `tree`. Folders join those already there, also through a link, and
+// files replace files.
+Result<> merge_into(const std::string& from, const std::string& tree, const std::string& name = "");
+
+// Fails if one of the named entries is a link that leads out of the tree.
+Result<> check_links(const std::string& tree, const std::vector<std::string>& names);
 
 }  // namespace cudafit::apply

@@ -18,13 +18,12 @@ tl::unexpected<Message> errno_failure(const std::string& path) {
 
 }  // namespace
 
-Result<std::optional<FileLock>> FileLock::acquire(const std::string& path, Wait wait) {
+Result<FileLock> await_lock(const std::string& path, Observer& observer, const Message& waiting) {
     std::FILE* const file = std::fopen(path.c_str(), "ae");
     if (file == nullptr) return errno_failure(path);
-    FileLock lock;
-    lock.handle_ = std::shared_ptr<std::FILE>(file, [](std::FILE* open) { std::fclose(open); });
-    while (flock(fileno(file), wait == Wait::yes ? LOCK_EX : LOCK_EX | LOCK_NB) != 0) {
-        if (errno == EWOULDBLOCK) return std::nullopt;
+    FileLock lock(file, [](std::FILE* open) { std::fclose(open); });
+    if (flock(fileno(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) observer.say(waiting);
+    while (flock(fileno(file), LOCK_EX) != 0) {
         if (errno != EINTR) return errno_failure(path);
     }
     return lock;

@@ -5,20 +5,19 @@
 
 namespace cudafit::apply {
 
-Result<std::optional<FileLock>> FileLock::acquire(const std::string& path, Wait wait) {
+Result<FileLock> await_lock(const std::string& path, Observer& observer, const Message& waiting) {
     const auto file = std::make_shared<win32::Handle>(CreateFileW(win32::long_path(path).c_str(), GENERIC_WRITE,
                                                                   FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,
                                                                   OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr));
     if (!*file) return fail(file_error(path, win32::last_error()));
-    OVERLAPPED from_start{};
-    const DWORD flags = LOCKFILE_EXCLUSIVE_LOCK | (wait == Wait::yes ? 0 : LOCKFILE_FAIL_IMMEDIATELY);
-    if (LockFileEx(file->get(), flags, 0, 1, 0, &from_start) == FALSE) {
-        if (GetLastError() == ERROR_LOCK_VIOLATION) return std::nullopt;
-        return fail(file_error(path, win32::last_error()));
-    }
-    FileLock lock;
-    lock.handle_ = file;
-    return lock;
+    const auto lock = [&](DWORD flags) {
+        OVERLAPPED from_start{};
+        return LockFileEx(file->get(), LOCKFILE_EXCLUSIVE_LOCK | flags, 0, 1, 0, &from_start) != FALSE;
+    };
+    if (lock(LOCKFILE_FAIL_IMMEDIATELY)) return FileLock(file);
+    if (GetLastError() == ERROR_LOCK_VIOLATION) observer.say(waiting);
+    if (!lock(0)) return fail(file_error(path, win32::last_error()));
+    return FileLock(file);
 }
 
 // Virus scanners hold new files open for a moment, and a folder with an open file in it cannot move.

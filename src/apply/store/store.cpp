@@ -46,9 +46,7 @@ std::string Store::toolkit_folder(const Version& version) const { return path("t
 std::string Store::cudnn_folder(const std::string& toolkit_root) const {
     if (const auto ours = installed_at(toolkit_root)) return ours->folder;
     const std::string root = real_path(toolkit_root);
-    Digest digest;
-    digest.add(is_windows_path(root) ? lower(root) : root);
-    return path("cudnn/for-" + digest.finish().substr(0, 8));
+    return path("cudnn/for-" + sha256_of(is_windows_path(root) ? lower(root) : root).substr(0, 8));
 }
 
 std::optional<Installed> Store::installed_at(const std::string& folder) const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "apply/observer.hpp"
 #include "core/base/result.hpp"
 #include "sources/machine/machine.hpp"
 
@@ -46,6 +47,13 @@ public:
 
 private:
     std::string folder_;
+};
+
+// The machine that is to be changed, with its store and whoever hears how the work goes.
+struct Workspace {
+    sources::Machine machine;
+    Store store;
+    Observer& observer;
 };
 
 inline constexpr std::string_view record_name = ".cudafit.json";

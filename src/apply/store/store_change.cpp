@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "apply/store/disk.hpp"
-#include "apply/store/tree.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "system/files.hpp"
@@ -49,35 +48,25 @@ std::string work_folder(const Store& store) { return store.path(".cudafit-work")
 
 }  // namespace
 
-struct StoreChange::Hold {
-    Hold(FileLock held, std::string folder) : lock(std::move(held)), work(std::move(folder)) {}
-    Hold(const Hold&) = delete;
-    Hold& operator=(const Hold&) = delete;
-    ~Hold() { remove_tree(work); }
-
-    FileLock lock;
-    std::string work;
-};
-
-Result<StoreChange> StoreChange::begin(const Store& store, Observer& observer) {
-    const auto lock = make_folders(store.folder()).and_then([&] {
-        return FileLock::await(store.path("lock"), [&] { observer.say(Message{"store.waiting"}); });
+Result<StoreChange> StoreChange::begin(const Workspace& here) {
+    const auto lock = make_folders(here.store.folder()).and_then([&] {
+        return await_lock(here.store.path("lock"), here.observer, Message{"store.waiting"});
     });
     if (!lock) return fail(lock.error());
-    StoreChange change(store);
-    change.hold_ = std::make_shared<Hold>(*lock, work_folder(store));
+    StoreChange change(here.store);
+    change.hold_ = {nullptr, [held = *lock, work = work_folder(here.store)](void*) { remove_tree(work); }};
     const auto mark_format = [&]() -> Result<> {
-        if (is_file(store.path("store.json"))) return {};
-        return write_file(store.path("store.json"), fmt::format("{{\"format\": {}}}\n", store_format));
+        if (is_file(here.store.path("store.json"))) return {};
+        return write_file(here.store.path("store.json"), fmt::format("{{\"format\": {}}}\n", store_format));
     };
-    return remove_tree(work_folder(store))
-        .and_then([&] { return finish_interrupted_swaps(store); })
+    return remove_tree(work_folder(here.store))
+        .and_then([&] { return finish_interrupted_swaps(here.store); })
         .and_then(mark_format)
-        .and_then([&] { return make_folders(work_folder(store)); })
+        .and_then([&] { return make_folders(work_folder(here.store)); })
         .map([&] { return change; });
 }
 
-std::string StoreChange::scratch(std::string_view name) const { return join_path(hold_->work, name); }
+std::string StoreChange::scratch(std::string_view name) const { return join_path(work_folder(store_), name); }
 
 Result<Installed> StoreChange::edit(const std::string& folder, const Edit& edit) const {
     const auto present = store_.installed_at(folder);

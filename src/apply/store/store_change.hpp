@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 
-#include "apply/observer.hpp"
 #include "apply/store/store.hpp"
 
 namespace cudafit::apply {
@@ -14,7 +13,7 @@ namespace cudafit::apply {
 class StoreChange {
 public:
     // Waits for other processes, and clears up after one that was killed.
-    static Result<StoreChange> begin(const Store& store, Observer& observer);
+    static Result<StoreChange> begin(const Workspace& here);
 
     const Store& store() const { return store_; }
     // A path in the work folder, which goes when this does.
@@ -28,12 +27,11 @@ public:
     Result<std::optional<std::string>> remove(const Installed& installed) const;
 
 private:
-    struct Hold;
     explicit StoreChange(Store store) : store_(std::move(store)) {}
     Result<> put_in_place(const std::string& tree, const std::string& folder) const;
 
     Store store_;
-    std::shared_ptr<Hold> hold_;
+    std::shared_ptr<void> hold_;  // its last copy removes the work folder, and then lets the lock go
 };
 
 }  // namespace cudafit::apply

@@ -1,4 +1,3 @@
-#include "apply/store/tree.hpp"
 
 #include <algorithm>
 
@@ -27,10 +26,8 @@ Result<> merge_path(const std::string& from, const std::string& to, const std::s
     if (!is_inside(real_path(to), real_tree)) return fail("unpack.link-leaves-toolkit", {{"name", file_name(to)}});
     const auto entries = list_folder(from);
     if (!entries) return fail(entries.error());
-    for (const auto& entry : *entries) {
-        if (auto merged = merge_path(entry.path, join_path(to, entry.name), real_tree); !merged) return merged;
-    }
-    return {};
+    return each(*entries,
+                [&](const auto& entry) { return merge_path(entry.path, join_path(to, entry.name), real_tree); });
 }
 
 }  // namespace
@@ -43,15 +40,13 @@ std::vector<std::string> list_tree(const std::string& folder) {
 }
 
 Result<> share_files(const std::string& from, const std::vector<std::string>& names, const std::string& to) {
-    for (const auto& name : names) {
+    return each(names, [&](const std::string& name) {
         const std::string old_path = join_path(from, name);
         const std::string new_path = join_path(to, name);
-        auto shared = make_folders(parent_path(new_path)).and_then([&] {
+        return make_folders(parent_path(new_path)).and_then([&] {
             return is_link(old_path) ? make_link(new_path, link_target(old_path)) : link_or_copy(old_path, new_path);
         });
-        if (!shared) return shared;
-    }
-    return {};
+    });
 }
 
 Result<> merge_into(const std::string& from, const std::string& tree, const std::string& name) {

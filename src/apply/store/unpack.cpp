@@ -9,7 +9,6 @@
 #include <set>
 #include <vector>
 
-#include "apply/observer.hpp"
 #include "apply/store/disk.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -110,11 +109,10 @@ private:
 
     Result<> spend(std::uint64_t bytes) {
         const std::uint64_t limit = unpacked_limit(static_cast<std::uint64_t>(window_.size()));
-        if (bytes <= limit - spent_) {
-            spent_ += bytes;
-            return {};
-        }
-        return fail("unpack.too-large", {{"archive", job_.archive}, {"limit", size_text(limit)}});
+        if (bytes > limit - spent_)
+            return fail("unpack.too-large", {{"archive", job_.archive}, {"limit", size_text(limit)}});
+        spent_ += bytes;
+        return {};
     }
 
     Result<> need_folder(const std::string& name) {

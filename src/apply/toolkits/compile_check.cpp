@@ -32,17 +32,16 @@ std::optional<std::string> complaint_of(const Launch& launch) {
 
 }  // namespace
 
-CompileCheck check_compiling(const std::string& root, const Snapshot& snapshot, const Store& store,
-                             const sources::Machine& machine, Observer& observer) {
-    const auto toolkit = sources::read_toolkit(root, machine);
+CompileCheck check_compiling(const std::string& root, const Snapshot& snapshot, const Workspace& here) {
+    const auto toolkit = sources::read_toolkit(root, here.machine);
     if (snapshot.software.compilers.empty()) return {};
-    const auto change = StoreChange::begin(store, observer);
+    const auto change = StoreChange::begin(here);
     if (!toolkit || !change || !write_file(change->scratch("trial.cu"), asset("programs/trial.cu"))) {
         return {CompileCheck::End::compile_failed, root};
     }
     const std::string program = on_windows ? "trial.exe" : "trial";
     Launch launch{.command = {toolkit->nvcc, "trial.cu", "-o", program},
-                  .variables = with_changes(machine.variables, session_changes(*toolkit, store, machine)),
+                  .variables = with_changes(here.machine.variables, session_changes(*toolkit, here)),
                   .folder = change->scratch(""),
                   .time_limit = check_time_limit};
     const auto gpus = snapshot.host.gpus_in_use();

@@ -17,7 +17,6 @@ struct CompileCheck {
 };
 
 // Compiles it where the snapshot has a host compiler, and runs it where it has a working GPU.
-CompileCheck check_compiling(const std::string& root, const Snapshot& snapshot, const Store& store,
-                             const sources::Machine& machine, Observer& observer);
+CompileCheck check_compiling(const std::string& root, const Snapshot& snapshot, const Workspace& here);
 
 }  // namespace cudafit::apply

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/table.hpp"
 
@@ -37,7 +38,7 @@ Result<> check_wanted_components(const std::vector<std::string>& wanted, const s
 
 }  // namespace
 
-std::uint64_t Selection::size() const {
+std::uint64_t NvidiaDownload::size() const {
     return std::accumulate(archives.begin(), archives.end(), std::uint64_t{0},
                            [](std::uint64_t sum, const Archive& archive) { return sum + archive.size; });
 }
@@ -70,11 +71,11 @@ bool is_wanted_component(std::string_view name, const std::vector<std::string>& 
            (wanted.empty() ? role == "default" : std::ranges::any_of(wanted, asks_for_it));
 }
 
-Result<Selection> select_toolkit(const Manifest& manifest, const std::string& platform,
-                                 const std::vector<std::string>& wanted) {
+Result<NvidiaDownload> select_toolkit(const Manifest& manifest, const std::string& platform,
+                                      const std::vector<std::string>& wanted) {
     std::vector<Archive> offered = manifest.archives_for(platform, manifest.release);
     std::erase_if(offered, archive_is_drivers);
-    Selection selection{.product = Product::cuda, .release = manifest.release};
+    auto selection = NvidiaDownload::of(manifest);
     for (const auto& row : component_table()) {
         const bool expected = is_wanted_component(row["component"], wanted) && platform.starts_with(row["system"]) &&
                               manifest.release >= row.version("first_cuda").value_or(Version{});
@@ -86,20 +87,19 @@ Result<Selection> select_toolkit(const Manifest& manifest, const std::string& pl
         selection.lacking.push_back(row.text("component"));
     }
     if (auto checked = check_wanted_components(wanted, offered); !checked) return fail(checked.error());
-    std::ranges::copy_if(offered, std::back_inserter(selection.archives),
-                         [&](const Archive& archive) { return is_wanted_component(archive.component, wanted); });
+    selection.archives =
+        filtered(offered, [&](const Archive& archive) { return is_wanted_component(archive.component, wanted); });
     std::ranges::stable_sort(selection.archives, std::greater{}, &Archive::size);
     return selection;
 }
 
-Result<Selection> select_cudnn(const Manifest& manifest, const std::string& platform, const Version& cuda) {
+Result<NvidiaDownload> select_cudnn(const Manifest& manifest, const std::string& platform, const Version& cuda) {
     const auto offered = manifest.archives_for(platform, cuda);
-    const auto found = std::ranges::find(offered, "cudnn", &Archive::component);
-    if (found == offered.end()) {
-        return fail("install.no-cudnn-build",
-                    {{"version", manifest.release}, {"cuda", cuda.first(2)}, {"platform", platform}});
-    }
-    return Selection{.product = Product::cudnn, .release = manifest.release, .archives = {*found}};
+    auto selection = NvidiaDownload::of(manifest);
+    if (const Archive* found = find_by(offered, &Archive::component, "cudnn")) selection.archives = {*found};
+    if (!selection.archives.empty()) return selection;
+    return fail("install.no-cudnn-build",
+                {{"version", manifest.release}, {"cuda", cuda.first(2)}, {"platform", platform}});
 }
 
 }  // namespace cudafit::apply

@@ -20,11 +20,6 @@ namespace {
 
 using EntryFilter = std::function<bool(const std::string&)>;
 
-struct InstallerPart {
-    std::string name;  // the component's short name
-    std::string root;
-};
-
 Result<> unpack_vendor_file(const VendorFile& file, const std::string& folder, const EntryFilter& wanted,
                             Observer& observer) {
     if (!file.payload_md5.empty()) {
@@ -70,11 +65,11 @@ std::vector<std::string> real_folders_in(const std::string& folder) {
 }
 
 // The compiler's comes first, since its links decide where the others' files land. Empty if there is no compiler.
-std::vector<InstallerPart> installer_parts(const std::string& base, const std::vector<std::string>& components) {
+std::vector<ToolkitPart> installer_parts(const std::string& base, const std::vector<std::string>& components) {
     if (holds_compiler(base)) return {{"toolkit", base}};
     const auto groups = real_folders_in(base);
     const bool nested = std::ranges::none_of(groups, holds_compiler);
-    std::vector<InstallerPart> parts;
+    std::vector<ToolkitPart> parts;
     for (const auto& group : groups) {
         const std::string name = installer_component(file_name(group));
         if (!holds_compiler(group) && !is_wanted_component(name, components)) continue;
@@ -82,7 +77,7 @@ std::vector<InstallerPart> installer_parts(const std::string& base, const std::v
     }
     const auto others =
         std::stable_partition(parts.begin(), parts.end(), [](const auto& part) { return holds_compiler(part.root); });
-    return others == parts.begin() ? std::vector<InstallerPart>{} : parts;
+    return others == parts.begin() ? std::vector<ToolkitPart>{} : parts;
 }
 
 // Returns the folder that holds the installer's parts.
@@ -115,7 +110,7 @@ std::optional<Version> version_stated_in(const std::string& folder) {
 
 // The content decides, and the file's name adds the update where the two agree.
 std::optional<Version> installer_version(const VendorFile& file, const std::string& base,
-                                         const std::vector<InstallerPart>& parts) {
+                                         const std::vector<ToolkitPart>& parts) {
     std::optional<Version> version;
     for (const auto& folder : {base, join_path(base, "CUDAToolkit"), parts[0].root}) {
         if (!version) version = version_stated_in(folder);
@@ -131,9 +126,9 @@ std::optional<Version> installer_version(const VendorFile& file, const std::stri
     return name_agrees || !version ? file.version : version;
 }
 
-Result<StoreChange> begin_file_install(const Store& store, const VendorFile& file, Observer& observer) {
-    return StoreChange::begin(store, observer).and_then([&](const StoreChange& change) {
-        return check_free_space(store.folder(), file.size, "install.no-space").map([&] { return change; });
+Result<StoreChange> begin_file_install(const VendorFile& file, const Workspace& here) {
+    return StoreChange::begin(here).and_then([&](const StoreChange& change) {
+        return check_free_space(here.store.folder(), file.size, "install.no-space").map([&] { return change; });
     });
 }
 
@@ -144,40 +139,31 @@ Result<> check_made_for_this_system(const VendorFile& file, bool for_windows) {
 
 }  // namespace
 
-Result<Installed> install_toolkit_file(const Store& store, const VendorFile& file,
-                                       const std::vector<std::string>& components,
-                                       const std::function<Result<>(const Version&)>& accept, Observer& observer) {
+Result<Installed> install_toolkit_file(const VendorFile& file, const std::vector<std::string>& components,
+                                       const std::function<Result<>(const Version&)>& accept, const Workspace& here) {
     const auto change =
         check_made_for_this_system(file, file.form == VendorFile::Form::windows_installer).and_then([&] {
-            return begin_file_install(store, file, observer);
+            return begin_file_install(file, here);
         });
     if (!change) return fail(change.error());
-    const auto base = unpack_installer(*change, file, components, observer);
+    const auto base = unpack_installer(*change, file, components, here.observer);
     if (!base) return fail(base.error());
     const auto parts = installer_parts(*base, components);
     const auto version = parts.empty() ? std::nullopt : installer_version(file, *base, parts);
     if (!version) return fail("install.no-toolkit-inside", {{"file", file.path}});
     if (auto accepted = accept(*version); !accepted) return fail(accepted.error());
 
-    return change->edit(store.toolkit_folder(*version), [&](const std::string& tree, Installed& record) -> Result<> {
-        record.toolkit = version;
-        for (const auto& part : parts) {
-            if (auto added = add_component_files(part.root, part.name, tree); !added) return added;
-            add_once(record.components, part.name);
-        }
-        std::ranges::sort(record.components);
-        move_path(join_path(*base, "EULA.txt"), join_path(tree, "EULA.txt"));
-        return complete_toolkit(tree, *version);
-    });
+    move_path(join_path(*base, "EULA.txt"), join_path(parts[0].root, "EULA.txt"));
+    return assemble_toolkit(*change, parts, *version);
 }
 
-Result<Installed> install_cudnn_file(const Store& store, const VendorFile& file, const ToolkitChoice& choose_toolkit,
-                                     Observer& observer) {
-    const auto change = begin_file_install(store, file, observer);
+Result<Installed> install_cudnn_file(const VendorFile& file, const ToolkitChoice& choose_toolkit,
+                                     const Workspace& here) {
+    const auto change = begin_file_install(file, here);
     if (!change) return fail(change.error());
     const std::string unpacked = change->scratch("0");
     const auto everything = [](const std::string&) { return true; };
-    if (auto done = unpack_vendor_file(file, unpacked, everything, observer); !done) return fail(done.error());
+    if (auto done = unpack_vendor_file(file, unpacked, everything, here.observer); !done) return fail(done.error());
     const auto files = find_cudnn_files(unpacked);
     const auto version = files && files->version ? files->version : Version::parse(after(file_name(file.path), "-v"));
     if (!files || !version) return fail("install.no-cudnn-inside", {{"file", file.path}});

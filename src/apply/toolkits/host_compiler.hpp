@@ -12,8 +12,7 @@ namespace cudafit::apply {
 
 // What vcvarsall.bat sets for the newest toolset that the toolkit accepts; nothing if such a one is already set up,
 // or none is installed. The script takes seconds, so its effect is kept in the store.
-std::vector<VariableChange> host_compiler_changes(const Toolkit& toolkit, const Store& store,
-                                                  const sources::Machine& machine);
+std::vector<VariableChange> host_compiler_changes(const Toolkit& toolkit, const Workspace& here);
 
 // For every new terminal: only that toolset's folder on PATH, from which nvcc finds the rest.
 std::vector<VariableChange> lasting_host_compiler_changes(const Toolkit& toolkit, const sources::Machine& machine);

@@ -2,10 +2,7 @@
 
 namespace cudafit::apply {
 
-std::vector<VariableChange> host_compiler_changes(const Toolkit& /*toolkit*/, const Store& /*store*/,
-                                                  const sources::Machine& /*machine*/) {
-    return {};
-}
+std::vector<VariableChange> host_compiler_changes(const Toolkit& /*toolkit*/, const Workspace& /*here*/) { return {}; }
 
 std::vector<VariableChange> lasting_host_compiler_changes(const Toolkit& /*toolkit*/,
                                                           const sources::Machine& /*machine*/) {

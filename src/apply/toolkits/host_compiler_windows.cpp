@@ -1,6 +1,7 @@
 #include <array>
 
 #include "apply/download/digest.hpp"
+#include "apply/store/disk.hpp"
 #include "apply/toolkits/host_compiler.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -51,17 +52,13 @@ Variables bare_variables(const sources::Machine& machine) {
 }
 
 // cmd /u lists the variables in UTF-16, which no code page can spoil.
-Variables run_vcvarsall(const ChosenToolset& toolset, const Store& store, const sources::Machine& machine) {
-    const std::string script = store.path("toolsets/ask.bat");
-    Variables given = bare_variables(machine);
+Variables run_vcvarsall(const ChosenToolset& toolset, const Workspace& here) {
+    const std::string script = here.store.path("toolsets/ask.bat");
+    Variables given = bare_variables(here.machine);
     given["CUDAFIT_SCRIPT"] = toolset.vcvarsall;
     given["CUDAFIT_OPTION"] = toolset.version.empty() ? " " : "-vcvars_ver=" + toolset.version;
     const auto outcome =
-        make_folders(parent_path(script))
-            .and_then([&] {
-                return write_file(script,
-                                  "@call \"%CUDAFIT_SCRIPT%\" amd64 %CUDAFIT_OPTION% >nul\r\n@cmd /d /u /c set\r\n");
-            })
+        write_new_file(script, "@call \"%CUDAFIT_SCRIPT%\" amd64 %CUDAFIT_OPTION% >nul\r\n@cmd /d /u /c set\r\n")
             .and_then([&] {
                 return run_captured({.command = {script}, .variables = given, .time_limit = std::chrono::minutes(2)});
             });
@@ -81,10 +78,8 @@ Variables run_vcvarsall(const ChosenToolset& toolset, const Store& store, const 
 }
 
 // A Windows SDK that has been replaced shows as a header folder that is gone.
-Variables toolset_variables(const ChosenToolset& toolset, const Store& store, const sources::Machine& machine) {
-    Digest digest;
-    digest.add(lower(toolset.compiler));
-    const std::string path = store.path("toolsets/" + digest.finish().substr(0, 12) + ".json");
+Variables toolset_variables(const ChosenToolset& toolset, const Workspace& here) {
+    const std::string path = here.store.path("toolsets/" + sha256_of(lower(toolset.compiler)).substr(0, 12) + ".json");
     try {
         const Json kept = Json::parse(read_file_or_empty(path));
         const auto folders = kept.at("folders").get<std::vector<std::string>>();
@@ -93,7 +88,7 @@ Variables toolset_variables(const ChosenToolset& toolset, const Store& store, co
     } catch (const std::exception&) {
         // Not kept yet.
     }
-    Variables variables = run_vcvarsall(toolset, store, machine);
+    Variables variables = run_vcvarsall(toolset, here);
     auto folders = split(value_of(variables, "INCLUDE").value_or(""), ';');
     std::erase_if(folders, [](const auto& folder) { return !is_folder(folder); });
     if (!variables.empty())
@@ -112,17 +107,16 @@ void drop_other_toolsets(const sources::Machine& machine, std::vector<VariableCh
 
 }  // namespace
 
-std::vector<VariableChange> host_compiler_changes(const Toolkit& toolkit, const Store& store,
-                                                  const sources::Machine& machine) {
+std::vector<VariableChange> host_compiler_changes(const Toolkit& toolkit, const Workspace& here) {
     using Kind = VariableChange::Kind;
-    const auto toolset = toolkit.nvcc.empty() ? std::nullopt : accepted_toolset(toolkit, machine);
+    const auto toolset = toolkit.nvcc.empty() ? std::nullopt : accepted_toolset(toolkit, here.machine);
     if (!toolset) return {};
-    const bool on_path = same_path(find_program("cl", machine.variables).value_or(""), toolset->compiler);
-    if (on_path && machine.variables.contains("VCINSTALLDIR")) return {};
+    const bool on_path = same_path(find_program("cl", here.machine.variables).value_or(""), toolset->compiler);
+    if (on_path && here.machine.variables.contains("VCINSTALLDIR")) return {};
 
     std::vector<VariableChange> changes;
-    drop_other_toolsets(machine, changes);
-    for (const auto& [name, value] : toolset_variables(*toolset, store, machine)) {
+    drop_other_toolsets(here.machine, changes);
+    for (const auto& [name, value] : toolset_variables(*toolset, here)) {
         if (!is_among(name, toolset_lists)) {
             changes.push_back({Kind::set, name, value});
             continue;

@@ -4,10 +4,9 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "apply/download/download.hpp"
 #include "apply/store/disk.hpp"
-#include "apply/store/tree.hpp"
 #include "apply/store/unpack.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "system/environment.hpp"
@@ -17,28 +16,29 @@
 namespace cudafit::apply {
 namespace {
 
+constexpr std::string_view downloads_folder = "unfinished-downloads";
 // An xz decoder may hold 65 MB, and the whole install must stay under 200.
 constexpr std::size_t unpackers_at_once = 2;
 
-// Gets the archives of a selection, and unpacks each into a scratch folder of its own as soon as it is checked.
+// Gets the archives of a download, and unpacks each into a scratch folder of its own as soon as it is checked.
 class ArchiveFetcher {
 public:
-    ArchiveFetcher(const StoreChange& change, const Mirror& mirror, const Selection& selection, Observer& observer)
-        : change_(change), mirror_(mirror), selection_(selection), observer_(observer) {
-        for (const auto& archive : selection.archives) {
-            const std::string location = mirror.locate(Mirror::place_of(selection.product, archive.relative_path));
-            const std::string name = archive.sha256.substr(0, 8) + "-" + file_name(archive.relative_path);
-            const std::string path =
-                mirror.is_local() ? location : join_path(change.store().path(downloads_folder), name);
-            downloads_.push_back({location, path, archive.sha256, archive.size});
+    ArchiveFetcher(const StoreChange& change, const NvidiaDownload& download, Observer& observer)
+        : change_(change),
+          is_local_(download.mirror.is_local()),
+          bytes_(download.size()),
+          observer_(observer),
+          downloads_(files_of(download, "")) {
+        for (Download& file : downloads_) {
+            const std::string name = file.sha256.substr(0, 8) + "-" + file_name(file.path);
+            file.path = is_local_ ? file.url : join_path(change.store().path(downloads_folder), name);
         }
     }
 
     Result<> run() {
-        return check_free_space(change_.store().folder(), selection_.size() + bytes_to_come(downloads_),
-                                "install.no-space")
+        return check_free_space(change_.store().folder(), bytes_ + bytes_to_come(downloads_), "install.no-space")
             .and_then([&] {
-                return mirror_.is_local() ? take_local() : download_all(downloads_, observer_, [&](std::size_t index) {
+                return is_local_ ? take_local() : download_all(downloads_, observer_, [&](std::size_t index) {
                     return unpack_in_turn(index);
                 });
             });
@@ -48,7 +48,7 @@ public:
 
     // Downloads outlive a failure, so that the next run need not fetch them again.
     void delete_downloads() const {
-        if (mirror_.is_local()) return;
+        if (is_local_) return;
         for (const auto& download : downloads_) remove_tree(download.path);
     }
 
@@ -61,8 +61,7 @@ private:
                 verify_file(file.path, file.sha256, file.size).and_then([&] { return unpack_in_turn(index); });
         };
         for_each_index(downloads_.size(), take, unpackers_at_once);
-        const auto failed = std::ranges::find_if(outcomes, [](const auto& outcome) { return !outcome; });
-        return failed == outcomes.end() ? Result<>{} : *failed;
+        return each(outcomes, std::identity{});
     }
 
     Result<> unpack_in_turn(std::size_t index) {
@@ -71,7 +70,7 @@ private:
         ++unpacking_;
         lock.unlock();
         const auto tell_progress = [&](std::uint64_t bytes) {
-            observer_.progress(Observer::Stage::unpacking, unpacked_bytes_ += bytes, selection_.size());
+            observer_.progress(Observer::Stage::unpacking, unpacked_bytes_ += bytes, bytes_);
         };
         auto done =
             unpack({.archive = downloads_[index].path, .folder = unpacked(index), .on_progress = tell_progress});
@@ -82,8 +81,8 @@ private:
     }
 
     const StoreChange& change_;
-    const Mirror& mirror_;
-    const Selection& selection_;
+    bool is_local_;
+    std::uint64_t bytes_;
     Observer& observer_;
     std::vector<Download> downloads_;
     std::atomic<std::uint64_t> unpacked_bytes_ = 0;
@@ -93,64 +92,86 @@ private:
 };
 
 Result<> take_cudnn_out(const std::string& tree, Installed& record) {
-    for (const auto& name : std::exchange(record.cudnn, std::nullopt).value_or(InstalledCudnn{}).files) {
-        if (auto removed = remove_tree(join_path(tree, name)); !removed) return removed;
-    }
-    return {};
+    const InstalledCudnn cudnn = std::exchange(record.cudnn, std::nullopt).value_or(InstalledCudnn{});
+    return each(cudnn.files, [&](const std::string& name) { return remove_tree(join_path(tree, name)); });
 }
 
-}  // namespace
-
-Selection still_needed(const Store& store, Selection selection) {
-    if (selection.product != Product::cuda) return selection;
-    if (const auto present = store.installed_at(store.toolkit_folder(selection.release))) {
-        std::erase_if(selection.archives, [&](const Archive& archive) {
-            return is_among(short_component_name(archive.component), present->components);
-        });
-    }
-    return selection;
-}
-
-Result<Installed> install_toolkit(const Store& store, const Mirror& mirror, const Selection& selection,
-                                  Observer& observer) {
-    const auto change = StoreChange::begin(store, observer);
-    if (!change) return fail(change.error());
-    const std::string folder = store.toolkit_folder(selection.release);
-    const Selection needed = still_needed(store, selection);
-    const auto present = store.installed_at(folder);
+Result<Installed> install_toolkit(const StoreChange& change, const NvidiaDownload& download, Observer& observer) {
+    const std::string folder = change.store().toolkit_folder(download.version);
+    const NvidiaDownload needed = still_needed(change.store(), download);
+    const auto present = change.store().installed_at(folder);
     if (present && needed.archives.empty()) return *present;
     if (!present && is_present(folder)) return fail("store.folder-in-the-way", {{"folder", folder}});
 
-    ArchiveFetcher fetcher(*change, mirror, needed, observer);
-    const auto assemble = [&](const std::string& tree, Installed& record) -> Result<> {
-        record.toolkit = needed.release;
-        for (std::size_t index = 0; index < needed.archives.size(); ++index) {
-            const std::string name = short_component_name(needed.archives[index].component);
-            if (auto added = add_component_files(top_folder(fetcher.unpacked(index)), name, tree); !added) return added;
-            add_once(record.components, name);
-        }
-        std::ranges::sort(record.components);
-        return complete_toolkit(tree, needed.release);
-    };
-    auto installed = fetcher.run().and_then([&] { return change->edit(folder, assemble); });
+    ArchiveFetcher fetcher(change, needed, observer);
+    std::vector<ToolkitPart> parts;
+    auto installed = fetcher.run().and_then([&] {
+        for (const auto& archive : needed.archives)
+            parts.push_back({short_component_name(archive.component), top_folder(fetcher.unpacked(parts.size()))});
+        return assemble_toolkit(change, parts, download.version);
+    });
     if (installed) fetcher.delete_downloads();
     return installed;
 }
 
-Result<Installed> install_cudnn(const Store& store, const Mirror& mirror, const Selection& selection,
+Result<Installed> install_cudnn(const StoreChange& change, const NvidiaDownload& download,
                                 const std::string& toolkit_root, Observer& observer) {
-    const auto change = StoreChange::begin(store, observer);
-    if (!change) return fail(change.error());
-    const auto present = store.installed_at(store.cudnn_folder(toolkit_root));
-    if (present && present->cudnn && present->cudnn->version == selection.release) return *present;
+    const auto present = change.store().installed_at(change.store().cudnn_folder(toolkit_root));
+    if (present && present->cudnn && present->cudnn->version == download.version) return *present;
 
-    ArchiveFetcher fetcher(*change, mirror, selection, observer);
+    ArchiveFetcher fetcher(change, download, observer);
     auto installed = fetcher.run().and_then([&]() -> Result<Installed> {
         const auto files = find_cudnn_files(fetcher.unpacked(0));
-        if (!files) return fail("install.no-cudnn-inside", {{"file", selection.archives.at(0).relative_path}});
-        return attach_cudnn(*change, *files, selection.release, toolkit_root);
+        if (!files) return fail("install.no-cudnn-inside", {{"file", download.archives.at(0).relative_path}});
+        return attach_cudnn(change, *files, download.version, toolkit_root);
     });
     if (installed) fetcher.delete_downloads();
+    return installed;
+}
+
+Result<Installed> install_file(Product product, const std::string& path, const std::string& toolkit_root,
+                               const Workspace& here) {
+    const auto file = identify_vendor_file(path);
+    if (!file) return fail(file.error());
+    const auto accept = [](const Version&) { return Result<>{}; };
+    const auto choose = [&](const auto&...) { return Result<std::string>(toolkit_root); };
+    return product == Product::cuda ? install_toolkit_file(*file, {}, accept, here)
+                                    : install_cudnn_file(*file, choose, here);
+}
+
+}  // namespace
+
+NvidiaDownload still_needed(const Store& store, NvidiaDownload toolkit) {
+    const Installed present = store.installed_at(store.toolkit_folder(toolkit.version)).value_or(Installed{});
+    std::erase_if(toolkit.archives, [&](const Archive& archive) {
+        return is_among(short_component_name(archive.component), present.components);
+    });
+    return toolkit;
+}
+
+std::vector<Download> files_of(const NvidiaDownload& download, const std::string& folder) {
+    if (!download.has_archives()) return {{download.file_address, join_path(folder, download.file_place)}};
+    return mapped(download.archives, [&](const Archive& archive) {
+        const std::string place = Mirror::place_of(download.product, archive.relative_path);
+        return Download{download.mirror.locate(place), join_path(folder, place), archive.sha256, archive.size};
+    });
+}
+
+Result<Installed> install_download(const NvidiaDownload& download, const std::string& toolkit_root,
+                                   const Workspace& here) {
+    if (download.has_archives()) {
+        return StoreChange::begin(here).and_then([&](const StoreChange& change) {
+            return download.product == Product::cuda ? install_toolkit(change, download, here.observer)
+                                                     : install_cudnn(change, download, toolkit_root, here.observer);
+        });
+    }
+    if (download.mirror.is_local()) return install_file(download.product, download.file_address, toolkit_root, here);
+    const std::string path = join_path(here.store.path(downloads_folder), file_name(download.file_place));
+    auto installed = download_all({{download.file_address, path}}, here.observer).and_then([&] {
+        return install_file(download.product, path, toolkit_root, here);
+    });
+    // Nobody states its checksum, so a file that failed cannot be told from a good one.
+    remove_tree(path);
     return installed;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "apply/download/download.hpp"
 #include "apply/store/store_change.hpp"
 #include "apply/toolkits/components.hpp"
 #include "apply/toolkits/layout.hpp"
@@ -13,19 +14,15 @@
 // job.
 namespace cudafit::apply {
 
-// In the store.
-inline constexpr std::string_view downloads_folder = "unfinished-downloads";
+// Without the archives that the store's toolkit already has.
+NvidiaDownload still_needed(const Store& store, NvidiaDownload toolkit);
+// What makes `folder` a mirror of it, but for its manifest.
+std::vector<Download> files_of(const NvidiaDownload& download, const std::string& folder);
 
-// Without the archives that the store already has, for a toolkit; `selection` itself for cuDNN.
-Selection still_needed(const Store& store, Selection selection);
-
-// Makes the toolkit, or adds the selected components to it.
-Result<Installed> install_toolkit(const Store& store, const Mirror& mirror, const Selection& selection,
-                                  Observer& observer);
-
-// Replaces the cuDNN that we gave that toolkit before. A toolkit that is not ours is left untouched.
-Result<Installed> install_cudnn(const Store& store, const Mirror& mirror, const Selection& selection,
-                                const std::string& toolkit_root, Observer& observer);
+// Makes a toolkit or adds to it, or replaces the cuDNN that we gave the one at `toolkit_root`. A toolkit that is not
+// ours is left untouched.
+Result<Installed> install_download(const NvidiaDownload& download, const std::string& toolkit_root,
+                                   const Workspace& here);
 Result<Installed> attach_cudnn(const StoreChange& change, const CudnnFiles& files, const Version& version,
                                const std::string& toolkit_root);
 
@@ -37,13 +34,12 @@ Result<> remove_downloads(const StoreChange& change);
 
 // From a file that someone already has. Nothing in it is run.
 // `components` is as for select_toolkit. `accept` hears the version once the content has told it, and may refuse.
-Result<Installed> install_toolkit_file(const Store& store, const VendorFile& file,
-                                       const std::vector<std::string>& components,
-                                       const std::function<Result<>(const Version&)>& accept, Observer& observer);
+Result<Installed> install_toolkit_file(const VendorFile& file, const std::vector<std::string>& components,
+                                       const std::function<Result<>(const Version&)>& accept, const Workspace& here);
 
 // `choose_toolkit` hears the cuDNN's version and, if known, its CUDA, and returns the root of the toolkit to serve.
 using ToolkitChoice = std::function<Result<std::string>(const Version& cudnn, const std::optional<Version>& built_for)>;
-Result<Installed> install_cudnn_file(const Store& store, const VendorFile& file, const ToolkitChoice& choose_toolkit,
-                                     Observer& observer);
+Result<Installed> install_cudnn_file(const VendorFile& file, const ToolkitChoice& choose_toolkit,
+                                     const Workspace& here);
 
 }  // namespace cudafit::apply

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "apply/store/disk.hpp"
-#include "apply/store/tree.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "sources/toolkits/layout.hpp"
@@ -47,11 +46,29 @@ Result<> rearrange_component(const std::string& root, const std::string& name) {
          is_link(join_path(root, "lib")) ? std::vector<std::string>{} : entries_of(join_path(root, "lib"))) {
         if (path.ends_with(".lib")) moves.emplace_back("lib/" + file_name(path), "lib/x64/" + file_name(path));
     }
-    for (const auto& [from, to] : moves) {
-        if (!is_present(join_path(root, from))) continue;
-        if (auto moved = merge_into(join_path(root, from), root, to); !moved) return moved;
-    }
-    return {};
+    return each(moves, [&](const auto& move) {
+        const std::string from = join_path(root, move.first);
+        return is_present(from) ? merge_into(from, root, move.second) : Result<>{};
+    });
+}
+
+Result<> add_part(const ToolkitPart& part, const std::string& tree) {
+    return rearrange_component(part.root, part.name)
+        .and_then([&] { return merge_into(part.root, tree); })
+        .and_then([&]() -> Result<> {
+            // Early, so that a flat component that follows one with targets/ lands in the same folders.
+            return is_folder(join_path(tree, "targets")) ? add_usual_links(tree) : Result<>{};
+        });
+}
+
+Result<> complete_toolkit(const std::string& tree, const Version& version) {
+    if (!is_file(join_path(tree, on_windows ? "bin/nvcc.exe" : "bin/nvcc"))) return fail("install.no-compiler-inside");
+    return add_usual_links(tree).and_then([&]() -> Result<> {
+        if (is_present(join_path(tree, "version.json")) || is_present(join_path(tree, "version.txt"))) return {};
+        return write_file(
+            join_path(tree, "version.json"),
+            fmt::format("{{\n  \"cuda\": {{\"name\": \"CUDA SDK\", \"version\": \"{}\"}}\n}}\n", version.text()));
+    });
 }
 
 // Empty for a file that is no part of cuDNN proper.
@@ -83,22 +100,15 @@ std::string top_folder(const std::string& unpacked) {
     return wraps ? entries[0] : unpacked;
 }
 
-Result<> add_component_files(const std::string& component_root, const std::string& name, const std::string& tree) {
-    return rearrange_component(component_root, name)
-        .and_then([&] { return merge_into(component_root, tree); })
-        .and_then([&]() -> Result<> {
-            // Early, so that a flat component that follows one with targets/ lands in the same folders.
-            return is_folder(join_path(tree, "targets")) ? add_usual_links(tree) : Result<>{};
+Result<Installed> assemble_toolkit(const StoreChange& change, const std::vector<ToolkitPart>& parts,
+                                   const Version& version) {
+    return change.edit(change.store().toolkit_folder(version), [&](const std::string& tree, Installed& record) {
+        record.toolkit = version;
+        for (const ToolkitPart& part : parts) add_once(record.components, part.name);
+        std::ranges::sort(record.components);
+        return each(parts, [&](const ToolkitPart& part) { return add_part(part, tree); }).and_then([&] {
+            return complete_toolkit(tree, version);
         });
-}
-
-Result<> complete_toolkit(const std::string& tree, const Version& version) {
-    if (!is_file(join_path(tree, on_windows ? "bin/nvcc.exe" : "bin/nvcc"))) return fail("install.no-compiler-inside");
-    return add_usual_links(tree).and_then([&]() -> Result<> {
-        if (is_present(join_path(tree, "version.json")) || is_present(join_path(tree, "version.txt"))) return {};
-        return write_file(
-            join_path(tree, "version.json"),
-            fmt::format("{{\n  \"cuda\": {{\"name\": \"CUDA SDK\", \"version\": \"{}\"}}\n}}\n", version.text()));
     });
 }
 

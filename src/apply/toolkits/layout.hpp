@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/result.hpp"
+#include "apply/store/store_change.hpp"
 
 // From the shapes in which NVIDIA ships things to the one that nvcc, CMake and PyTorch look for.
 namespace cudafit::apply {
@@ -12,11 +12,15 @@ namespace cudafit::apply {
 // The one folder in which an unpacked archive keeps everything; `unpacked` itself if there is none.
 std::string top_folder(const std::string& unpacked);
 
-// Moves a component's files into a toolkit.
-Result<> add_component_files(const std::string& component_root, const std::string& name, const std::string& tree);
+struct ToolkitPart {
+    std::string name;  // the component's short name
+    std::string root;
+};
 
-// Checks that there is a compiler, and adds what NVIDIA's installer would have: lib64 and version.json.
-Result<> complete_toolkit(const std::string& tree, const Version& version);
+// Moves the parts into the store's toolkit of that version, which must then have a compiler, and adds what NVIDIA's
+// installer would have: lib64 and version.json.
+Result<Installed> assemble_toolkit(const StoreChange& change, const std::vector<ToolkitPart>& parts,
+                                   const Version& version);
 
 // An unpacked cuDNN of any generation.
 struct CudnnFiles {

@@ -149,7 +149,10 @@ Result<Manifest> find_manifest(const Mirror& mirror, Product product, const std:
         const std::string location = mirror.locate(Mirror::place_of(product, release));
         auto text = read_from_mirror(mirror, location);
         if (!text) return fail(text.error());
-        if (*text) return parse_manifest(std::move(**text), product, release, shown_address(location));
+        if (!*text) continue;
+        auto manifest = parse_manifest(std::move(**text), product, release, shown_address(location));
+        if (manifest) manifest->mirror = mirror;
+        return manifest;
     }
     if (if_absent) return fail(*if_absent);
     Version named = releases.empty() ? Version{} : releases.front();

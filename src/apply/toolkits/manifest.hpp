@@ -26,24 +26,6 @@ struct Archive {
     std::uint64_t size = 0;
 };
 
-struct Manifest {
-    Product product = Product::cuda;
-    Version release;
-    std::string text;  // as it was served
-    std::vector<Archive> archives;
-
-    // Each component's archive for that platform and, where it has variants, for that CUDA.
-    std::vector<Archive> archives_for(const std::string& platform, const Version& cuda) const;
-};
-
-// `origin` names the text in errors.
-Result<Manifest> parse_manifest(std::string text, Product product, const Version& release, const std::string& origin);
-
-// NVIDIA's name for it: "linux-x86_64", "linux-sbsa", "windows-x86_64".
-std::string platform_of(const System& system);
-std::string product_name(Product product);
-std::string licence_address(Product product);
-
 // A base address, or a folder laid out like one.
 class Mirror {
 public:
@@ -64,6 +46,25 @@ public:
 private:
     std::string base_;
 };
+
+struct Manifest {
+    Product product = Product::cuda;
+    Version release;
+    Mirror mirror;
+    std::string text;  // as it was served
+    std::vector<Archive> archives;
+
+    // Each component's archive for that platform and, where it has variants, for that CUDA.
+    std::vector<Archive> archives_for(const std::string& platform, const Version& cuda) const;
+};
+
+// `origin` names the text in errors.
+Result<Manifest> parse_manifest(std::string text, Product product, const Version& release, const std::string& origin);
+
+// NVIDIA's name for it: "linux-x86_64", "linux-sbsa", "windows-x86_64".
+std::string platform_of(const System& system);
+std::string product_name(Product product);
+std::string licence_address(Product product);
 
 // The manifest of the first of `releases` that the mirror has.
 Result<Manifest> find_manifest(const Mirror& mirror, Product product, const std::vector<Version>& releases,

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "apply/store/disk.hpp"
-#include "apply/toolkits/installing.hpp"
-#include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/cudnn.hpp"
 #include "core/catalog/toolkits.hpp"
@@ -20,12 +17,12 @@ Result<NvidiaDownload> find_download(const InstallToolkit& action, const compat:
             return find_archives(Product::cuda, choice, action.cuda, machine.system, mirror);
         });
     }
-    const std::string place(after(action.installer, "/compute/"));
+    auto download =
+        one_file(Product::cuda, release->version, mirror, std::string(after(action.installer, "/compute/")));
     // The oldest installers lie on another of NVIDIA's hosts, which has no Chinese twin.
     const bool nvidias_own = mirror.base() == Mirror().base() || mirror.base() == Mirror("cn").base();
-    const bool mirrored = !nvidias_own || action.installer.starts_with(Mirror().base());
-    return NvidiaDownload{Product::cuda, release->version, mirror, place,
-                          mirrored ? mirror.locate(place) : action.installer};
+    if (nvidias_own && !action.installer.starts_with(Mirror().base())) download.file_address = action.installer;
+    return download;
 }
 
 std::string old_cudnn_place(const catalog::CudnnBuild& build, const System& system) {
@@ -53,18 +50,7 @@ Result<NvidiaDownload> find_download(const InstallCudnn& action, const compat::M
             return find_archives(Product::cudnn, choice, action.cuda, machine.system, mirror);
         });
     }
-    const std::string place = old_cudnn_place(*build, machine.system);
-    return NvidiaDownload{Product::cudnn, build->version, mirror, place, mirror.locate(place)};
-}
-
-Result<Installed> install_file(Product product, const std::string& path, const std::string& toolkit_root,
-                               const Store& store, Observer& observer) {
-    const auto file = identify_vendor_file(path);
-    if (!file) return fail(file.error());
-    const auto accept = [](const Version&) { return Result<>{}; };
-    const auto choose = [&](const auto&...) { return Result<std::string>(toolkit_root); };
-    return product == Product::cuda ? install_toolkit_file(store, *file, {}, accept, observer)
-                                    : install_cudnn_file(store, *file, choose, observer);
+    return one_file(Product::cudnn, build->version, mirror, old_cudnn_place(*build, machine.system));
 }
 
 }  // namespace
@@ -74,10 +60,8 @@ Result<NvidiaDownload> find_archives(Product product, const ReleaseChoice& choic
                                      const std::vector<std::string>& components) {
     const auto manifest = find_manifest(mirror, product, choice.releases, choice.if_absent);
     if (!manifest) return fail(manifest.error());
-    const auto selection = product == Product::cuda ? select_toolkit(*manifest, platform_of(system), components)
-                                                    : select_cudnn(*manifest, platform_of(system), cuda);
-    if (!selection) return fail(selection.error());
-    return NvidiaDownload{product, manifest->release, mirror, "", "", *manifest, *selection};
+    return product == Product::cuda ? select_toolkit(*manifest, platform_of(system), components)
+                                    : select_cudnn(*manifest, platform_of(system), cuda);
 }
 
 Result<std::vector<NvidiaDownload>> find_downloads(const std::vector<Action>& actions, const compat::Machine& machine,
@@ -92,32 +76,6 @@ Result<std::vector<NvidiaDownload>> find_downloads(const std::vector<Action>& ac
         downloads.push_back(std::move(*download));
     }
     return downloads;
-}
-
-std::vector<Download> files_of(const NvidiaDownload& download, const std::string& folder) {
-    if (!download.manifest) return {{download.file_address, join_path(folder, download.file_place)}};
-    std::vector<Download> files;
-    for (const auto& archive : download.selection.archives) {
-        const std::string place = Mirror::place_of(download.product, archive.relative_path);
-        files.push_back({download.mirror.locate(place), join_path(folder, place), archive.sha256, archive.size});
-    }
-    return files;
-}
-
-Result<Installed> install_download(const NvidiaDownload& download, const std::string& toolkit_root, const Store& store,
-                                   Observer& observer) {
-    const Mirror& mirror = download.mirror;
-    if (download.manifest && download.product == Product::cuda)
-        return install_toolkit(store, mirror, download.selection, observer);
-    if (download.manifest) return install_cudnn(store, mirror, download.selection, toolkit_root, observer);
-    if (mirror.is_local()) return install_file(download.product, download.file_address, toolkit_root, store, observer);
-    const std::string path = join_path(store.path(downloads_folder), file_name(download.file_place));
-    auto installed = download_all({{download.file_address, path}}, observer).and_then([&] {
-        return install_file(download.product, path, toolkit_root, store, observer);
-    });
-    // Nobody states its checksum, so a file that failed cannot be told from a good one.
-    remove_tree(path);
-    return installed;
 }
 
 }  // namespace cudafit::apply

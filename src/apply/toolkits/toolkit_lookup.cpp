@@ -2,6 +2,7 @@
 
 #include "apply/shell/activation.hpp"
 #include "apply/toolkits/releases.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "sources/toolkits/toolkits.hpp"
@@ -32,8 +33,7 @@ bool answers_to(const std::optional<Version>& version, const Version& asked) {
 }
 
 std::vector<Installed> our_toolkits_newest_first(const Store& store) {
-    auto ours = store.everything();
-    std::erase_if(ours, [](const Installed& installed) { return !installed.toolkit; });
+    auto ours = filtered(store.everything(), [](const Installed& installed) { return installed.toolkit.has_value(); });
     std::ranges::sort(ours, std::greater{}, &Installed::toolkit);
     return ours;
 }
@@ -43,12 +43,12 @@ Result<Toolkit> toolkit_in_folder(const std::string& folder, const sources::Mach
     return fail("store.not-a-toolkit", {{"request", folder}});
 }
 
-Result<Toolkit> toolkit_of_version(const Version& asked, const Store& store, const sources::Machine& machine) {
+Result<Toolkit> toolkit_of_version(const Version& asked, const Workspace& here) {
     // Ours first and without a search of the machine, which `exec` has no time for.
-    for (const auto& installed : our_toolkits_newest_first(store)) {
-        if (answers_to(installed.toolkit, asked)) return toolkit_in_folder(installed.folder, machine);
+    for (const auto& installed : our_toolkits_newest_first(here.store)) {
+        if (answers_to(installed.toolkit, asked)) return toolkit_in_folder(installed.folder, here.machine);
     }
-    const auto toolkits = sources::find_toolkits(machine);
+    const auto toolkits = sources::find_toolkits(here.machine);
     const auto merit = [](const Toolkit& toolkit) { return std::pair(!toolkit.nvcc.empty(), toolkit.version); };
     const Toolkit* best = nullptr;
     std::vector<std::string> present;
@@ -71,22 +71,21 @@ Result<std::optional<Pin>> find_pin(const std::string& folder) {
     return std::nullopt;
 }
 
-Result<Toolkit> named_toolkit(const std::string& request, const Store& store, const sources::Machine& machine) {
+Result<Toolkit> named_toolkit(const std::string& request, const Workspace& here) {
     const auto version = parse_version_word(request);
-    return version ? toolkit_of_version(*version, store, machine) : toolkit_in_folder(request, machine);
+    return version ? toolkit_of_version(*version, here) : toolkit_in_folder(request, here.machine);
 }
 
-Result<Toolkit> implied_toolkit(const Store& store, const sources::Machine& machine,
-                                const std::optional<Version>& cudnn_built_for) {
+Result<Toolkit> implied_toolkit(const Workspace& here, const std::optional<Version>& cudnn_built_for) {
     const auto pin = find_pin(current_folder());
     if (!pin) return fail(pin.error());
     if (*pin) {
-        return toolkit_of_version((*pin)->version, store, machine).map_error([&](const Message& reason) {
+        return toolkit_of_version((*pin)->version, here).map_error([&](const Message& reason) {
             return Message{"store.pinned-by", {{"reason", reason}, {"path", (*pin)->file}}};
         });
     }
-    std::vector<std::string> roots{machine.variable(switched_variable), default_toolkit(store).root};
-    for (const auto& installed : our_toolkits_newest_first(store)) roots.push_back(installed.folder);
+    std::vector<std::string> roots{here.machine.variable(switched_variable), default_toolkit(here.store).root};
+    for (const auto& installed : our_toolkits_newest_first(here.store)) roots.push_back(installed.folder);
     std::optional<Toolkit> first;
     const auto will_do = [&](const std::optional<Toolkit>& toolkit) {
         if (!first) first = toolkit;
@@ -94,18 +93,17 @@ Result<Toolkit> implied_toolkit(const Store& store, const sources::Machine& mach
                (!cudnn_built_for || compat::cudnn_build_serves(*cudnn_built_for, toolkit->version.value_or(Version{})));
     };
     for (const auto& root : roots) {
-        if (auto toolkit = sources::read_toolkit(root, machine); toolkit && will_do(toolkit)) return *toolkit;
+        if (auto toolkit = sources::read_toolkit(root, here.machine); toolkit && will_do(toolkit)) return *toolkit;
     }
-    for (const auto& toolkit : sources::find_toolkits(machine)) {
+    for (const auto& toolkit : sources::find_toolkits(here.machine)) {
         if (will_do(toolkit)) return toolkit;
     }
     if (first) return *first;
     return fail("store.no-toolkit");
 }
 
-Result<Toolkit> toolkit_meant_by(const std::vector<std::string>& words, const Store& store,
-                                 const sources::Machine& machine) {
-    return words.empty() ? implied_toolkit(store, machine) : named_toolkit(join(words, " "), store, machine);
+Result<Toolkit> toolkit_meant_by(const std::vector<std::string>& words, const Workspace& here) {
+    return words.empty() ? implied_toolkit(here) : named_toolkit(join(words, " "), here);
 }
 
 }  // namespace cudafit::apply

@@ -22,15 +22,13 @@ struct Pin {
 Result<std::optional<Pin>> find_pin(const std::string& folder);
 
 // `request` is a version, as short as 12, or a toolkit's folder. Ours come before others, and newer before older.
-Result<Toolkit> named_toolkit(const std::string& request, const Store& store, const sources::Machine& machine);
+Result<Toolkit> named_toolkit(const std::string& request, const Workspace& here);
 
 // When none is named: the pinned one, else the one switched to, else the default, else the newest of ours, else the
 // one in use. With `cudnn_built_for`, the first of those that such a cuDNN serves, if any.
-Result<Toolkit> implied_toolkit(const Store& store, const sources::Machine& machine,
-                                const std::optional<Version>& cudnn_built_for = {});
+Result<Toolkit> implied_toolkit(const Workspace& here, const std::optional<Version>& cudnn_built_for = {});
 
 // The one that the words name, as "12.4" or "cuda" "12.4" do; the implied one if there are none.
-Result<Toolkit> toolkit_meant_by(const std::vector<std::string>& words, const Store& store,
-                                 const sources::Machine& machine);
+Result<Toolkit> toolkit_meant_by(const std::vector<std::string>& words, const Workspace& here);
 
 }  // namespace cudafit::apply

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "apply/observer.hpp"
+#include "apply/store/disk.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/formats/source.hpp"

@@ -1,17 +1,101 @@
 #include "cli/changing/workflow.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "cli/changing/terminal_ui.hpp"
+#include <chrono>
+#include <mutex>
+
 #include "cli/output.hpp"
 #include "cli/target.hpp"
+#include "core/base/display.hpp"
 #include "core/base/strings.hpp"
 #include "core/model/json/snapshot_json.hpp"
-#include "core/solve/compose/indexes.hpp"
-#include "system/files.hpp"
+#include "core/report/render/render.hpp"
+#include "system/terminal.hpp"
 
 namespace cudafit::cli {
 namespace {
+
+// Remarks, questions and progress go to standard error. Progress is one line that is redrawn on a screen, and a line
+// for each tenth in a log.
+class TerminalUi final : public app::Ui {
+public:
+    // Documents go to `stream`.
+    TerminalUi(const Invocation& invocation, Stream stream) : invocation_(invocation), stream_(stream) {}
+
+    void say(const Message& remark) override {
+        const std::lock_guard lock(mutex_);
+        end_progress();
+        tell(invocation_.style, remark);
+    }
+
+    void progress(Stage stage, std::uint64_t done_bytes, std::uint64_t total_bytes) override {
+        const std::lock_guard lock(mutex_);
+        const std::uint64_t total = std::max<std::uint64_t>(total_bytes, 1);
+        (stage == Stage::downloading ? downloaded_ : unpacked_) = {std::min(done_bytes, total), total};
+        if (on_screen_) {
+            const auto now = std::chrono::steady_clock::now();
+            if (now - drawn_ < std::chrono::milliseconds(100)) return;
+            drawn_ = now;
+            return draw(progress_line());
+        }
+        const std::uint64_t tenths = (downloaded_.percent() + unpacked_.percent()) / 10;
+        if (tenths <= logged_tenths_) return;
+        logged_tenths_ = tenths;
+        write_text(Stream::errors, progress_line() + "\n");
+    }
+
+    void show(const report::Document& document) override {
+        end_progress();
+        write_text(stream_, as_text(document, invocation_.style));
+    }
+
+    bool ask(const Message& question) override {
+        return invocation_.has("--yes") || confirm(invocation_.style, question);
+    }
+
+    void end_progress() {
+        draw("");
+        downloaded_ = unpacked_ = {};
+        logged_tenths_ = 0;
+    }
+
+private:
+    struct Count {
+        std::uint64_t done = 0;
+        std::uint64_t total = 0;
+        std::uint64_t percent() const { return total == 0 ? 0 : done * 100 / total; }
+    };
+
+    std::string progress_line() const {
+        const auto word = [&](const char* key) { return report::word(Message{key}, invocation_.style.language); };
+        std::vector<std::string> parts;
+        if (downloaded_.total > 0) {
+            parts.push_back(fmt::format("{} {}% ({} / {})", word("download.downloading"), downloaded_.percent(),
+                                        apply::size_text(downloaded_.done), apply::size_text(downloaded_.total)));
+        }
+        if (unpacked_.total > 0)
+            parts.push_back(fmt::format("{} {}%", word("download.unpacking"), unpacked_.percent()));
+        return join(parts, ", ");
+    }
+
+    // Overwrites with spaces, since the console of Windows 7 knows no escape codes.
+    void draw(const std::string& text) {
+        if (text.empty() && width_ == 0) return;
+        write_text(Stream::errors, "\r" + pad_right(text, width_) + "\r");
+        width_ = display_width(text);
+    }
+
+    const Invocation& invocation_;
+    Stream stream_;
+    bool on_screen_ = terminal_of(Stream::errors).interactive;
+    std::mutex mutex_;
+    Count downloaded_;
+    Count unpacked_;
+    std::chrono::steady_clock::time_point drawn_;
+    std::uint64_t logged_tenths_ = 0;
+    std::size_t width_ = 0;
+};
 
 Result<Snapshot> snapshot_by_child(const Invocation& invocation, const Variables& variables,
                                    const std::string& environment) {
@@ -30,24 +114,13 @@ Result<Snapshot> snapshot_by_child(const Invocation& invocation, const Variables
 Result<app::Context> context_of(const Invocation& invocation, app::Ui& ui) {
     const auto machine = sources::Machine::current();
     return apply::Store::open(machine).map([&](const apply::Store& store) {
-        return app::Context{ui,
-                            machine,
-                            store,
+        return app::Context{{machine, store, ui},
+                            ui,
                             invocation.style,
                             invocation.has("--dry-run"),
                             std::bind_front(target_snapshot, invocation),
                             std::bind_front(snapshot_by_child, invocation)};
     });
-}
-
-// --nvidia-mirror; else --mirror, where that can stand for NVIDIA's host.
-apply::Mirror nvidia_mirror(const Invocation& invocation) {
-    if (const auto named = invocation.value("--nvidia-mirror")) return apply::Mirror(*named);
-    const std::string mirror = invocation.value("--mirror").value_or("");
-    if (mirror.empty()) return apply::Mirror();
-    // Every mirror that has a name is in China.
-    if (!contains(mirror, "://")) return apply::Mirror("cn");
-    return apply::Mirror(solve::pypi_address(mirror).empty() ? mirror : "");
 }
 
 }  // namespace
@@ -62,33 +135,6 @@ Result<int> run_workflow(const Invocation& invocation,
     const int status = print(invocation, result->document);
     ui.show(result->advice);
     return result->status.value_or(status);
-}
-
-std::vector<Option> with_hardware_options(std::vector<Option> own) {
-    std::ranges::copy_if(with_target_options({}), std::back_inserter(own),
-                         [](const Option& option) { return option.name == "--gpu" || option.name == "--driver"; });
-    return own;
-}
-
-std::vector<Option> with_source_options(std::vector<Option> own) {
-    own.insert(own.end(),
-               {{"--index", "URL", "fix.option-index"}, {"--nvidia-mirror", "URL", "fix.option-nvidia-mirror"}});
-    return own;
-}
-
-std::vector<Option> with_apply_options(std::vector<Option> own) {
-    own.insert(own.end(), {{"--apply", "", "fix.option-apply"}, {"--yes", "", "fix.option-yes", "-y"}});
-    return with_source_options(std::move(own));
-}
-
-app::ChangeOptions change_options(const Invocation& invocation) {
-    // A script or an editor may be the parent, so the profile is the login shell's unless another is named.
-    const auto login_shell = parse_shell(sources::Machine::current().variable("SHELL"));
-    return {.environment = python_version_asked(invocation) ? "" : invocation.value("--python").value_or(""),
-            .mirror = invocation.value("--mirror").value_or(""),
-            .index = invocation.value("--index").value_or(""),
-            .nvidia_mirror = nvidia_mirror(invocation),
-            .profile_shell = login_shell && !invocation.has("--shell") ? *login_shell : invocation.style.shell};
 }
 
 Result<> prepare_to_apply(const Invocation& invocation) {
