@@ -11,7 +11,7 @@ from packaging.version import InvalidVersion, Version
 from pip._internal.exceptions import PipError
 from pip._internal.req import req_file
 from pip._internal.req.constructors import parse_req_from_line
-from support import layouts, python_syntax
+from support import layouts, python_syntax, real_packages
 from support.python_syntax import LINUX, WINDOWS, Draw, marker_truth
 
 
@@ -87,6 +87,15 @@ def test_the_requirements_of_this_environment(agree):
     cases = python_syntax.installed_cases(importlib.metadata.distributions())
     assert len(cases) > 40
     agree("requirement", cases, refusals=False)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", real_packages.ENVIRONMENTS)
+def test_the_requirements_of_real_gpu_environments(agree, name):
+    site = real_packages.site_packages(real_packages.get(name))
+    agree(
+        "requirement", python_syntax.installed_cases(importlib.metadata.distributions(path=[str(site)])), refusals=False
+    )
 
 
 def test_wheel_names(draw, agree):

@@ -5,13 +5,15 @@
 #include "core/explain/symptom_findings.hpp"
 #include "core/logs/partial_snapshot.hpp"
 #include "core/logs/reader.hpp"
-#include "core/logs/wheel_name.hpp"
+#include "core/python/requirement.hpp"
+#include "core/python/wheel_name.hpp"
 #include "system/encoding.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     using namespace cudafit;
     const std::string_view bytes(data, size);
-    logs::parse_wheel_name(bytes);
+    python::parse_wheel_name(bytes);
+    python::parse_pip_argument(bytes);
     // Odd sizes skip the decoder, so that the readers meet invalid UTF-8 too.
     auto facts = logs::read_text(size % 2 == 0 ? to_utf8(bytes) : std::string(bytes));
     explain::add_derived_facts(logs::snapshot_of(facts), facts);

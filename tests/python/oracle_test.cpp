@@ -66,7 +66,7 @@ Case content_of_files(const Case& input) {
                                 if (!files.contains(path)) return fail(Message::verbatim(path));
                                 return files[path].get<std::string>();
                             },
-                            .exists = [&](const std::string& path) { return files.contains(path); },
+                            .find = [&](const std::string& path) { return files.contains(path) ? path : ""; },
                             .variable = [&](const std::string& name) { return input[2].value(name, ""); }};
     const auto file = read_requirements_files({input[0].get<std::string>()}, access);
     if (!file) return nullptr;

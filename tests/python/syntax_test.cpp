@@ -54,7 +54,7 @@ TEST(PipArguments, ComeBackAsPipTakesThem) {
 
 Result<RequirementsFile> file_of(const std::string& text) {
     return read_requirements_files({"r.txt"}, {.read = [&](const std::string&) { return Result<std::string>(text); },
-                                               .exists = [](const std::string&) { return false; },
+                                               .find = [](const std::string&) { return ""; },
                                                .variable = [](const std::string&) { return std::nullopt; }});
 }
 

@@ -2,7 +2,7 @@
 #include "apply/bundle/bundle.hpp"
 #include "core/base/strings.hpp"
 #include "core/model/json/snapshot_json.hpp"
-#include "core/solve/request/wishes.hpp"
+#include "core/python/requirement.hpp"
 #include "system/encoding.hpp"
 #include "system/files.hpp"
 
@@ -58,8 +58,8 @@ bool is_sound(const Bundle& bundle) {
         return item.path.empty() || std::ranges::count(bundle.files, item.path, &BundledFile::path) > 0;
     };
     const auto is_by_name = [](const PlannedPackage& package) {
-        const auto wish = solve::parse_wish(package.requirement);
-        return wish && !wish->name.empty() && !contains(package.requirement, "@");
+        const auto requirement = python::parse_pip_argument(package.requirement);
+        return requirement && requirement->address.empty();
     };
     return std::ranges::all_of(bundle.files, stays_in_bundle, &BundledFile::path) &&
            std::ranges::all_of(bundle.prerequisites, is_listed) &&

@@ -5,6 +5,7 @@
 #include "core/solve/compose/indexes.hpp"
 #include "core/solve/request/requirements.hpp"
 #include "system/encoding.hpp"
+#include "system/environment.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::cli {
@@ -12,7 +13,7 @@ namespace {
 
 Result<std::string> read_requirements_file(const std::string& path) {
     constexpr std::uint64_t largest = std::uint64_t{4} << 20;
-    return read_given_file(path, largest).map(to_utf8);
+    return solve::check_format(path).and_then([&] { return read_given_file(path, largest); }).map(to_utf8);
 }
 
 solve::Installer installer_named(std::string_view name) {
@@ -58,17 +59,19 @@ Result<solve::Request> plan_request(const Invocation& invocation) {
                            .mirror = invocation.value("--mirror").value_or("")};
     if (const auto checked = solve::check_mirror(request.mirror); !checked) return fail(checked.error());
     for (const auto& text : whole_requirements(invocation.operands)) {
-        if (text.ends_with(".txt")) return fail("plan.file-as-package", {{"path", text}});
-        if (solve::is_conda_file(text)) return fail("plan.conda-file", {{"path", text}});
+        if (text.ends_with(".txt") || text.ends_with(".in")) return fail("plan.file-as-package", {{"path", text}});
+        if (const auto checked = solve::check_format(text); !checked) return fail(checked.error());
         auto wish = solve::parse_wish(text);
         if (!wish) return fail(wish.error());
         request.wishes.push_back(std::move(*wish));
     }
-    for (const auto& path : invocation.values("--requirement")) {
-        if (const auto read = solve::read_requirements(path, read_requirements_file, request); !read)
-            return fail(read.error());
-    }
-    return request;
+    const python::FileAccess access{
+        .read = read_requirements_file,
+        .find = [](const std::string& path) { return kind_of(path) == FileKind::missing ? "" : absolute_path(path); },
+        .variable = [](const std::string& name) { return value_of(current_variables(), name); }};
+    return python::read_requirements_files(invocation.values("--requirement"), access)
+        .and_then([&](const auto& file) { return solve::add_requirements(file, request); })
+        .map([&] { return request; });
 }
 
 }  // namespace cudafit::cli

@@ -38,7 +38,8 @@ bool explains(const Finding& cause, const Finding& other) {
     if (cause.id != other.id || !moves_with(other.subject, cause.subject)) return false;
     return catalog::known_package(cause.subject) == catalog::known_package(other.subject) ||
            has_id(cause, {FindingId::gpu_too_old_for_build, FindingId::gpu_too_new_for_build, FindingId::driver_too_old,
-                          FindingId::numpy_abi_mismatch, FindingId::wheel_platform_mismatch});
+                          FindingId::numpy_abi_mismatch, FindingId::wheel_platform_mismatch,
+                          FindingId::python_package_conflict});
 }
 
 void fold_consequences(std::vector<Finding>& findings) {

@@ -5,8 +5,8 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
 #include "core/catalog/toolkits.hpp"
-#include "core/logs/wheel_name.hpp"
 #include "core/model/python.hpp"
+#include "core/python/wheel_name.hpp"
 
 namespace cudafit::explain {
 namespace {
@@ -37,43 +37,33 @@ void add_wheel_variant(const std::string& variant, Os os, std::vector<Message>& 
     }
 }
 
-Message wheel_python_part(const logs::WheelName& wheel) {
-    const std::string part = wheel.python + "-" + wheel.abi;
-    std::string major;
-    std::string minor;
-    if (!RE2::FullMatch(wheel.python, R"([cp]p(\d)(\d+))", &major, &minor)) {
-        return {"lookups.wheel-python-any", {{"part", part}}};
-    }
-    const char* const exact = wheel.abi.ends_with('t') ? "lookups.wheel-python-free" : "lookups.wheel-python";
-    return {wheel.abi == "abi3" ? "lookups.wheel-python-from" : exact,
-            {{"part", part}, {"version", major + "." + minor}}};
+Message wheel_python_part(const python::WheelTag& tag) {
+    const std::string part = tag.python + "-" + tag.abi;
+    const auto version = tag.python_version();
+    if (!version) return {"lookups.wheel-python-any", {{"part", part}}};
+    const char* const exact = tag.abi.ends_with('t') ? "lookups.wheel-python-free" : "lookups.wheel-python";
+    return {tag.abi == "abi3" ? "lookups.wheel-python-from" : exact, {{"part", part}, {"version", *version}}};
 }
 
-std::string wheel_glibc(const std::string& platform) {
-    std::string minor;
-    if (RE2::PartialMatch(platform, R"(manylinux_2_(\d+))", &minor)) return "2." + minor;
-    if (contains(platform, "manylinux2014")) return "2.17";
-    if (contains(platform, "manylinux2010")) return "2.12";
-    return contains(platform, "manylinux1") ? "2.5" : "";
-}
-
-Message wheel_platform_part(const std::string& platform) {
+Message wheel_platform_part(const python::WheelTag& tag) {
+    const std::string& platform = tag.platform;
     std::string processor = "x86 (32-bit)";
     if (contains(platform, "64")) processor = RE2::PartialMatch(platform, "aarch64|arm64") ? "ARM64" : "x86-64";
-    std::vector<Argument> arguments{{"part", platform}, {"processor", processor}, {"version", wheel_glibc(platform)}};
+    std::vector<Argument> arguments{
+        {"part", platform}, {"processor", processor}, {"version", tag.glibc().value_or(Version{})}};
     if (platform.starts_with("win")) return {"lookups.wheel-windows", arguments};
     if (platform.starts_with("macosx")) return {"lookups.wheel-macos", arguments};
     if (!contains(platform, "linux")) return {"lookups.wheel-any", arguments};
-    return {wheel_glibc(platform).empty() ? "lookups.wheel-linux" : "lookups.wheel-glibc", arguments};
+    return {tag.glibc() ? "lookups.wheel-glibc" : "lookups.wheel-linux", arguments};
 }
 
 }  // namespace
 
 std::optional<Article> wheel_article(std::string_view file_name) {
-    const auto wheel = logs::parse_wheel_name(file_name);
+    const auto wheel = python::parse_wheel_name(file_name);
     if (!wheel) return std::nullopt;
-    const System system{.os = wheel->platform.starts_with("win") ? Os::windows : Os::linux,
-                        .architecture = contains(wheel->platform, "aarch64") ? "aarch64" : "x86_64"};
+    const System system{.os = wheel->tag.platform.starts_with("win") ? Os::windows : Os::linux,
+                        .architecture = contains(wheel->tag.platform, "aarch64") ? "aarch64" : "x86_64"};
     Article article{"wheel", wheel->name, Message::verbatim(wheel->name + " " + wheel->version)};
     auto& parts = article.list;
     parts.push_back({"lookups.wheel-name", {{"part", wheel->name}}});
@@ -83,12 +73,12 @@ std::optional<Article> wheel_article(std::string_view file_name) {
         parts.push_back(wheel_cuda_part(part, digits, system.os));
     }
     if (!wheel->build.empty()) parts.push_back({"lookups.wheel-build", {{"part", wheel->build}}});
-    parts.push_back(wheel_python_part(*wheel));
-    parts.push_back(wheel_platform_part(wheel->platform));
+    parts.push_back(wheel_python_part(wheel->tag));
+    parts.push_back(wheel_platform_part(wheel->tag));
 
     const auto* build =
         catalog::find_build(normal_package_name(wheel->name), wheel->version, catalog::platform_of(system));
-    if (build != nullptr && !build->targets.empty() && !wheel->platform.starts_with("macosx")) {
+    if (build != nullptr && !build->targets.empty() && !wheel->tag.platform.starts_with("macosx")) {
         std::vector<std::string> capabilities;
         for (const auto& target : build->targets) add_once(capabilities, target.capability.text());
         article.paragraphs.push_back({"lookups.wheel-targets", {{"targets", capabilities}}});

@@ -4,8 +4,8 @@
 
 #include "core/base/strings.hpp"
 #include "core/logs/pattern.hpp"
-#include "core/logs/wheel_name.hpp"
 #include "core/model/python.hpp"
+#include "core/python/wheel_name.hpp"
 
 namespace cudafit::logs {
 namespace {
@@ -83,7 +83,7 @@ void add_captures(const Captures& captures, const Fact& seen, Facts& facts) {
         return;
     }
     for (const auto& [name, value] : captures) add_capture(name, value, seen, facts);
-    if (const auto wheel = captures.contains("wheel") ? parse_wheel_name(captures.at("wheel")) : std::nullopt) {
+    if (const auto wheel = captures.contains("wheel") ? python::parse_wheel_name(captures.at("wheel")) : std::nullopt) {
         add_package(wheel->name, wheel->version, seen, facts);
     }
 }

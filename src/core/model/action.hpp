@@ -38,6 +38,7 @@ struct PlannedPackage {
     std::vector<Target> targets;
     Message reason;
     bool left_to_pip = false;  // the planner has no opinion on its version
+    bool given_wheel = false;  // the user named its file, which must replace any other build
 };
 
 // The Python environment that an action changes, and the program that does it.
@@ -110,7 +111,7 @@ struct ChangeVariable {
 struct InstallDriver {
     enum class Module { either, open, proprietary };
     Version version;  // the oldest that the instructions allow
-    int branch = 0;  // the one to name to a package manager
+    int branch = 0;   // the one to name to a package manager
     Module module = Module::either;
     System system;
     bool replaces_one = false;

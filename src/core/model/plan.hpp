@@ -4,12 +4,9 @@
 #include <string>
 #include <vector>
 
-
 #include "core/model/fix.hpp"
 
 namespace cudafit {
-
-
 
 // A driver, toolkit, cuDNN or compiler that the plan stands on.
 struct PlannedTool {
@@ -17,8 +14,8 @@ struct PlannedTool {
     bool install = false;  // false: the machine has it
     std::string name;      // of a compiler: "g++", "Visual Studio"
     std::string location;  // its root if the machine has it, else the address of NVIDIA's installer if known
-Message reason;
-std::optional<Version> assumed_at_least;  // of a driver that was not seen
+    Message reason;
+    std::optional<Version> assumed_at_least;  // of a driver that was not seen
 };
 
 struct Plan {
@@ -36,16 +33,17 @@ struct Plan {
     std::vector<PlannedPackage> packages;
     std::vector<std::string> removals;  // installed packages that stand in the way
     std::string pypi_mirror;
-    std::vector<std::string> pip_options;  // for the packages that come from PyPI
+    std::vector<std::string> pip_options;  // from a requirements file, for every command
+    Variables address_variables;           // those that such a file put into addresses
 
     // What to do, in order. A stage whose scope is `manual` needs root or a person, and is never run for them.
     std::vector<Fix> stages;
 
-std::vector<Action> actions() const {
-std::vector<Action> all;
-for (const Fix& stage : stages) all.insert(all.end(), stage.actions.begin(), stage.actions.end());
-return all;
-}
+    std::vector<Action> actions() const {
+        std::vector<Action> all;
+        for (const Fix& stage : stages) all.insert(all.end(), stage.actions.begin(), stage.actions.end());
+        return all;
+    }
 };
 
 }  // namespace cudafit

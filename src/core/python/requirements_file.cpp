@@ -156,7 +156,8 @@ private:
             return {};
         }
         const bool is_constraint = option.name == "--constraint";
-        if (is_constraint || (option.name == "--find-links" && access_.exists(beside))) option.value = beside;
+        const std::string place_on_disk = is_constraint || option.name == "--find-links" ? access_.find(beside) : "";
+        if (!place_on_disk.empty()) option.value = place_on_disk;
         found.options.push_back(std::move(option));
         return is_constraint && !is_url(beside) ? read_file(beside, true) : Result<>{};
     }

@@ -13,7 +13,7 @@ namespace cudafit::python {
 // All that reading a requirements file needs of the world.
 struct FileAccess {
     std::function<Result<std::string>(const std::string& path)> read;  // as UTF-8
-    std::function<bool(const std::string& path)> exists;
+    std::function<std::string(const std::string& path)> find;          // as an absolute path; empty if it is not there
     std::function<std::optional<std::string>(const std::string& name)> variable;
 };
 
@@ -32,7 +32,7 @@ struct RequirementsFile {
         bool known = true;  // false for a word that pip does not take in a file
     };
     std::vector<Entry> entries;
-    std::vector<Option> options;                   // all but -r and -e, with paths that hold from the current folder
+    std::vector<Option> options;                   // all but -r and -e, with the paths of -c and -f made absolute
     std::map<std::string, std::string> variables;  // those that were put in for "${NAME}"
 };
 

@@ -6,8 +6,8 @@
 #include "core/solve/compose/compose.hpp"
 #include "core/solve/compose/indexes.hpp"
 #include "core/solve/compose/package_steps.hpp"
-#include "core/solve/request/neighbours.hpp"
 #include "core/solve/request/selecting.hpp"
+#include "core/solve/request/settling.hpp"
 #include "core/solve/request/unknowns.hpp"
 #include "core/solve/search/conflict.hpp"
 #include "core/solve/search/jetson.hpp"
@@ -54,6 +54,8 @@ std::vector<Finding> request_notes(const Snapshot& snapshot, const Request& requ
             plan_note(FindingId::usage, "mirror",
                       {"plan.not-mirrored", {{"mirror", request.mirror}, {"subject", unmirrored->label()}}}));
     }
+    if (const auto unused = unused_indexes(request, plan); !unused.empty())
+        notes.push_back(plan_note(FindingId::usage, "index", {"plan.indexes-unused", {{"addresses", unused}}}));
     if (plan.python && request.installer == Installer::conda)
         notes.push_back(plan_note(FindingId::usage, "conda", Message{"plan.conda-uses-pip"}));
     if (request.installer == Installer::uv && installer_for(snapshot, plan, request.installer) != Installer::uv) {
@@ -142,6 +144,9 @@ Outcome solve(const Snapshot& snapshot, const Request& given) {
     Problem problem = problem_for(snapshot, request);
     Outcome outcome;
     auto& findings = outcome.diagnosis.findings;
+    std::ranges::copy_if(request.notes, std::back_inserter(findings),
+                         [](const Finding& note) { return note.severity == Severity::error; });
+    if (!findings.empty()) return outcome;
     if (auto unknown = unknown_hardware(snapshot, problem)) return {.diagnosis = {{std::move(*unknown)}, true}};
     const auto newer = take_newer_wishes(problem);
     findings = notes_on_newer(newer);
@@ -162,7 +167,7 @@ Outcome solve(const Snapshot& snapshot, const Request& given) {
         if (newer.empty() || note.id != FindingId::untested) findings.push_back(std::move(note));
     }
     for (auto& note : request_notes(snapshot, request, *selection, *outcome.plan)) findings.push_back(std::move(note));
-    for (auto& note : neighbour_notes(given, request)) findings.push_back(std::move(note));
+    findings.insert(findings.end(), request.notes.begin(), request.notes.end());
     if (auto note = newer.empty() ? update_note(snapshot, problem, *selection) : std::nullopt)
         findings.push_back(std::move(*note));
     sort_findings(findings);

@@ -7,21 +7,9 @@
 #include "core/model/finding.hpp"
 #include "core/model/plan.hpp"
 #include "core/model/snapshot.hpp"
-#include "core/solve/request/wishes.hpp"
+#include "core/solve/request/request.hpp"
 
 namespace cudafit::solve {
-
-// `automatic` is what the present environment was made with, else pip.
-enum class Installer { automatic, pip, uv, conda };
-
-struct Request {
-    std::vector<Wish> wishes;
-    std::vector<std::string> pip_options;  // from a requirements file, for the packages that pass through
-    std::optional<Version> python;         // demanded; otherwise the main environment's is kept where it can be
-    Installer installer = Installer::automatic;
-    std::string mirror;        // a name or an address that `check_mirror` accepts
-    bool keep_driver = false;  // rather no plan than another driver
-};
 
 struct Outcome {
     std::optional<Plan> plan;

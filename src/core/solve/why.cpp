@@ -1,6 +1,7 @@
 // `plan --why`.
 #include "core/solve/compose/compose.hpp"
 #include "core/solve/request/selecting.hpp"
+#include "core/solve/request/settling.hpp"
 #include "core/solve/request/unknowns.hpp"
 #include "core/solve/search/reasons.hpp"
 

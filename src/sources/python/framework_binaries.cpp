@@ -3,7 +3,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
-#include "core/python/version_range.hpp"
+#include "core/python/requirement.hpp"
 #include "system/files.hpp"
 
 #include "sources/disk_tree.hpp"
@@ -26,11 +26,9 @@ std::optional<Version> cuda_in_package_name(const std::string& name) { return cu
 
 std::optional<Version> cudnn_in_requirements(const Package& package) {
     for (const std::string& line : package.requirements) {
-        const std::string_view requirement = before(line, ";");
-        const std::size_t relation = requirement.find_first_of("<>=~");
-        if (!normal_package_name(requirement).starts_with("nvidia-cudnn-cu") || relation == std::string::npos) continue;
-        const auto range = python::VersionRange::parse(trim(before(requirement.substr(relation), ")")));
-        if (const auto floor = range ? range->floor() : std::nullopt)
+        const auto requirement = python::parse_requirement(line);
+        if (!requirement || !requirement->name.starts_with("nvidia-cudnn-cu")) continue;
+        if (const auto floor = requirement->versions.floor())
             return floor->first(std::min<std::size_t>(floor->size(), 3));
     }
     return std::nullopt;

@@ -5,6 +5,8 @@
 #include "core/binary/describe.hpp"
 #include "core/binary/formats/wheel.hpp"
 #include "core/compat/gpu_code.hpp"
+#include "core/python/requirement.hpp"
+#include "core/python/wheel_name.hpp"
 #include "sources/disk_tree.hpp"
 
 namespace cudafit::sources {
@@ -64,14 +66,16 @@ std::string targets_cell(const std::vector<Target>& targets) {
 }
 
 std::string pinned_cudnn(std::string_view metadata) {
-    const auto line = before(after(metadata, "Requires-Dist: nvidia-cudnn-"), "\n");
-    return Version::parse(after(line, "==")).value_or(Version{}).text();
+    for (const auto line : split_lines(metadata)) {
+        const auto requirement = python::parse_requirement(after(line, "Requires-Dist:"));
+        if (requirement && requirement->name.starts_with("nvidia-cudnn-")) return requirement->versions.pinned();
+    }
+    return {};
 }
 
 // manylinux1 on PyPI understates the floor, which has never been below CentOS 7's.
-std::string glibc_cell(const std::string& tag) {
-    const auto named = Version::parse(replace_all(after(tag, "manylinux_"), "_", "."));
-    return tag == "win_amd64" ? "" : named.value_or(Version{2, 17}).first(2).text();
+std::string glibc_cell(const python::WheelTag& tag) {
+    return tag.platform == "win_amd64" ? "" : std::max(tag.glibc().value_or(Version{}), Version{2, 17}).text();
 }
 
 }  // namespace
@@ -80,34 +84,32 @@ Result<std::map<std::string, std::string>> catalog_row_of_torch_wheel(const std:
     const auto source = disk_tree().open(wheel_path);
     if (!source) return fail(source.error());
     const auto members = binary::read_zip_members(**source);
-    const auto name = split(replace_all(before(file_name(wheel_path), ".whl"), "%2B", "+"), '-');
-    if (!members || name.size() < 5 || name.front() != "torch")
-        return fail("plan.not-a-torch-wheel", {{"path", wheel_path}});
+    const auto name = python::parse_wheel_name(wheel_path);
+    if (!members || !name || name->name != "torch") return fail("plan.not-a-torch-wheel", {{"path", wheel_path}});
 
     TorchWheel wheel(wheel_path, *members);
     const auto cuda = Version::parse(version_py_value(wheel.text("/torch/version.py"), "cuda"));
     const auto targets = cuda ? compat::built_for(wheel.kernels().code) : std::vector<Target>{};
     if (targets.empty()) return fail("plan.not-a-cuda-wheel", {{"path", wheel_path}});
 
-    const std::string& tag = name.back();
-    const std::string python =
-        "3." + name[name.size() - 3].substr(std::min<std::size_t>(3, name[name.size() - 3].size()));
+    const std::string& tag = name->tag.platform;
+    const std::string python = name->tag.python_version().value_or(Version{}).text();
     const std::string variant = "cu" + replace_all(cuda->first(2).text(), ".", "");
     const std::string cudnn = pinned_cudnn(wheel.text(".dist-info/METADATA"));
     const bool windows = tag == "win_amd64";
     return std::map<std::string, std::string>{
-        {"versions", std::string(before(name[1], "+"))},
+        {"versions", std::string(before(name->version, "+"))},
         {"variant", variant},
         {"platform", windows ? "windows" : (tag.ends_with("aarch64") ? "aarch64" : "linux")},
         {"cuda", cuda->first(2).text()},
         {"cudnn", cudnn},
         {"python", python + "-" + python},
         {"targets", targets_cell(targets)},
-        {"glibc", glibc_cell(tag)},
+        {"glibc", glibc_cell(name->tag)},
         {"libraries", cudnn.empty() || windows ? "bundled" : "pinned"},
         {"distribution", "torch"},
         {"suffix", "+" + variant},
-        {"index", contains(name[1], "+") ? "torch" : "pypi torch"},
+        {"index", contains(name->version, "+") ? "torch" : "pypi torch"},
         {"tag", tag.starts_with("manylinux1") ? "linux_x86_64" : tag},
         {"known", "binary"},
         {"source", "wheel"}};

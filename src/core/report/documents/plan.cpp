@@ -71,7 +71,7 @@ ActionLines add_stages(Document& document, const Plan& plan) {
         if (stage.scope != Fix::Scope::manual) commands.fixes.push_back(stage);
     }
     document.gap();
-    if (plan.stages.empty()) document.paragraph(say("plan.nothing-to-do"));
+    if (plan.stages.empty()) document.paragraph(say(plan.toolkit ? "plan.nothing-to-do" : "plan.nothing-applies"));
     return commands;
 }
 

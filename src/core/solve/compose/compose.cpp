@@ -74,7 +74,9 @@ PlannedTool driver_of(const Snapshot& snapshot, const Selection& selection) {
     const bool missing = !present.driver && (snapshot.complete || snapshot.host.driver.state == Driver::State::absent);
     if (missing) return {.version = needed, .install = true, .reason = Message{"plan.driver-missing"}};
     if (!present.driver || snapshot.host.driver.assumed) {
-        return {.version = machine.driver.value_or(needed), .reason = {"plan.driver-assumed", {{"needed", needed}}}, .assumed_at_least = needed};
+        return {.version = machine.driver.value_or(needed),
+                .reason = {"plan.driver-assumed", {{"needed", needed}}},
+                .assumed_at_least = needed};
     }
     if (present.driver == machine.driver) return {.version = *machine.driver, .reason = Message{"plan.driver-kept"}};
     const Verdict branch = judge_branch(present);
@@ -138,7 +140,7 @@ void add_system_stages(const Snapshot& snapshot, const Selection& selection, Pla
     if (plan.compiler && plan.compiler->install) plan.stages.push_back(compiler_stage(system, *plan.compiler, cuda));
     if (plan.toolkit->install) plan.stages.push_back(toolkit_stage(system, cuda));
     const std::string root = plan.toolkit->install ? "" : plan.toolkit->location;
-if (plan.cudnn && plan.cudnn->install) plan.stages.push_back(cudnn_stage(system, plan.cudnn->version, cuda, root));
+    if (plan.cudnn && plan.cudnn->install) plan.stages.push_back(cudnn_stage(system, plan.cudnn->version, cuda, root));
     const Toolkit* selected = snapshot.selected_toolkit();
     const bool in_use =
         selected != nullptr && selected->root == plan.toolkit->location && !(plan.cudnn && plan.cudnn->install);
@@ -157,7 +159,9 @@ std::optional<Version> present_python(const Snapshot& snapshot) {
 
 Plan compose_plan(const Snapshot& snapshot, const Request& request, Problem problem, Selection selection,
                   const std::vector<Wish>& newer_than_tables) {
-    Plan plan{.pypi_mirror = pypi_address(request.mirror), .pip_options = request.pip_options};
+    Plan plan{.pypi_mirror = request.index.empty() ? pypi_address(request.mirror) : request.index,
+              .pip_options = request.pip_options,
+              .address_variables = request.variables};
     if (!selection.offers.empty()) plan.driver = driver_of(snapshot, selection);
     if (selection.toolkit) plan.toolkit = toolkit_of(selection);
     if (selection.cudnn) plan.cudnn = cudnn_of(selection);
@@ -175,11 +179,7 @@ Plan compose_plan(const Snapshot& snapshot, const Request& request, Problem prob
     plan.packages = packages_of(request, problem, selection, plan, host);
     restore_newer_wishes(newer_than_tables, plan.packages);
     if (kept != nullptr) plan.removals = removals_from(*kept, plan.packages);
-for (const PlannedPackage& package : plan.packages) {
-// pip would call the same release for another CUDA "already satisfied".
-const Package* same = kept != nullptr && package.kind == PlannedPackage::Kind::wheel ? kept->find(package.name) : nullptr;
-if (same != nullptr && same->version == package.version && !is_satisfied(*kept, package)) add_once(plan.removals, package.name);
-}
+
     for (auto& stage : package_stages(snapshot, plan, installer_for(snapshot, plan, request.installer))) {
         plan.stages.push_back(std::move(stage));
     }

@@ -89,6 +89,30 @@ Result<> check_mirror(const std::string& mirror) {
     return fail("plan.bad-mirror", {{"mirror", mirror}, {"names", mirror_names()}});
 }
 
+bool is_known_mirror(const std::string& mirror) { return !mirror_named(mirror).empty(); }
+
+bool is_torch_index(std::string_view address) {
+    return std::ranges::any_of(index_table(), [&](const catalog::Row& row) {
+        return row["index"].starts_with("torch") &&
+               after(address, "://").starts_with(after(before(row["address"], "{"), "://"));
+    });
+}
+
+std::vector<std::string> unused_indexes(const Request& request, const Plan& plan) {
+    std::vector<std::string> unused = request.unused_indexes;
+    const auto asks_pypi = [](const PlannedPackage& package) {
+        return package.index.empty() && package.name != "numpy";
+    };
+    std::erase(unused, plan.pypi_mirror);
+    if (!request.index.empty() && !plan.packages.empty() && std::ranges::none_of(plan.packages, asks_pypi))
+        unused.push_back(request.index);
+    for (const auto& package : plan.packages) {
+        for (const auto& address : {package.index, package.index + "/", package.extra_index, package.links})
+            std::erase(unused, address);
+    }
+    return unused;
+}
+
 std::string pypi_address(const std::string& mirror) {
     return index_on(mirror, "pypi").value_or(IndexAddress{}).address;
 }

@@ -6,6 +6,7 @@
 #include "core/base/result.hpp"
 #include "core/catalog/builds.hpp"
 #include "core/model/plan.hpp"
+#include "core/solve/request/request.hpp"
 
 // Where wheels are fetched from: PyPI, the projects' own indexes, or a mirror of either.
 namespace cudafit::solve {
@@ -13,6 +14,12 @@ namespace cudafit::solve {
 std::vector<std::string> mirror_names();
 // Accepts nothing, one of those names, or the address of a mirror of PyPI or of torch's wheels.
 Result<> check_mirror(const std::string& mirror);
+
+bool is_known_mirror(const std::string& mirror);
+// Whether the address lies among torch's own wheels, on its host or a known mirror.
+bool is_torch_index(std::string_view address);
+// Those that the request's files name and the plan's commands do not.
+std::vector<std::string> unused_indexes(const Request& request, const Plan& plan);
 
 // Empty if the mirror does not carry PyPI.
 std::string pypi_address(const std::string& mirror);

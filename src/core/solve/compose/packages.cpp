@@ -3,6 +3,7 @@
 
 #include "core/base/strings.hpp"
 #include "core/catalog/toolkits.hpp"
+#include "core/python/wheel_name.hpp"
 #include "core/solve/compose/compose.hpp"
 #include "core/solve/compose/indexes.hpp"
 #include "core/solve/recipes/build_recipes.hpp"
@@ -118,6 +119,37 @@ std::vector<std::string> helpers_of(const Offer& offer, const Selection& selecti
     return helpers;
 }
 
+// The chosen build, from the file that the user named.
+void take_from_address(PlannedPackage& package, const Wish& wish) {
+    python::Requirement given = python::parse_requirement(package.requirement).value_or(python::Requirement{});
+    given.address = wish.address;
+    if (!wish.extras.empty()) given.extras = wish.extras;
+    package.requirement = given.text();
+    package.wheel = python::file_name_in(wish.address);
+    package.url = python::is_url(wish.address) && given.extras.empty() ? wish.address : "";
+    package.extra_index = package.links = "";
+    package.given_wheel = true;
+}
+
+// Such a file needs no index, but must be in the command that fetches its companions, or that would fetch another.
+void drop_needless_indexes(std::vector<PlannedPackage>& packages) {
+    for (PlannedPackage& package : packages) {
+        const auto needs_it = [&](const PlannedPackage& other) {
+            return !other.given_wheel && other.index == package.index;
+        };
+        if (std::ranges::none_of(packages, needs_it)) package.index.clear();
+    }
+}
+
+void add_passed_packages(const Request& request, std::vector<PlannedPackage>& packages) {
+    const bool numpy_is_limited = std::ranges::count(packages, "numpy", &PlannedPackage::name) > 0;
+    for (const auto& wish : request.wishes) {
+        if (!wish.family.empty() || (wish.name == "numpy" && wish.address.empty() && numpy_is_limited)) continue;
+        packages.push_back(passed_package(wish.text));
+        packages.back().given_wheel = wish.applies && python::parse_wheel_name(wish.address);
+    }
+}
+
 // pip calls a requirement satisfied by any build of the right version.
 bool is_wrong_build(const Package& installed, const PlannedPackage& planned) {
     if (installed.gpu_build == false || installed.variant() == "cpu" || !installed.overwritten_by.empty()) return true;
@@ -155,6 +187,8 @@ std::vector<std::string> removals_from(const PythonEnvironment& environment,
                                        const std::vector<PlannedPackage>& packages) {
     std::vector<std::string> removals;
     for (const auto& planned : packages) {
+        // pip skips a wheel whose version is installed, whatever is in it.
+        if (planned.given_wheel && environment.find(planned.name) != nullptr) add_once(removals, planned.name);
         if (planned.kind == PlannedPackage::Kind::plain || planned.kind == PlannedPackage::Kind::manual) continue;
         bool files_go = false;
         for (const auto& installed : environment.packages) {
@@ -163,8 +197,9 @@ std::vector<std::string> removals_from(const PythonEnvironment& environment,
             files_go = true;
         }
         const Package* same = environment.find(planned.name);
-        if (same != nullptr && (files_go || is_wrong_build(*same, planned) ||
-                                (same->installer == "conda" && !is_satisfied(environment, planned))))
+        if (same != nullptr &&
+            (files_go || is_wrong_build(*same, planned) ||
+             ((same->installer == "conda" || same->version == planned.version) && !is_satisfied(environment, planned))))
             add_once(removals, same->name);
     }
     return removals;
@@ -175,7 +210,10 @@ std::vector<PlannedPackage> packages_of(const Request& request, const Problem& p
     std::vector<PlannedPackage> packages;
     std::vector<PlannedPackage> others;
     for (const auto& offer : selection.offers) {
-        if (offer.build == nullptr && !offer.project) continue;
+        const auto is_users_own = [&](const Wish& own) {
+            return own.family.empty() && own.applies && own.name == offer.family;
+        };
+        if ((offer.build == nullptr && !offer.project) || std::ranges::any_of(request.wishes, is_users_own)) continue;
         const Wish& wish = *std::ranges::find(problem.wishes, offer.family, &Wish::family);
         packages.push_back(offer.project ? project_package(offer, wish, selection.machine, plan, host_compiler)
                                          : located(*offer.build, plan.python.value_or(Version{}), request.mirror));
@@ -187,18 +225,16 @@ std::vector<PlannedPackage> packages_of(const Request& request, const Problem& p
             if (offer.build->cuda.major() >= 13)
                 others.push_back(passed_package("nvidia-curand", {"plan.reason-helper", {{"subject", offer.label()}}}));
         }
+        if (!wish.address.empty()) take_from_address(packages.back(), wish);
         for (const auto& helper : helpers_of(offer, selection)) {
             others.push_back(passed_package(helper, {"plan.reason-helper", {{"subject", offer.label()}}}));
         }
     }
+    drop_needless_indexes(packages);
     for (const auto& limit : {cudnn_limit(selection), numpy_limit(problem, selection)}) {
         if (limit) others.push_back(*limit);
     }
-    for (const auto& wish : request.wishes) {
-        const bool in_limit =
-            wish.name == "numpy" && std::ranges::find(others, "numpy", &PlannedPackage::name) != others.end();
-        if (wish.family.empty() && !in_limit) others.push_back(passed_package(wish.text));
-    }
+    add_passed_packages(request, others);
     std::set<std::string> seen;
     for (auto& package : others) {
         if (seen.insert(package.requirement).second) packages.push_back(std::move(package));

@@ -1,24 +1,21 @@
 #pragma once
 
-#include <functional>
 #include <string>
 
+#include "core/python/requirements_file.hpp"
 #include "core/solve/solver.hpp"
 
-// pip's requirements files, in and out.
+// pip's requirements files, into a request and out of a plan.
 namespace cudafit::solve {
 
-// Gives a file's content as UTF-8.
-using TextReader = std::function<Result<std::string>(const std::string& path)>;
+// Adds the file's wishes, constraints and options, and a note of whatever it leaves out.
+Result<> add_requirements(const python::RequirementsFile& file, Request& request);
 
-// Adds the file's wishes and options to `request`, following -r and -c. Its torch indexes are left out, since the
-// plan chooses one.
-Result<> read_requirements(const std::string& path, const TextReader& read, Request& request);
-
-// A file for `pip install -r`. What pip cannot install from such a file stands in it as a comment.
+// A file for `pip install -r`. What pip cannot install from such a file stands in it as a comment. Variables
+// stand in addresses by name again, since their values are often passwords.
 std::string requirements_text(const Plan& plan);
 
-// By its name, as environment.yml.
-bool is_conda_file(std::string_view path);
+// Refuses a file that lists packages in another format, by its name: environment.yml, pyproject.toml.
+Result<> check_format(std::string_view path);
 
 }  // namespace cudafit::solve

@@ -8,9 +8,6 @@
 // From a snapshot and a request to a selection.
 namespace cudafit::solve {
 
-// With its neighbours settled, and without the wishes whose markers rule them out on the target. What passes through
-// keeps its marker for pip.
-Request for_target(const Snapshot& snapshot, Request request);
 Problem problem_for(const Snapshot& snapshot, const Request& request);
 // With the present driver if that is possible, else with the newest that the GPUs can have.
 std::optional<Selection> select_for(const Snapshot& snapshot, const Request& request, Problem problem);
