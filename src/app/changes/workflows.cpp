@@ -22,7 +22,7 @@ using report::say;
 bool agrees_to(const Context& context, const std::vector<Message>& changes) {
     report::Document document;
     document.line();
-    document.heading(say("fix.heading"));
+    document.paragraph(paint(say("fix.heading"), report::Tone::strong));
     for (const auto& change : changes) document.paragraph(change, "  - ");
     context.ui.show(document);
     if (context.dry_run) return false;
