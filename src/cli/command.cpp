@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::cli {
@@ -59,8 +60,7 @@ std::vector<Option> Command::all_options() const {
 Registration::Registration(Command (*define)()) { registered_definitions().push_back(define); }
 
 std::vector<Command> all_commands() {
-    std::vector<Command> commands;
-    for (const auto define : registered_definitions()) commands.push_back(define());
+    auto commands = mapped(registered_definitions(), [](auto define) { return define(); });
     std::ranges::sort(commands, {}, &Command::rank);
     return commands;
 }

@@ -71,4 +71,11 @@ struct Registration {
 // By rank, hidden ones too.
 std::vector<Command> all_commands();
 
+// Removes the command's name from `arguments` and returns it; empty if they name none. Options may stand before it.
+std::string take_command_name(std::vector<std::string>& arguments, const std::vector<Option>& leading_options);
+Result<Command> command_named(const std::string& name);
+
+// Leaves the style alone.
+Result<Invocation> parse_arguments(const Command& command, std::vector<std::string> arguments);
+
 }  // namespace cudafit::cli

@@ -1,7 +1,7 @@
 #include "cli/help.hpp"
 
+#include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/parse.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::cli {

@@ -12,5 +12,6 @@ Message help_for(const Option& option);
 std::string option_synopsis(const Option& option);
 // "cudafit inspect [OPTIONS] PATH..."
 std::string usage_of(const Command& command);
+std::string man_page(const std::vector<Command>& commands, report::Language language);
 
 }  // namespace cudafit::cli

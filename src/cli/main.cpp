@@ -1,9 +1,9 @@
 #include <exception>
 
 #include "app/data_folder.hpp"
+#include "cli/command.hpp"
 #include "cli/help.hpp"
 #include "cli/output.hpp"
-#include "cli/parse.hpp"
 #include "core/base/data_files.hpp"
 #include "core/base/strings.hpp"
 #include "core/report/render/render.hpp"

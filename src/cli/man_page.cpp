@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "cli/help.hpp"
-#include "cli/shell_scripts.hpp"
 #include "core/base/data_files.hpp"
 #include "core/base/strings.hpp"
 

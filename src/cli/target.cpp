@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "cli/output.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/gpus.hpp"
@@ -127,10 +126,6 @@ std::optional<Version> python_version_asked(const Invocation& invocation) {
 
 bool is_about_this_machine(const Invocation& invocation) {
     return !invocation.has("--os") && !invocation.has("--from");
-}
-
-report::Style style_for(const Invocation& invocation, const Snapshot& snapshot) {
-    return style_for(invocation, snapshot.host.system.os);
 }
 
 Snapshot shareable(const Invocation& invocation, const Snapshot& snapshot) {

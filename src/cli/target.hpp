@@ -21,8 +21,6 @@ Result<Snapshot> whole_snapshot(const Invocation& invocation);
 std::optional<Version> python_version_asked(const Invocation& invocation);
 // False under --os or --from.
 bool is_about_this_machine(const Invocation& invocation);
-// The invocation's style, with the target's usual shell if the target runs the other system.
-report::Style style_for(const Invocation& invocation, const Snapshot& snapshot);
 
 // Without user and host names, unless --keep-names is given.
 Snapshot shareable(const Invocation& invocation, const Snapshot& snapshot);

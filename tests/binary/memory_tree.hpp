@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "binary/memory_source.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/file_tree.hpp"

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "binary/memory_source.hpp"
 #include "core/binary/loading/linker_cache.hpp"
 #include "core/binary/loading/loader.hpp"
 #include "core/catalog/libraries.hpp"

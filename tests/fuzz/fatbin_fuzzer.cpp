@@ -1,6 +1,7 @@
 // A fatbin section, and the verdicts drawn from it.
 #include <cstdlib>
 
+#include "../binary/memory_source.hpp"
 #include "core/binary/formats/fatbin.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {

@@ -1,7 +1,7 @@
 // ELF and PE files and static libraries, with their symbols and GPU code.
+#include "../binary/memory_source.hpp"
 #include "core/binary/formats/fatbin.hpp"
 #include "core/binary/formats/module.hpp"
-#include "core/binary/formats/static_library.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     using namespace cudafit::binary;

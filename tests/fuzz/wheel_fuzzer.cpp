@@ -1,4 +1,5 @@
 // A zip file, and the binaries in it.
+#include "../binary/memory_source.hpp"
 #include "core/binary/formats/module.hpp"
 #include "core/binary/formats/wheel.hpp"
 

@@ -1,4 +1,4 @@
-#include "app/gpu/card_parts.hpp"
+#include "app/gpu/documents.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,10 @@
 #include <array>
-#include "app/gpu/card_parts.hpp"
 #include "app/gpu/documents.hpp"
+#include "core/base/data_files.hpp"
+#include "core/base/lists.hpp"
 #include "core/catalog/gpus.hpp"
+#include "core/catalog/table.hpp"
+#include "system/environment.hpp"
 
 namespace cudafit::report {
 namespace {
@@ -30,8 +33,7 @@ Text link_readings(const gpu::Readings& now) {
 }
 
 Text throttle_readings(const gpu::Readings& now) {
-    std::vector<Text> reasons;
-    for (const auto& reason : now.throttle_reasons()) reasons.push_back(say("gpu.throttle-" + reason));
+    const auto reasons = mapped(now.throttle_reasons(), [](const auto& name) { return say("gpu.throttle-" + name); });
     return now.throttle_mask && reasons.empty() ? say("devices.none") : dotted(reasons);
 }
 
@@ -52,85 +54,25 @@ Text process_readings(const gpu::Readings& now) {
     return lines.empty() ? say("devices.none") : joined(lines, sign("\n", "\n"));
 }
 
-enum class PropertyKind { numbers, bytes, yes_or_no, megahertz, bits, layered, compute_mode, driver_model };
-
-struct PropertyRow {
-    const char* label;
-    PropertyKind kind;
-    std::vector<std::string> names;
-};
-
-// In deviceQuery's order.
-std::vector<PropertyRow> property_layout() {
-    using Kind = PropertyKind;
-    return {
-        {"max-clock", Kind::megahertz, {"clock_khz"}},
-        {"max-memory-clock", Kind::megahertz, {"memory_clock_khz"}},
-        {"memory-bus", Kind::bits, {"memory_bus_bits"}},
-        {"l2-cache", Kind::bytes, {"l2_cache_bytes"}},
-        {"texture-1d", Kind::numbers, {"texture_1d_width"}},
-        {"texture-2d", Kind::numbers, {"texture_2d_width", "texture_2d_height"}},
-        {"texture-3d", Kind::numbers, {"texture_3d_width", "texture_3d_height", "texture_3d_depth"}},
-        {"layered-1d", Kind::layered, {"layered_1d_width", "layered_1d_layers"}},
-        {"layered-2d", Kind::layered, {"layered_2d_width", "layered_2d_height", "layered_2d_layers"}},
-        {"constant-memory", Kind::bytes, {"constant_memory_bytes"}},
-        {"shared-per-block", Kind::bytes, {"shared_memory_per_block_bytes"}},
-        {"shared-opt-in", Kind::bytes, {"shared_memory_opt_in_bytes"}},
-        {"shared-per-multiprocessor", Kind::bytes, {"shared_memory_per_multiprocessor_bytes"}},
-        {"registers", Kind::numbers, {"registers_per_block"}},
-        {"warp", Kind::numbers, {"warp_size"}},
-        {"threads-per-multiprocessor", Kind::numbers, {"threads_per_multiprocessor"}},
-        {"threads-per-block", Kind::numbers, {"threads_per_block"}},
-        {"block", Kind::numbers, {"block_x", "block_y", "block_z"}},
-        {"grid", Kind::numbers, {"grid_x", "grid_y", "grid_z"}},
-        {"pitch", Kind::bytes, {"memory_pitch_bytes"}},
-        {"texture-alignment", Kind::bytes, {"texture_alignment_bytes"}},
-        {"surface-alignment", Kind::bytes, {"surface_alignment_bytes"}},
-        {"concurrent-copy", Kind::yes_or_no, {"concurrent_copy"}},
-        {"copy-engines", Kind::numbers, {"copy_engines"}},
-        {"concurrent-kernels", Kind::yes_or_no, {"concurrent_kernels"}},
-        {"time-limit", Kind::yes_or_no, {"kernel_time_limit"}},
-        {"integrated", Kind::yes_or_no, {"integrated"}},
-        {"maps-host", Kind::yes_or_no, {"maps_host_memory"}},
-        {"ecc-enabled", Kind::yes_or_no, {"ecc_enabled"}},
-        {"driver-model", Kind::driver_model, {"tcc_driver"}},
-        {"unified-addressing", Kind::yes_or_no, {"unified_addressing"}},
-        {"managed-memory", Kind::yes_or_no, {"managed_memory"}},
-        {"preemption", Kind::yes_or_no, {"compute_preemption"}},
-        {"cooperative", Kind::yes_or_no, {"cooperative_launch"}},
-        {"cooperative-multi", Kind::yes_or_no, {"multi_device_cooperative_launch"}},
-        {"compute-mode", Kind::compute_mode, {"compute_mode"}},
-    };
-}
-
 Text exact_size(std::int64_t bytes) {
     const Text exact = say("devices.bytes", {{"value", bytes}});
     return bytes < 1024 ? exact : dotted({size_text(bytes), exact});
 }
 
-Text property_text(const gpu::Card& card, const PropertyRow& row) {
+Text property_text(const gpu::Card& card, std::string_view form, const std::vector<std::string>& names) {
     constexpr std::array modes{"devices.mode-default", "devices.mode-thread", "devices.mode-prohibited",
                                "devices.mode-process"};
-    std::vector<Text> numbers;
-    for (const auto& name : row.names) {
-        if (!card.property(name)) return "";
-        numbers.emplace_back(std::to_string(*card.property(name)));
-    }
-    const std::int64_t last = *card.property(row.names.back());
-    const Text times = sign(" × ", " x ");
-    switch (row.kind) {
-        case PropertyKind::bytes: return exact_size(last);
-        case PropertyKind::yes_or_no: return say(last != 0 ? "devices.yes" : "devices.no");
-        case PropertyKind::megahertz: return reading_text("megahertz", last, 1000);
-        case PropertyKind::bits: return reading_text("bits", last);
-        case PropertyKind::layered:
-            numbers.pop_back();
-            return dotted({joined(numbers, times), reading_text("layers", last)});
-        case PropertyKind::compute_mode:
-            return last >= 0 && last < std::ssize(modes) ? say(modes.at(last)) : numbers.back();
-        case PropertyKind::driver_model: return on_windows ? std::array{"WDDM", "TCC"}.at(last != 0 ? 1 : 0) : "";
-        default: return joined(numbers, times);
-    }
+    if (!std::ranges::all_of(names, [&](const auto& name) { return card.property(name).has_value(); })) return "";
+    const std::int64_t last = *card.property(names.back());
+    if (form == "bytes") return exact_size(last);
+    if (form == "yes-or-no") return say(last != 0 ? "devices.yes" : "devices.no");
+    if (form == "megahertz") return reading_text("megahertz", last, 1000);
+    if (form == "bits") return reading_text("bits", last);
+    if (form == "compute-mode" && last >= 0 && last < std::ssize(modes)) return say(modes.at(last));
+    if (form == "driver-model") return on_windows ? std::array{"WDDM", "TCC"}.at(last != 0 ? 1 : 0) : "";
+    auto numbers = mapped(names, [&](const auto& name) { return Text(std::to_string(*card.property(name))); });
+    if (form == "layered") numbers.pop_back();
+    return dotted({joined(numbers, sign(" × ", " x ")), form == "layered" ? reading_text("layers", last) : ""});
 }
 
 std::string architecture_name(const Gpu& gpu) {
@@ -147,7 +89,9 @@ Rows property_rows(const gpu::Card& card) {
                            card.cores() ? reading_text("cores-each", card.cores_per_multiprocessor()) : ""}));
     if (card.cuda_memory_bytes)
         add_device_row(rows, "cuda-memory", exact_size(static_cast<std::int64_t>(*card.cuda_memory_bytes)));
-    for (const auto& row : property_layout()) add_device_row(rows, row.label, property_text(card, row));
+    static const catalog::Table layout(asset("device_properties.tsv"));
+    for (const auto& row : layout)
+        add_device_row(rows, row.text("label"), property_text(card, row["form"], row.list("properties")));
     add_device_row(rows, "pci-address", card.gpu.pci_address);
     add_device_row(rows, "uuid", card.gpu.uuid);
     for (const auto& [other, possible] : card.peer_access) {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
-#include "app/gpu/card_parts.hpp"
 #include "app/gpu/documents.hpp"
+#include "core/base/lists.hpp"
 #include "gpu/suites/findings.hpp"
 
 namespace cudafit::report {
@@ -98,9 +98,7 @@ Document checks_document(const gpu::Inventory& inventory, const std::vector<gpu:
         }
         document.table(std::move(rows), "  ");
     }
-    List records(checks.size());
-    std::ranges::transform(checks, records.begin(), check_record);
-    document.fields = {{"devices", devices}, {"checks", records}};
+    document.fields = {{"devices", devices}, {"checks", mapped(checks, check_record)}};
     if (checks.empty()) return document;
     const auto passed = std::ranges::count_if(checks, &gpu::Check::passed);
     const auto failed = std::ranges::count_if(checks, &gpu::Check::went_wrong);

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include "app/gpu/card_parts.hpp"
 #include "app/gpu/documents.hpp"
 
 namespace cudafit::report {

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "app/gpu/documents.hpp"
+#include "core/base/lists.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/explain/log_diagnosis.hpp"
 #include "core/fix/propose.hpp"
@@ -30,9 +31,8 @@ Result<GpuMachine> look_at_gpus(const std::optional<std::string>& python) {
     if (!snapshot) return fail(snapshot.error());
     GpuMachine machine{inventory.get(), std::move(*snapshot)};
     machine.snapshot.host.driver = machine.inventory.driver;
-    machine.snapshot.host.gpus.clear();
+    machine.snapshot.host.gpus = mapped(machine.inventory.cards, &gpu::Card::gpu);
     machine.snapshot.host.windows = {};
-    for (const auto& card : machine.inventory.cards) machine.snapshot.host.gpus.push_back(card.gpu);
     sources::add_platform_facts(machine.snapshot, here);
     return machine;
 }
@@ -46,15 +46,11 @@ Diagnosis diagnose_missing_gpu(const GpuMachine& machine, bool needed) {
     diagnosis.undecided = true;
     if (diagnosis.verdict() == Health::broken) return diagnosis;
 
-    const bool hidden =
-        std::ranges::any_of(findings, [](const Finding& finding) { return finding.id == FindingId::devices_hidden; });
-    const FindingId id = hidden ? FindingId::devices_hidden : FindingId::no_gpu;
-    if (std::ranges::find(findings, id, &Finding::id) == findings.end()) {
-        findings.push_back({.id = id, .severity = Severity::note, .layer = Layer::gpu, .subject = "GPU"});
-    }
-    Finding& cause = *std::ranges::find(findings, id, &Finding::id);
-    if (!hidden) cause.message = Message{"gpu.none-usable"};
-    if (needed) cause.severity = Severity::error;
+    Finding* cause = find_by(findings, &Finding::id, FindingId::devices_hidden);
+    if (cause == nullptr) cause = find_by(findings, &Finding::id, FindingId::no_gpu);
+    if (cause == nullptr) cause = &findings.emplace_back(Finding{FindingId::no_gpu, Severity::note, Layer::gpu, "GPU"});
+    if (cause->id == FindingId::no_gpu) cause->message = Message{"gpu.none-usable"};
+    if (needed) cause->severity = Severity::error;
     return diagnosis;
 }
 
@@ -106,9 +102,7 @@ Diagnosis diagnose_checks(const std::vector<gpu::Check>& checks, const GpuMachin
 Diagnosis diagnose_rates(const gpu::BenchResults& results, const GpuMachine& machine) {
     Diagnosis diagnosis{failure_findings(results.measurements, machine)};
     for (const int ordinal : machine.inventory.ordinals()) {
-        for (auto& finding : gpu::speed_findings(results, machine.inventory.cards.at(ordinal))) {
-            diagnosis.findings.push_back(std::move(finding));
-        }
+        append(diagnosis.findings, gpu::speed_findings(results, machine.inventory.cards.at(ordinal)));
     }
     return diagnosis;
 }
@@ -148,9 +142,9 @@ Result<report::Document> bench_gpus(bool baseline, const gpu::OnProgress& on_pro
     gpu::BenchResults results;
     if (!machine->inventory.ordinals().empty())
         results = gpu::run_bench(machine->inventory, machine->snapshot, baseline, on_progress);
-    return with_findings(report::bench_document(machine->inventory, results), results.measurements.empty()
-                                                                                  ? diagnose_missing_gpu(*machine, true)
-                                                                                  : diagnose_rates(results, *machine));
+    const bool ran = !results.measurements.empty();
+    return with_findings(report::bench_document(machine->inventory, results),
+                         ran ? diagnose_rates(results, *machine) : diagnose_missing_gpu(*machine, true));
 }
 
 }  // namespace cudafit::app

@@ -80,20 +80,16 @@ const std::vector<std::string>& BinaryCache::unmet_imports(const std::string& im
     });
 }
 
-std::string BinaryCache::find_in_wheel(const std::string& path, bool ignore_case) const {
-    if (is_in_wheel(path)) return path;
-    const auto found = members_by_lower_case_.find(lower(path));
-    return ignore_case && found != members_by_lower_case_.end() ? found->second : "";
-}
-
 const std::string& BinaryCache::find(const std::string& folder, const std::string& name, bool ignore_case) {
     return found_.get(name + '\0' + folder, [&] { return look_for(folder, name, ignore_case); });
 }
 
 std::string BinaryCache::look_for(const std::string& folder, const std::string& name, bool ignore_case) {
     if (!members_.empty()) {
-        std::string member = find_in_wheel(normal_path(join_path(folder, name)), ignore_case);
-        if (!member.empty()) return member;
+        std::string path = normal_path(join_path(folder, name));
+        if (is_in_wheel(path)) return path;
+        const auto member = members_by_lower_case_.find(lower(path));
+        if (ignore_case && member != members_by_lower_case_.end()) return member->second;
     }
     const std::string& real =
         real_folders_.get(folder, [&] { return tree_.is_folder(folder) ? tree_.real_path(folder) : ""; });

@@ -73,7 +73,6 @@ private:
 
     const Code& read_code(const std::string& path);
     std::string look_for(const std::string& folder, const std::string& name, bool ignore_case);
-    std::string find_in_wheel(const std::string& path, bool ignore_case) const;
 
     const FileTree& tree_;
     std::map<std::string, Member> members_;

@@ -5,7 +5,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/formats/fatbin.hpp"
-#include "core/binary/formats/static_library.hpp"
+#include "core/binary/formats/module.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/catalog/toolkits.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/libraries.hpp"
@@ -34,7 +35,7 @@ std::vector<std::string> missing_torch_symbols(BinaryCache& cache, const std::st
     std::erase_if(missing, [](const std::string& name) { return !is_torch_symbol(name); });
     for (const Dependency& dependency : module->dependencies) {
         if (module->format != Binary::Format::pe || dependency.delayed || !is_torch_library(dependency.name)) continue;
-        for (std::string& name : read_imports(**source, *module, &dependency)) missing.push_back(std::move(name));
+        append(missing, read_imports(**source, *module, &dependency));
     }
 
     // torch's own libraries first: for a sound extension no other is then read.

@@ -7,6 +7,7 @@
 
 #include "core/base/data_files.hpp"
 #include "core/base/display.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::report {
@@ -39,12 +40,6 @@ const Translations* translations_of(const std::string& key) {
     return found == topic.end() ? nullptr : &found->second;
 }
 
-std::string word_list(const std::vector<Message>& values, Language language) {
-    std::vector<std::string> worded(values.size());
-    std::ranges::transform(values, worded.begin(), [&](const Message& value) { return word(value, language); });
-    return join(worded, language == Language::zh ? "、" : ", ");
-}
-
 }  // namespace
 
 Language language_of(std::string_view locale) { return lower(locale).starts_with("zh") ? Language::zh : Language::en; }
@@ -62,7 +57,8 @@ std::string word(const Message& message, Language language) {
         if (argument == message.arguments.end()) {
             sentence += '{';
         } else {
-            sentence += word_list(argument->values, language);
+            const auto values = mapped(argument->values, [&](const Message& value) { return word(value, language); });
+            sentence += join(values, language == Language::zh ? "、" : ", ");
             rest = after(rest, "}");
         }
     }

@@ -84,4 +84,12 @@ private:
 // The first bytes of an exported function or constant; empty if there is none of that name.
 std::string read_export(Source& source, const Module& module, std::string_view name, std::size_t count);
 
+// An `ar` archive of ELF or COFF objects: libNAME.a, NAME.lib.
+struct StaticLibrary {
+    Module summary;  // format, architecture and damage; the format stays unknown for any other file
+    std::vector<Extent> fatbins;
+};
+
+StaticLibrary read_static_library(Source& source);
+
 }  // namespace cudafit::binary

@@ -5,19 +5,6 @@
 namespace cudafit::binary {
 namespace {
 
-class MemorySource final : public Source {
-public:
-    explicit MemorySource(std::string_view bytes) : Source(bytes.size()), bytes_(bytes) {}
-
-protected:
-    std::size_t read_into(std::uint64_t offset, std::span<char> buffer) override {
-        return bytes_.copy(buffer.data(), buffer.size(), offset);
-    }
-
-private:
-    std::string_view bytes_;
-};
-
 class PartSource final : public Source {
 public:
     PartSource(Source& whole, Extent bytes, std::unique_ptr<Source> owned)
@@ -62,8 +49,6 @@ std::string Source::text_at(std::uint64_t offset) {
     }
     return {};
 }
-
-std::unique_ptr<Source> memory_source(std::string_view bytes) { return std::make_unique<MemorySource>(bytes); }
 
 std::unique_ptr<Source> part_source(Source& whole, Extent bytes) {
     return std::make_unique<PartSource>(whole, bytes, nullptr);

@@ -48,8 +48,7 @@ private:
 };
 
 Result<std::unique_ptr<Source>> open_source(const std::string& path);
-// Borrows `bytes`.
-std::unique_ptr<Source> memory_source(std::string_view bytes);
+
 // Some bytes of an archive, which is borrowed or taken over.
 std::unique_ptr<Source> part_source(Source& whole, Extent bytes);
 std::unique_ptr<Source> part_source(std::unique_ptr<Source> whole, Extent bytes);

@@ -1,5 +1,5 @@
 // The formats: ar(5), and Microsoft's PE specification under "COFF File Header" and "Archive (Library) File Format".
-#include "core/binary/formats/static_library.hpp"
+#include "core/binary/formats/module.hpp"
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 #include "core/binary/loading/loader.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/libraries.hpp"
@@ -93,12 +94,7 @@ std::string Loader::path_of(const std::string& name) const {
     return found == by_name_.end() ? "" : found->second.path;
 }
 
-std::vector<std::string> Loader::loaded_paths() const {
-    std::vector<std::string> paths;
-    paths.reserve(loaded_.size());
-    for (const Loaded& file : loaded_) paths.push_back(file.path);
-    return paths;
-}
+std::vector<std::string> Loader::loaded_paths() const { return mapped(loaded_, &Loaded::path); }
 
 std::size_t Loader::add(const std::string& path, const Module& module, std::size_t loaded_by, Library::Need need) {
     loaded_.push_back({path, {parent_path(path), &module}, loaded_by, need});
@@ -236,13 +232,9 @@ std::string Loader::copy_elsewhere(const std::string& name, std::size_t asking) 
     }
     const bool dll = loaded_[asking].requester.module->format == Binary::Format::pe;
     std::vector<std::string> folders{loaded_[asking].requester.origin};
-    if (dll && context_->windows) {
-        for (const Place& place : path_places(*context_)) folders.push_back(place.folder);
-    }
-    if (catalog::is_nvidia_library(name) && dll == context_->windows) {
-        for (std::string& folder : toolkit_library_folders(cache_->tree(), *context_, true))
-            folders.push_back(std::move(folder));
-    }
+    if (dll && context_->windows) append(folders, mapped(path_places(*context_), &Place::folder));
+    if (catalog::is_nvidia_library(name) && dll == context_->windows)
+        append(folders, toolkit_library_folders(cache_->tree(), *context_, true));
     for (const std::string& folder : folders) {
         if (std::string path = cache_->find(folder, name, dll); suits(path, asking)) return path;
     }

@@ -1,6 +1,7 @@
 // Sources: ld.so(8), and https://learn.microsoft.com/windows/win32/dlls/dynamic-link-library-search-order
 #include "core/binary/loading/search_order.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/loading/linker_cache.hpp"
@@ -82,10 +83,7 @@ std::vector<std::string> toolkit_library_folders(const FileTree& tree, const Loa
     }
     if (!context.nvcc.empty()) roots.push_back(parent_path(parent_path(context.nvcc)));
     if (!context.windows) roots.push_back(context.root + "/usr/local/cuda");
-    if (!context.windows && all) {
-        for (std::string& root : tree.entries_of(context.root + "/usr/local", "cuda-"))
-            roots.push_back(std::move(root));
-    }
+    if (!context.windows && all) append(roots, tree.entries_of(context.root + "/usr/local", "cuda-"));
     std::vector<std::string> folders;
     for (const std::string& root : roots) {
         add_once(folders, join_path(root, context.windows ? "bin" : "lib64"));
@@ -106,7 +104,7 @@ std::vector<Place> dll_search_order(const LoaderContext& context, const DllSearc
     places.push_back({join_path(windows, wide ? "System32" : "SysWOW64"), Library::Route::system});
     if (!search.uses_path) return places;
     places.push_back({windows, Library::Route::system});
-    for (Place& place : path_places(context)) places.push_back(std::move(place));
+    append(places, path_places(context));
     return places;
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/gpus.hpp"
@@ -81,11 +82,11 @@ void add_environment(Document& document, const Text& lead, const PythonEnvironme
                      const Snapshot& snapshot) {
     constexpr std::array kinds{"", "", "venv", "uv", "conda", "pyenv", "portable"};
     // Picked out once, so that the time does not grow with environments times packages times findings.
-    Diagnosis own{.undecided = document.diagnosis.undecided};
     const auto is_here = [&](const Finding& finding) { return finding.environment == environment.prefix; };
-    std::ranges::copy_if(document.diagnosis.findings, std::back_inserter(own.findings), [&](const Finding& finding) {
-        return is_here(finding) || std::ranges::any_of(finding.consequences, is_here);
-    });
+    const auto reaches_here = [&](const Finding& cause) {
+        return is_here(cause) || std::ranges::any_of(cause.consequences, is_here);
+    };
+    const Diagnosis own{filtered(document.diagnosis.findings, reaches_here), document.diagnosis.undecided};
 
     const auto packages = packages_to_show(environment, own);
     const auto concerns = [&](const Finding& finding) { return finding.layer != Layer::toolkit && is_here(finding); };

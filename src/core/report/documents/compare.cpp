@@ -1,6 +1,7 @@
 #include <array>
 #include <utility>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/checks.hpp"
 #include "core/report/documents/check_python.hpp"
@@ -21,8 +22,8 @@ struct MachineGroup {
     Diagnosis diagnosis;
 
     std::string fact(const std::string& key) const {
-        const auto found = std::ranges::find(facts, key, &ComparedFacts::value_type::first);
-        return found == facts.end() ? "" : found->second;
+        const auto* found = find_by(facts, &ComparedFacts::value_type::first, key);
+        return found == nullptr ? "" : found->second;
     }
 };
 
@@ -158,12 +159,11 @@ Record add_group(Document& document, const MachineGroup& group) {
 Document compare_document(const std::vector<CheckedMachine>& machines) {
     const auto groups = groups_of(machines);
     Document document;
-    List listed;
-    for (const auto& group : groups) listed.emplace_back(add_group(document, group));
+    const auto listed = mapped(groups, [&](const MachineGroup& group) { return add_group(document, group); });
     sort_findings(document.diagnosis.findings);
     Rows rows;
-    List differences;
-    for (const auto& key : differing_keys(groups)) differences.emplace_back(add_difference(rows, groups, key));
+    const auto differences =
+        mapped(differing_keys(groups), [&](const auto& key) { return add_difference(rows, groups, key); });
     document.fields = {{"groups", listed}, {"differences", differences}};
     document.gap();
     document.table(std::move(rows));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/base/display.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/gpus.hpp"
@@ -51,19 +52,16 @@ std::vector<Text> runs_on_lines(const std::vector<const Binary*>& files, bool al
     std::map<Fit::Kind, std::vector<std::string>> capabilities;
     for (const catalog::Architecture& architecture : catalog::architectures()) {
         if (architecture.tegra) continue;
-        std::vector<Fit::Kind> kinds;
-        for (const Binary* file : files) {
+        const auto kinds = mapped(files, [&](const Binary* file) {
             const Fit fit = compat::fit_of(file->code, architecture.capability);
-            kinds.push_back(fit.refused ? Fit::Kind::none : fit.kind);
-        }
+            return fit.refused ? Fit::Kind::none : fit.kind;
+        });
         const Fit::Kind kind = all_needed ? std::ranges::max(kinds) : std::ranges::min(kinds);
         if (kind != Fit::Kind::none) capabilities[kind].push_back(architecture.capability.text());
     }
-    std::vector<Text> lines;
-    lines.reserve(capabilities.size());
-    for (const auto& [kind, list] : capabilities)
-        lines.push_back(fit_name(kind) + say("report.colon") + join(list, " "));
-    return lines;
+    return mapped(capabilities, [](const auto& entry) {
+        return fit_name(entry.first) + say("report.colon") + join(entry.second, " ");
+    });
 }
 
 Text library_place(const Library& library) {
@@ -106,10 +104,7 @@ std::vector<Library> outside_libraries(const Inspected& inspected) {
                 by_name.try_emplace(lower(library.name), library);
         }
     }
-    std::vector<Library> libraries;
-    libraries.reserve(by_name.size());
-    for (const auto& [name, library] : by_name) libraries.push_back(library);
-    return libraries;
+    return mapped(by_name, [](const auto& entry) { return entry.second; });
 }
 
 // Files as they suit one host.
