@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import select
 import subprocess
 
 import pytest
@@ -119,6 +120,10 @@ def test_watch_redraws_a_terminal_with_history(cudafit):
     reader, terminal = pty.openpty()
     variables = {**cudafit.env, **fake_driver.env([{"load": 100}]), "TERM": "xterm", "NO_COLOR": "1"}
     subprocess.run([cudafit.path, "devices", "-w", "--count", "2"], stdout=terminal, env=variables, check=True)
-    screens = os.read(reader, 65536).decode().split("\x1b[H")[1:]
+    shown = b""
+    while shown.count(b"\x1b[J") < 2:  # a terminal hands its bytes over in pieces
+        assert select.select([reader], [], [], 30)[0]
+        shown += os.read(reader, 65536)
+    screens = shown.decode().split("\x1b[H")[1:]
     loads = [next(line for line in screen.splitlines() if "Load" in line) for screen in screens]
     assert [line.removesuffix("\x1b[K").split()[1:] for line in loads] == [["█" * 16, "100%", "█" * n] for n in (1, 2)]
