@@ -61,7 +61,3 @@ binary::Module module_at(const std::string& path) {
 }
 
 }  // namespace cudafit::sources
-
-cudafit::Result<std::unique_ptr<cudafit::binary::Source>> cudafit::binary::open_source(const std::string& path) {
-    return sources::disk_tree().open(path);
-}

@@ -60,6 +60,16 @@ TEST(Rendering, TextFromFilesBecomesNeitherControlCodeNorMarkup) {
               "\n<details><summary>shown</summary>\n\n```text\nx\n```\n\n</details>\n");
 }
 
+TEST(Rendering, JsonKeepsChineseReadableAndEscapesWhatATerminalWouldObey) {
+    const auto json_of = [](const char* text, const Style& style) {
+        return as_json(Document{.fields = {{"t", text}}}, style);
+    };
+    EXPECT_TRUE(contains(json_of("显卡", {}), "显卡"));
+    EXPECT_TRUE(contains(json_of("显卡", {.ascii_json = true}), "\\u663e\\u5361"));
+    EXPECT_TRUE(contains(json_of("a\177", {}), "a\\u007f"));
+    EXPECT_TRUE(contains(json_of("a\302\233", {}), "a\\u009b"));
+}
+
 TEST(Rendering, JsonTellsNullFromLeftOutAndKeepsFalse) {
     Document document;
     document.fields = {{"null", null_if_empty("")},

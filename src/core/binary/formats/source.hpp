@@ -7,8 +7,6 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/result.hpp"
-
 namespace cudafit::binary {
 
 struct Extent {
@@ -46,8 +44,6 @@ private:
     std::uint64_t window_offset_ = 0;
     std::string window_;
 };
-
-Result<std::unique_ptr<Source>> open_source(const std::string& path);
 
 // Some bytes of an archive, which is borrowed or taken over.
 std::unique_ptr<Source> part_source(Source& whole, Extent bytes);

@@ -79,10 +79,12 @@ struct JsonWriter {
 };
 
 std::string indented(const Json& json, const Style& style) {
-    const std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace);
+    const auto dump = [&](bool ascii) { return json.dump(2, ' ', ascii, Json::error_handler_t::replace) + "\n"; };
+    std::string ascii = dump(true);
+    if (style.ascii_json || !contains(ascii, "\\u")) return ascii;
     // JSON lets DEL, C1 controls and direction overrides stand raw; escaping all that is not ASCII covers them.
-    const bool safe = std::ranges::all_of(split_lines(text), [](auto line) { return printable(line) == line; });
-    return (safe && !style.ascii_json ? text : json.dump(2, ' ', true, Json::error_handler_t::replace)) + "\n";
+    std::string text = dump(false);
+    return std::ranges::all_of(split_lines(text), [](auto line) { return printable(line) == line; }) ? text : ascii;
 }
 
 Json with_schema(Record first, const Document& document, const Style& style) {
