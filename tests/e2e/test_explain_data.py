@@ -85,6 +85,12 @@ def test_the_registry_and_the_descriptions_have_the_same_ids():
     assert sorted(IDS) == sorted(sentences("findings"))
 
 
+def test_every_id_is_given_by_something():
+    code = "".join(path.read_text() for path in (ROOT / "src").rglob("*.cpp"))
+    given = {name.replace("_", "-") for name in re.findall(r"FindingId::(\w+)", code)}
+    assert set(IDS) - given - {row["reason"].partition("/")[0] for row in rows("reasons")} == set()
+
+
 def test_the_manual_has_what_explain_says_of_every_id(build_folder):
     command = [sys.executable, ROOT / "scripts/findings_page.py", build_folder / "cudafit"]
     page = subprocess.check_output(command, text=True)

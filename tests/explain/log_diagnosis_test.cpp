@@ -95,6 +95,16 @@ TEST(LogDiagnosis, GlibcIsJudgedAgainstTheWheelThatWasWanted) {
     EXPECT_EQ(answer_to(missing + "2.1.0"), "wheel-platform-mismatch");
 }
 
+TEST(LogDiagnosis, AVersionInTheTextIsTheBuildForTheMachinesPlatform) {
+    const auto first_id = [](const std::string& architecture) {
+        const Snapshot machine{.host = {.system = {.os = Os::linux, .architecture = architecture},
+                                        .gpus = {{.name = "T4", .capability = Capability{7, 5}}}}};
+        return diagnose_log(logs::read_text("PyTorch version: 2.4.1+cu124"), &machine).diagnosis.findings.at(0).id;
+    };
+    EXPECT_EQ(first_id("aarch64"), FindingId::gpu_too_old_for_build);
+    EXPECT_EQ(first_id("x86_64"), FindingId::unrecognised);
+}
+
 TEST(LogDiagnosis, AWorkingGpuOutranksAGuessedBuild) {
     const std::string facts =
         "torch 2.1.0\nNvidia driver version: 470.86\nGeForce RTX 3080\nLinux\nIs CUDA available: ";

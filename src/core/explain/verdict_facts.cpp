@@ -108,6 +108,8 @@ void note_target(const std::string& name, const std::optional<Version>& cuda, co
     facts.add_if(too_old && verdict.refused(), name, "no-code");
     facts.add_if(verdict.id == FindingId::toolkit_too_new_for_gpu, name, "too-new");
     facts.add_if(compat::nvcc_takes(*cuda, {target->major + 1, 0}) == Answer::yes, name, "knows-later");
+    const auto* known = cuda->size() > 1 ? catalog::cuda_version(*cuda) : nullptr;
+    facts.add_if(known && compat::serves({CodeKind::cubin, known->targets.back()}, *target), name, "newest");
     const auto next = compat::judge_target({cuda->major() + 1, 0}, {.capability = target});
     facts.add_if(next.id != FindingId::toolkit_too_new_for_gpu, name, "stays");
 }

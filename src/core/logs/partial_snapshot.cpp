@@ -189,7 +189,8 @@ Snapshot combined(Snapshot machine, const Facts& facts) {
     if (machine.software.compilers.empty()) machine.software.compilers = std::move(text.software.compilers);
     if (framework_of(machine, facts) == nullptr && !text.software.environments.empty()) {
         if (framework_of(text, facts) != nullptr || machine.software.environments.empty())
-            machine.software.environments = text.software.environments;
+            machine.software.environments = {
+                environment_of(facts, machine.host.system.os == Os::unknown ? text.host.system : machine.host.system)};
     }
     return machine;
 }
