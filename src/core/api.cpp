@@ -37,7 +37,7 @@ Result<Reply<solve::FlagsOutcome>> flags(const Snapshot& snapshot, const solve::
     const auto& known = catalog::cuda_versions();
     const auto is_asked = [&](const auto& row) { return row.version.starts_with(request.cuda->first(2)); };
     if (request.cuda && *request.cuda < known.back().version && std::ranges::none_of(known, is_asked))
-        return fail("flags.unknown-cuda", {{"cuda", *request.cuda}});
+        return fail("flags.unknown-cuda", {{"cuda", *request.cuda}, {"first", known.front().version}});
     if (request.cudnn && request.project != solve::Project::opencv) return fail("flags.takes-no-cudnn");
     const auto outcome = solve::build_flags(snapshot, request);
     return Reply<solve::FlagsOutcome>{outcome, report::flags_document(outcome, request.shell)};

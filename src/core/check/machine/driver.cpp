@@ -3,6 +3,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/checks.hpp"
+#include "core/compat/driver.hpp"
 #include "core/model/driver_errors.hpp"
 
 namespace cudafit::check {
@@ -271,9 +272,10 @@ void check_driver(const Snapshot& snapshot, std::vector<Finding>& findings) {
     if (Cause finding = explained() ? Cause{} : other_failure(snapshot)) findings.push_back(std::move(*finding));
     if (snapshot.complete && snapshot.host.gpus.empty() && !explained()) {
         const System& system = snapshot.host.system;
+        const Message in_wsl{"driver.no-gpu-wsl", {{"first", compat::first_driver_branch({.system = system})}}};
         const char* key = system.container == true ? "driver.no-gpu-container" : "driver.no-gpu";
-        findings.push_back(make_note(FindingId::no_gpu, Layer::gpu, "gpu",
-                                     Message{system.os == Os::wsl2 ? "driver.no-gpu-wsl" : key}));
+        findings.push_back(
+            make_note(FindingId::no_gpu, Layer::gpu, "gpu", system.os == Os::wsl2 ? in_wsl : Message{key}));
     }
 }
 

@@ -1,4 +1,5 @@
 #include "core/base/strings.hpp"
+#include "core/catalog/builds.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/check/checks.hpp"
 
@@ -44,14 +45,15 @@ std::optional<Finding> overwritten_build(const PythonEnvironment& environment, c
 
 Message cpu_build_message(const Snapshot& snapshot, const Package& package, const catalog::KnownPackage& known) {
     const bool for_other_gpus = package.variant().starts_with("rocm") || package.variant().starts_with("xpu");
-    const bool past_windows_support =
-        known.project == "tensorflow" && snapshot.host.system.is_windows() && package.release() >= Version{2, 11};
+    const Version last = catalog::last_tensorflow_for_windows();
+    const bool past_windows_support = known.project == "tensorflow" && snapshot.host.system.is_windows() &&
+                                      package.release().value_or(Version{}).first(2) > last;
     const char* key = "packages.cpu-only";
     if (known.cpu_build == CpuBuild::usual) key = "packages.cpu-as-usual";
     if (known.project == "jaxlib") key = "packages.jax-no-plugin";
     if (for_other_gpus) key = "packages.other-gpus";
     if (past_windows_support) key = "packages.tensorflow-windows";
-    return {key, {{"package", package.name}}};
+    return {key, {{"package", package.name}, {"last", last}}};
 }
 
 std::optional<Finding> cpu_build(const Snapshot& snapshot, const PythonEnvironment& environment, const Package& package,

@@ -41,7 +41,8 @@ Finding jetson_advice(const Machine& machine) {
             Manual::say({"steps.jetson-index", {{"jetpack", jetpack->version}, {"address", row.text("index")}}}));
     }
     if (const auto unified = row.version("server_wheels_from")) {
-        fix.actions.push_back(Manual::say({"steps.jetson-server-wheels", {{"jetpack", *unified}}}));
+        fix.actions.push_back(
+            Manual::say({"steps.jetson-server-wheels", {{"jetpack", *unified}, {"cuda", row["server_wheels_cuda"]}}}));
     }
     advice.fixes.push_back(std::move(fix));
     return advice;
