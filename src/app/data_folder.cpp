@@ -11,7 +11,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/table.hpp"
-#include "core/explain/symptom_findings.hpp"
+#include "core/explain/symptoms.hpp"
 #include "core/logs/pattern_index.hpp"
 #include "core/report/style.hpp"
 #include "system/encoding.hpp"

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "core/explain/symptom_facts.hpp"
+#include "core/explain/symptoms.hpp"
 #include "core/logs/partial_snapshot.hpp"
 #include "core/logs/signatures.hpp"
 

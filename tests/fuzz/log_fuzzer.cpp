@@ -1,8 +1,7 @@
 // A log in any encoding, through the readers to the judgement of its symptoms.
 #include <cstdlib>
 
-#include "core/explain/symptom_facts.hpp"
-#include "core/explain/symptom_findings.hpp"
+#include "core/explain/symptoms.hpp"
 #include "core/logs/partial_snapshot.hpp"
 #include "core/logs/reader.hpp"
 #include "core/python/requirement.hpp"

@@ -40,22 +40,16 @@ Result<> LogInput::read_all(const Message& name, Read read) {
 
 Result<> LogInput::read_file(const std::string& path) {
     const Message name = Message::verbatim(path);
-    if (kind_of(path) == FileKind::special) {
-        // A pipe, as from the shell's <(command).
-        std::ifstream stream(native_path(path), std::ios::binary);
-        if (!stream) return fail(file_error(path, {errno, std::generic_category()}));
-        return read_all(name, [&](std::span<char> room) {
-            return static_cast<std::size_t>(stream.read(room.data(), std::ssize(room)).gcount());
-        });
+    // A pipe, as from the shell's <(command), is read like a file.
+    if (kind_of(path) != FileKind::special) {
+        const auto file = InputFile::open(path);
+        if (!file) return fail(file.error());
+        if (file->size() > size_limit) return fail("explain.too-large", {{"name", name}});
     }
-    const auto file = InputFile::open(path);
-    if (!file) return fail(file.error());
-    if (file->size() > size_limit) return fail("explain.too-large", {{"name", name}});
-    std::uint64_t offset = 0;
+    std::ifstream stream(native_path(path), std::ios::binary);
+    if (!stream) return fail(file_error(path, {errno, std::generic_category()}));
     return read_all(name, [&](std::span<char> room) {
-        const std::size_t size = file->read_into(offset, room);
-        offset += size;
-        return size;
+        return static_cast<std::size_t>(stream.read(room.data(), std::ssize(room)).gcount());
     });
 }
 

@@ -1,9 +1,11 @@
 #include "core/explain/log_diagnosis.hpp"
 
+#include <utility>
+
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
-#include "core/explain/symptom_facts.hpp"
-#include "core/explain/symptom_findings.hpp"
+#include "core/explain/symptoms.hpp"
 #include "core/fix/propose.hpp"
 #include "core/logs/partial_snapshot.hpp"
 
@@ -28,9 +30,16 @@ const Finding* finding_by_rules(const Judgement& judgement, const logs::Facts& f
                                 const std::vector<Finding>& checked) {
     constexpr FindingId too_old = FindingId::toolkit_too_old_for_gpu;
     if (judgement.reason != name_of(too_old)) return first_error_among(checked, {judgement.reason});
-    const auto found = std::ranges::find(checked, too_old, &Finding::id);
     const bool about_the_gpu = wanted_capability(facts) == Capability::parse(facts.text("gpu_cc"));
-    return found != checked.end() && about_the_gpu ? &*found : nullptr;
+    return about_the_gpu ? find_by(checked, &Finding::id, too_old) : nullptr;
+}
+
+// Puts the text's lines first, and gives it the general fix if it has no other.
+void complete(Finding& finding, const Judgement& judgement, const logs::Facts& facts) {
+    const auto plain = finding_for_reason(judgement.reason, facts);
+    if (finding.fixes.empty() && plain) finding.fixes = plain->fixes;
+    const auto lines = lines_showing(judgement, facts);
+    finding.evidence.insert(finding.evidence.begin(), lines.begin(), lines.end());
 }
 
 // The rules' own finding has the versions and a fix that was tried. The table's wording serves where the rules lack
@@ -42,25 +51,9 @@ Finding finding_of(const Judgement& judgement, const logs::Facts& facts, const S
     std::vector<Finding> findings{ruled != nullptr ? *ruled : plain};
     if (ruled != nullptr) fix::attach_fixes(snapshot, findings);
     Finding& finding = findings.front();
-    if (finding.severity != plain.severity) finding.message = plain.message;
-    finding.severity = plain.severity;
-    if (finding.fixes.empty()) finding.fixes = plain.fixes;
-    const auto lines = lines_showing(judgement, facts);
-    finding.evidence.insert(finding.evidence.begin(), lines.begin(), lines.end());
+    if (std::exchange(finding.severity, plain.severity) != plain.severity) finding.message = plain.message;
+    complete(finding, judgement, facts);
     return finding;
-}
-
-std::vector<Finding> errors_with_fixes(std::vector<Finding> findings, const logs::Facts& facts,
-                                       const Snapshot& snapshot) {
-    std::erase_if(findings, [](const Finding& finding) { return finding.severity != Severity::error; });
-    fix::attach_fixes(snapshot, findings);
-    for (auto& finding : findings) {
-        const auto plain = finding_for_reason(name_of(finding.id), facts);
-        if (finding.fixes.empty() && plain) finding.fixes = plain->fixes;
-        const auto lines = lines_showing({.reason = name_of(finding.id)}, facts);
-        finding.evidence.insert(finding.evidence.begin(), lines.begin(), lines.end());
-    }
-    return findings;
 }
 
 void add_harmless_notes(const std::vector<Judgement>& judgements, const logs::Facts& facts, const Snapshot& snapshot,
@@ -99,7 +92,9 @@ LogDiagnosis diagnose_log(logs::Facts facts, const Snapshot* machine) {
     if (lead != nullptr && !lead->reason.empty()) {
         findings.push_back(finding_of(*lead, facts, snapshot, checked));
     } else if (lead == nullptr || snapshot.complete) {
-        findings = errors_with_fixes(checked, facts, snapshot);
+        findings = filtered(checked, [](const Finding& finding) { return finding.severity == Severity::error; });
+        fix::attach_fixes(snapshot, findings);
+        for (auto& finding : findings) complete(finding, {.reason = name_of(finding.id)}, facts);
         if (!findings.empty() && (lead != nullptr || facts.has("failed"))) {
             findings.front().evidence.push_back(Evidence::note(Message{"explain.maybe-unrelated"}));
         }

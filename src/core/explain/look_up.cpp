@@ -4,8 +4,7 @@
 
 #include "core/base/strings.hpp"
 #include "core/catalog/table.hpp"
-#include "core/explain/look_up_wheel.hpp"
-#include "core/explain/symptom_findings.hpp"
+#include "core/explain/symptoms.hpp"
 #include "core/logs/reader.hpp"
 
 namespace cudafit::explain {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ std::vector<Article> look_up(const std::string& query);
 // For a short question in words, in English or Chinese.
 std::vector<Article> answer_question(const std::string& question);
 
+// A wheel's file name, part by part; nothing if the text is no such name.
+std::optional<Article> wheel_article(std::string_view file_name);
 // Gives a term's article this machine as its example.
 void add_example(Article& article, const Snapshot& machine);
 

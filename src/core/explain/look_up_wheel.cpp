@@ -1,10 +1,9 @@
-#include "core/explain/look_up_wheel.hpp"
-
 #include <re2/re2.h>
 
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
 #include "core/catalog/toolkits.hpp"
+#include "core/explain/look_up.hpp"
 #include "core/model/python.hpp"
 #include "core/python/wheel_name.hpp"
 
@@ -38,11 +37,11 @@ void add_wheel_variant(const std::string& variant, Os os, std::vector<Message>& 
 }
 
 Message wheel_python_part(const python::WheelTag& tag) {
-    const std::string part = tag.python + "-" + tag.abi;
+    const Argument part{"part", tag.python + "-" + tag.abi};
     const auto version = tag.python_version();
-    if (!version) return {"lookups.wheel-python-any", {{"part", part}}};
+    if (!version) return {"lookups.wheel-python-any", {part}};
     const char* const exact = tag.abi.ends_with('t') ? "lookups.wheel-python-free" : "lookups.wheel-python";
-    return {tag.abi == "abi3" ? "lookups.wheel-python-from" : exact, {{"part", part}, {"version", *version}}};
+    return {tag.abi == "abi3" ? "lookups.wheel-python-from" : exact, {part, {"version", *version}}};
 }
 
 Message wheel_platform_part(const python::WheelTag& tag) {

@@ -1,8 +1,8 @@
-#include "core/explain/symptom_facts.hpp"
-
 #include "core/base/strings.hpp"
 #include "core/catalog/gpus.hpp"
 #include "core/catalog/table.hpp"
+#include "core/check/machine/visible_devices.hpp"
+#include "core/explain/symptoms.hpp"
 #include "core/logs/partial_snapshot.hpp"
 #include "core/solve/search/toolkit_choice.hpp"
 
@@ -10,6 +10,8 @@ namespace cudafit::explain {
 namespace {
 
 using logs::Facts;
+
+constexpr std::int64_t most_gpus = 1024;
 
 void note_version(const std::optional<Version>& version, const std::string& name, Facts& facts) {
     if (version) facts.set(name, version->text());
@@ -77,10 +79,11 @@ void note_hidden_devices(const Snapshot& snapshot, Facts& facts) {
         count = std::max(count, parse_integer(index.value.substr(0, 4)).value_or(0) + 1);
     }
     if (snapshot.complete) count = std::max(count, static_cast<std::int64_t>(snapshot.host.gpus.size()));
-    // CUDA stops reading the list at the first entry that names no GPU.
-    const auto first = parse_integer(trim(before(*visible, ","))).value_or(-1);
-    facts.add_if(first < 0 || (count > 0 && first >= count), "hidden");
-    facts.add_if(first > 0 && count == 0, "hidden_unless_more_gpus");
+    const auto hides_all_of = [&](std::int64_t gpus) {
+        return check::select_devices(*visible, std::vector<Gpu>(std::min(gpus, most_gpus))).count == 0;
+    };
+    facts.add_if(hides_all_of(count > 0 ? count : most_gpus), "hidden");
+    facts.add_if(count == 0 && !facts.has("hidden") && hides_all_of(1), "hidden_unless_more_gpus");
 }
 
 double mebibytes(const Facts& facts, std::string_view name) {

@@ -1,19 +1,16 @@
-#include "core/explain/symptom_findings.hpp"
-
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
 #include "core/catalog/gpus.hpp"
 #include "core/catalog/table.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/compat/machine.hpp"
-#include "core/explain/symptom_facts.hpp"
+#include "core/explain/symptoms.hpp"
 
 namespace cudafit::explain {
 namespace {
 
-const catalog::Row* reason_row(std::string_view reason) {
-    return catalog::table("logs/reasons").find("reason", reason);
-}
+const catalog::Row* reason_row(std::string_view name) { return catalog::table("logs/reasons").find("reason", name); }
 
 // The limits that sentences quote, from the tables: those of the GPU in question, or of all if it is unknown.
 std::vector<Argument> sentence_arguments(const logs::Facts& facts) {
@@ -118,9 +115,7 @@ std::vector<Evidence> lines_showing(const Judgement& judgement, const logs::Fact
         const auto own = symptom->when.empty() ? std::vector{symptom->name} : logs::names_in(symptom->when);
         names.insert(names.begin(), own.begin(), own.end());
     }
-    if (const auto* row = reason_row(judgement.reason)) {
-        std::ranges::copy(row->list("shows", ' '), std::back_inserter(names));
-    }
+    if (const auto* row = reason_row(judgement.reason)) append(names, row->list("shows", ' '));
     std::vector<Evidence> evidence;
     for (const auto& name : names) {
         if (!facts.has(name) || evidence.size() == most_lines) continue;

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::explain {
@@ -25,10 +26,9 @@ std::optional<Judgement> judge_symptom(const logs::Signature& symptom, const log
 std::string Judgement::id() const { return is_harmless() ? "harmless" : std::string(before(reason, "/")); }
 
 const Finding* first_error_among(const std::vector<Finding>& findings, const std::vector<std::string>& ids) {
-    const auto found = std::ranges::find_if(findings, [&](const Finding& finding) {
+    return find_first(findings, [&](const Finding& finding) {
         return finding.severity == Severity::error && is_among(name_of(finding.id), ids);
     });
-    return found == findings.end() ? nullptr : &*found;
 }
 
 std::vector<Judgement> judge_symptoms(const logs::Facts& facts, const std::vector<Finding>& checked) {

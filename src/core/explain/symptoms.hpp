@@ -6,8 +6,21 @@
 #include "core/logs/facts.hpp"
 #include "core/logs/signatures.hpp"
 #include "core/model/finding.hpp"
+#include "core/model/snapshot.hpp"
 
+// From a text's facts to judgements of its symptoms, and from those to findings by way of data/logs/reasons.tsv.
 namespace cudafit::explain {
+
+// Adds what the signatures' conditions ask about and no single line says, such as whether the build has code for the
+// GPU. docs/explain.md lists these facts.
+void add_derived_facts(const Snapshot& snapshot, logs::Facts& facts);
+// The part of those that are the judge's answers.
+void add_verdict_facts(const Snapshot& snapshot, logs::Facts& facts);
+
+// What was to be compiled for: the architecture that the text names, else the GPU's.
+inline std::optional<Capability> wanted_capability(const logs::Facts& facts) {
+    return Capability::parse(facts.text(facts.has("wanted_cc") ? "wanted_cc" : "gpu_cc"));
+}
 
 // What one symptom comes to, given the facts around it.
 struct Judgement {
@@ -29,5 +42,17 @@ const Judgement* leading_judgement(const std::vector<Judgement>& judgements);
 
 // The first error among `findings` whose id is one of `ids`; null if there is none.
 const Finding* first_error_among(const std::vector<Finding>& findings, const std::vector<std::string>& ids);
+
+// What a reason says. That of a plain finding id is the id's description.
+Message sentence_for(const std::string& reason, const logs::Facts& facts);
+// For a reason that the table has: what is wrong and the usual fix, with no evidence yet.
+std::optional<Finding> finding_for_reason(const std::string& reason, const logs::Facts& facts);
+
+Evidence quoted_line(const logs::Fact& fact);
+// The lines that show the symptom, then those of the facts that decided it.
+std::vector<Evidence> lines_showing(const Judgement& judgement, const logs::Facts& facts);
+
+// The finding that says that the facts do not decide and what would, then one note for each candidate.
+std::vector<Finding> undecided_findings(const Judgement& judgement, const logs::Facts& facts);
 
 }  // namespace cudafit::explain

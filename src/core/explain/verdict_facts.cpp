@@ -7,7 +7,7 @@
 #include "core/compat/needs.hpp"
 #include "core/compat/stated.hpp"
 #include "core/compat/toolkit.hpp"
-#include "core/explain/symptom_facts.hpp"
+#include "core/explain/symptoms.hpp"
 #include "core/logs/partial_snapshot.hpp"
 
 namespace cudafit::explain {
@@ -54,8 +54,9 @@ std::vector<Target> targets_of_reported_build(const Facts& facts) {
 }
 
 void note_framework_fit(const Snapshot& snapshot, const Machine& machine, Facts& facts) {
-    auto targets = logs::framework_targets(snapshot, facts);
+    auto targets = logs::printed_targets(facts);
     const Package* framework = logs::framework_of(snapshot, facts);
+    if (framework != nullptr && targets.empty()) targets = framework->targets;
     auto libraries = facts.version("build_cuda");
     if (framework != nullptr) libraries = compat::libraries_of(*framework, snapshot.main_environment(), machine.system);
     // Where the build's CUDA is unknown, its libraries are known to serve only what it has machine code for.

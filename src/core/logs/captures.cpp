@@ -1,8 +1,7 @@
-#include "core/logs/captures.hpp"
-
 #include <re2/re2.h>
 
 #include "core/base/strings.hpp"
+#include "core/logs/facts.hpp"
 #include "core/logs/pattern.hpp"
 #include "core/model/python.hpp"
 #include "core/python/wheel_name.hpp"

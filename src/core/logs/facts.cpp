@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::logs {
@@ -72,9 +73,7 @@ bool Facts::satisfy(std::string_view condition) const {
 }
 
 std::vector<std::string> names_in(std::string_view condition) {
-    std::vector<std::string> names;
-    for (const auto& test : tests_of(condition)) names.emplace_back(test.name);
-    return names;
+    return mapped(tests_of(condition), [](const ConditionTest& test) { return std::string(test.name); });
 }
 
 }  // namespace cudafit::logs

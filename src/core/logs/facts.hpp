@@ -46,6 +46,13 @@ private:
     std::map<std::string, std::vector<Fact>, std::less<>> facts_;
 };
 
+// One match's named groups.
+using Captures = std::map<std::string, std::string>;
+
+// Adds each as a fact, in one spelling. A name ending in "cc" is a compute capability ("86" is 8.6) and one ending in
+// "_cuda" a CUDA version ("11040" is 11.4). `package` with `version`, `installed` and `wheel` become pkg_NAME.
+void add_captures(const Captures& captures, const Fact& seen, Facts& facts);
+
 // The names of the facts that a condition asks about.
 std::vector<std::string> names_in(std::string_view condition);
 

@@ -25,15 +25,10 @@ std::string without_escapes(std::string_view raw) {
 
 // Chinese systems and word processors write these in place of the ASCII ones that patterns name.
 void simplify_punctuation(std::string& text) {
-    static constexpr std::array<std::pair<std::string_view, std::string_view>, 9> plain{{{"‘", "'"},
-                                                                                         {"’", "'"},
-                                                                                         {"“", "\""},
-                                                                                         {"”", "\""},
-                                                                                         {"：", ": "},
-                                                                                         {"\u00A0", " "},
-                                                                                         {"\u3000", " "},
-                                                                                         {"\u200B", ""},
-                                                                                         {"│", "|"}}};
+    static const std::map<std::string_view, std::string_view> plain{
+        {"‘", "'"},      {"’", "'"},      {"“", "\""},    {"”", "\""}, {"：", ": "},
+        {"\u00A0", " "}, {"\u3000", " "}, {"\u200B", ""}, {"│", "|"},
+    };
     for (const auto& [fancy, simple] : plain) {
         if (contains(text, fancy)) text = replace_all(text, fancy, simple);
     }
@@ -75,12 +70,6 @@ std::vector<std::size_t> edges_of(std::span<const Line> lines, std::size_t Line:
     return edges;
 }
 
-void append_line(Passage& passage, const Line& line) {
-    passage.starts.push_back(passage.text.size());
-    passage.numbers.push_back(line.number);
-    passage.text += line.text;
-}
-
 }  // namespace
 
 Line clean_line(std::string_view raw, std::size_t number) {
@@ -113,27 +102,21 @@ std::string Passage::excerpt(std::size_t begin, std::size_t end) const {
     return (first > line_start ? "..." : "") + words + (last < line_end ? "..." : "");
 }
 
-Passage as_written(std::span<const Line> lines) {
-    Passage passage;
-    for (const auto& line : lines) {
-        append_line(passage, line);
-        passage.text += '\n';
-    }
-    return passage;
-}
-
-Passage unwrapped(std::span<const Line> lines) {
-    const auto widths = edges_of(lines, &Line::width);
-    const auto byte_counts = edges_of(lines, &Line::bytes);
+Passage passage_of(std::span<const Line> lines, Cuts cuts) {
+    const auto measured = cuts == Cuts::joined ? lines : lines.first(0);
+    const auto widths = edges_of(measured, &Line::width);
+    const auto byte_counts = edges_of(measured, &Line::bytes);
     Passage passage;
     for (std::size_t index = 0; index < lines.size(); ++index) {
         const Line& line = lines[index];
-        append_line(passage, line);
+        passage.starts.push_back(passage.text.size());
+        passage.numbers.push_back(line.number);
+        passage.text += line.text;
         const bool at_edge = is_among(line.width, widths) || is_among(line.bytes, byte_counts);
         const bool hyphenated = line.text.size() > 1 && line.text.ends_with('-') &&
                                 !is_among(line.text[line.text.size() - 2], std::string_view("- "));
         const bool ends_table_row = line.text.ends_with(" |") || line.text.ends_with("-+");
-        if (index + 1 == lines.size() || ends_table_row || !(at_edge || hyphenated)) {
+        if (cuts == Cuts::kept || index + 1 == lines.size() || ends_table_row || !(at_edge || hyphenated)) {
             passage.text += '\n';
         } else if (line.ends_in_space || lines[index + 1].starts_with_space) {
             passage.text += ' ';

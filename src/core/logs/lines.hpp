@@ -31,8 +31,8 @@ struct Passage {
     std::string excerpt(std::size_t begin, std::size_t end) const;
 };
 
-Passage as_written(std::span<const Line> lines);
-// With the lines that look cut at a terminal's edge joined again. That is a guess, so read both.
-Passage unwrapped(std::span<const Line> lines);
+// Joining the lines that look cut at a terminal's edge is a guess, so read both.
+enum class Cuts { kept, joined };
+Passage passage_of(std::span<const Line> lines, Cuts cuts);
 
 }  // namespace cudafit::logs

@@ -1,5 +1,6 @@
 #include "core/logs/partial_snapshot.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
 #include "core/catalog/gpus.hpp"
@@ -105,16 +106,6 @@ void complete_from_tables(Package& package, const System& system) {
     if (package.targets.empty()) package.targets = build->targets;
 }
 
-std::vector<Target> printed_targets(const Facts& facts) {
-    if (facts.has("archs")) return parse_targets(facts.text("archs"));
-    std::vector<Target> targets;
-    const std::string supported = facts.text("supported_archs");
-    for (const auto line : split_lines(supported)) {
-        std::ranges::copy(parse_targets(before(line, "which")), std::back_inserter(targets));
-    }
-    return targets;
-}
-
 std::string framework_name(const PythonEnvironment& environment, const Facts& facts) {
     std::vector<std::string> names{"torch",  "tensorflow-gpu",  "tensorflow",   "tensorflow-cpu", "paddlepaddle-gpu",
                                    "jaxlib", "onnxruntime-gpu", "cupy-cuda12x", "cupy-cuda11x",   "cupy-cuda13x"};
@@ -158,6 +149,14 @@ void add_variables(const Facts& facts, Snapshot& snapshot) {
 
 }  // namespace
 
+std::vector<Target> printed_targets(const Facts& facts) {
+    if (facts.has("archs")) return parse_targets(facts.text("archs"));
+    std::vector<Target> targets;
+    const std::string supported = facts.text("supported_archs");
+    for (const auto line : split_lines(supported)) append(targets, parse_targets(before(line, "which")));
+    return targets;
+}
+
 Snapshot snapshot_of(const Facts& facts) {
     Snapshot snapshot{.building = facts.has("compiling"), .host = {.system = system_of(facts)}};
     add_variables(facts, snapshot);
@@ -198,12 +197,6 @@ Snapshot combined(Snapshot machine, const Facts& facts) {
 const Package* framework_of(const Snapshot& snapshot, const Facts& facts) {
     const auto* environment = snapshot.main_environment();
     return environment == nullptr ? nullptr : environment->find(framework_name(*environment, facts));
-}
-
-std::vector<Target> framework_targets(const Snapshot& snapshot, const Facts& facts) {
-    auto targets = printed_targets(facts);
-    const Package* framework = framework_of(snapshot, facts);
-    return targets.empty() && framework != nullptr ? framework->targets : targets;
 }
 
 }  // namespace cudafit::logs

@@ -15,7 +15,7 @@ Snapshot combined(Snapshot machine, const Facts& facts);
 
 // The framework that the text is about; null if the snapshot has none.
 const Package* framework_of(const Snapshot& snapshot, const Facts& facts);
-// Its architectures: as it printed them, else from the snapshot.
-std::vector<Target> framework_targets(const Snapshot& snapshot, const Facts& facts);
+// The architectures that it printed.
+std::vector<Target> printed_targets(const Facts& facts);
 
 }  // namespace cudafit::logs

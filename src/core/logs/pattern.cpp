@@ -54,11 +54,6 @@ const catalog::Row* shorthand_named(std::string_view token) {
     return token.starts_with('{') ? shorthands.find("name", token) : nullptr;
 }
 
-Alternatives required_by_shorthand(std::string_view token) {
-    const auto* shorthand = shorthand_named(token);
-    return shorthand == nullptr ? Alternatives{} : required_texts((*shorthand)["regex"]);
-}
-
 // What each of a sequence's runs of plain characters and each of its groups requires.
 std::vector<Alternatives> parts_of_sequence(std::string_view& rest) {
     std::vector<Alternatives> parts;
@@ -68,7 +63,8 @@ std::vector<Alternatives> parts_of_sequence(std::string_view& rest) {
     };
     while (!rest.empty() && rest.front() != '|' && rest.front() != ')') {
         const auto token = take_token(rest);
-        Alternatives group = token == "(" ? required_by_group(rest) : required_by_shorthand(token);
+        Alternatives group = token == "(" ? required_by_group(rest) : Alternatives{};
+        if (const auto* shorthand = shorthand_named(token)) group = required_texts((*shorthand)["regex"]);
         bool optional = false;
         const bool repeated = take_quantifier(rest, optional);
         if (token == " ") continue;

@@ -47,13 +47,6 @@ const RE2& Pattern::regex() const {
 
 const RE2* Pattern::exception() const { return regex().ok() ? exception_.get() : nullptr; }
 
-bool Pattern::has_parts_in(std::string_view compact) const {
-    std::call_once(parted_, [this] { parts_ = required_parts(*text_); });
-    return std::ranges::all_of(parts_, [&](const auto& part) {
-        return std::ranges::any_of(part, [&](const std::string& text) { return contains(compact, text); });
-    });
-}
-
 const PatternIndex& PatternIndex::get() {
     static const PatternIndex index;
     return index;
@@ -87,8 +80,11 @@ std::vector<bool> PatternIndex::worth_trying(const std::string& text) const {
     }
     // Looking for the other parts costs far less than compiling. In a long text they are usually all there.
     constexpr std::size_t longest_searched = 16384;
+    const auto is_there = [&](const std::vector<std::string>& part) {
+        return std::ranges::any_of(part, [&](const std::string& words) { return contains(compact, words); });
+    };
     for (std::size_t index = 0; compact.size() <= longest_searched && index < worth.size(); ++index) {
-        worth[index] = worth[index] && patterns_[index].has_parts_in(compact);
+        worth[index] = worth[index] && std::ranges::all_of(required_parts(patterns_[index].text()), is_there);
     }
     return worth;
 }

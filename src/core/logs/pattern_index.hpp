@@ -28,14 +28,10 @@ public:
     const re2::RE2& regex() const;
     // Null if the signature has no `except`.
     const re2::RE2* exception() const;
-    // Whether `compact`, a text in lower case without white space, holds everything that a match needs.
-    bool has_parts_in(std::string_view compact) const;
 
 private:
     const Signature* signature_;
     const std::string* text_;
-    mutable std::once_flag parted_;
-    mutable std::vector<std::vector<std::string>> parts_;
     mutable std::once_flag compiled_;
     mutable std::shared_ptr<re2::RE2> regex_;
     mutable std::shared_ptr<re2::RE2> exception_;

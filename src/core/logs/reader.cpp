@@ -2,8 +2,9 @@
 
 #include <re2/re2.h>
 
+#include <utility>
+
 #include "core/base/strings.hpp"
-#include "core/logs/captures.hpp"
 #include "core/logs/pattern_index.hpp"
 
 namespace cudafit::logs {
@@ -53,8 +54,8 @@ bool Reader::run(std::size_t index, const Passage& passage) {
 }
 
 void Reader::scan() {
-    const Passage written = as_written(block_);
-    const Passage joined = unwrapped(block_);
+    const Passage written = passage_of(block_, Cuts::kept);
+    const Passage joined = passage_of(block_, Cuts::joined);
     const bool differ = joined.text != written.text;
     const auto& patterns = PatternIndex::get().patterns();
     const auto worth = PatternIndex::get().worth_trying(written.text);
@@ -74,7 +75,7 @@ void Reader::feed(std::string_view text) {
         unfinished_ += room.substr(0, length);
         text.remove_prefix(length);
         if (ending != room.end()) {
-            end_line();
+            add_line(std::exchange(unfinished_, {}));
             line_number_ += text.front() == '\n' ? 1 : 0;
             text.remove_prefix(1);
         } else if (unfinished_.size() == longest_line) {
@@ -84,12 +85,8 @@ void Reader::feed(std::string_view text) {
     }
 }
 
-void Reader::end_line() {
-    if (!unfinished_.empty()) add_line(unfinished_);
-    unfinished_.clear();
-}
-
 void Reader::add_line(std::string_view raw) {
+    if (raw.empty()) return;
     Line line = clean_line(raw, line_number_);
     if (line.text.empty()) return;
     block_bytes_ += line.text.size() + 1;
@@ -101,7 +98,7 @@ void Reader::add_line(std::string_view raw) {
 }
 
 Facts Reader::finish() {
-    end_line();
+    add_line(std::exchange(unfinished_, {}));
     if (block_bytes_ > 0) scan();
     return std::move(facts_);
 }

@@ -19,7 +19,6 @@ public:
     Facts finish();
 
 private:
-    void end_line();
     void add_line(std::string_view raw);
     void scan();
     bool run(std::size_t index, const Passage& passage);

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/base/data_files.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::logs {
@@ -13,11 +14,8 @@ namespace {
 using Entry = toml::node_view<const toml::node>;
 
 std::vector<std::string> texts_of(Entry list) {
-    std::vector<std::string> texts;
-    if (const auto* array = list.as_array()) {
-        for (const auto& item : *array) texts.emplace_back(item.value_or(""));
-    }
-    return texts;
+    if (!list.is_array()) return {};
+    return mapped(*list.as_array(), [](const toml::node& item) { return item.value_or(std::string()); });
 }
 
 Rank rank_named(std::string_view name) {
@@ -27,13 +25,9 @@ Rank rank_named(std::string_view name) {
     return found == names.end() ? Rank::fact : static_cast<Rank>(found - names.begin());
 }
 
-std::vector<Decision> decisions_of(Entry entry) {
-    std::vector<Decision> decisions;
-    for (const auto& text : texts_of(entry["decide"])) {
-        const std::string whole = contains(text, "-> ") ? text : "-> " + text;
-        decisions.push_back({std::string(trim(before(whole, "-> "))), std::string(after(whole, "-> "))});
-    }
-    return decisions;
+Decision decision_of(const std::string& text) {
+    if (!contains(text, "-> ")) return {"", text};
+    return {std::string(trim(before(text, "-> "))), std::string(after(text, "-> "))};
 }
 
 std::map<std::string, std::string> facts_of(Entry entry) {
@@ -52,7 +46,7 @@ Signature signature_of(std::string_view name, Entry entry) {
             .means = facts_of(entry["means"]),
             .when = entry["when"].value_or(""),
             .causes = texts_of(entry["causes"]),
-            .decisions = decisions_of(entry),
+            .decisions = mapped(texts_of(entry["decide"]), decision_of),
             .settle = entry["settle"].value_or("cudafit check"),
             .hint = entry["hint"].value_or(""),
             .example = entry["example"].value_or(""),
@@ -65,10 +59,7 @@ std::vector<Signature> signatures_in(const std::string& file) {
     for (const auto& [name, entry] : toml::parse(data_file(file))) {
         by_line[entry.source().begin.line] = signature_of(name.str(), Entry(&entry));
     }
-    std::vector<Signature> ordered;
-    ordered.reserve(by_line.size());
-    for (auto& [line, signature] : by_line) ordered.push_back(std::move(signature));
-    return ordered;
+    return mapped(by_line, [&](const auto& entry) { return std::move(by_line.at(entry.first)); });
 }
 
 }  // namespace
@@ -80,7 +71,7 @@ const std::vector<Signature>& signatures() {
         std::vector<std::vector<Signature>> by_file(files.size());
         share_work(files.size(), [&](std::size_t index) { by_file[index] = signatures_in(files[index]); });
         std::vector<Signature> loaded;
-        for (auto& some : by_file) std::ranges::move(some, std::back_inserter(loaded));
+        for (auto& some : by_file) append(loaded, std::move(some));
         return loaded;
     }();
     return all;
