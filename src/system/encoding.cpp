@@ -1,6 +1,7 @@
 #include "system/encoding.hpp"
 
 #include <iconv.h>
+#include <re2/re2.h>
 #include <uchardet.h>
 
 #include <algorithm>
@@ -14,6 +15,8 @@ namespace cudafit {
 namespace {
 
 std::string detected_encoding(std::string_view bytes) {
+    // uchardet takes UTF-8 with joined emoji for a Latin encoding. A piece may end within a character.
+    if (RE2::FullMatch({bytes.data(), bytes.size()}, R"((?s)[\x00-\x7f]*[^\x00-\x7f].*\C{0,3})")) return "UTF-8";
     // uchardet is unsure until it has seen some characters, and a log may hold only one that is not ASCII.
     constexpr int showings = 8;
     const std::unique_ptr<uchardet, decltype(&uchardet_delete)> detector(uchardet_new(), uchardet_delete);

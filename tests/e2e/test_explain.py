@@ -70,6 +70,10 @@ def test_encoding_can_be_named(cudafit):
     assert "klingon" in run.err
 
 
+def test_emoji_do_not_turn_chinese_into_another_encoding(cudafit):
+    assert "显存" in cudafit("explain", stdin='CUDA out of memory 显存 \n[summary]\nen = "Veda 👩\u200d🎨 ✅"\n').out
+
+
 def test_control_codes_in_a_log_do_not_reach_the_terminal(cudafit):
     run = cudafit("explain", stdin="CUDA out of memory \x1b]0;title\x07\x1bc\x08\u202e and more")
     assert "out-of-memory" in run.out
