@@ -65,7 +65,10 @@ TEST(Proofs, OpenCvMovesWhereJaxNeedsNumpy2) {
 TEST(Proofs, AnUnmetRequirementIsInstalled) {
     auto packages = jax_for_numpy_2();
     packages.push_back({.name = "numpy", .version = "1.26.4"});
-    const Fix fix = fixes_for(machine_with({8, 0}, packages), FindingId::python_package_conflict).at(0);
+    const auto findings = findings_with_fixes(machine_with({8, 0}, packages));
+    ASSERT_EQ(findings.size(), 1);
+    EXPECT_EQ(findings.front().consequences.at(0).subject, "jaxlib");
+    const Fix& fix = findings.front().fixes.at(0);
     EXPECT_EQ(printed(fix), "python -m pip install 'numpy>=2.0'");
     EXPECT_EQ(fix.proof, Proof::proved);
 }

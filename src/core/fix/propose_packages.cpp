@@ -248,19 +248,27 @@ private:
         return environment_.version ? std::optional(environment_.version->first(2)) : std::nullopt;
     }
 
-    // Keeps the neighbours' libraries, the driver and the Python if it can, and gives them up in turn.
-    std::optional<Fix> other_build(const Package& leader, const std::string& family) {
-        std::vector<Wish> beside;
-        const Package* torch = environment_.find("torch");
-        if (torch != nullptr && is_among("torch", catalog::families_needed_by(family))) {
-            const std::string variant = variant_of(*torch);
-            beside.push_back(
-                family_wish("torch", "==" + public_version(*torch) + (variant.empty() ? "" : "+" + variant)));
-        }
+    // The packages that pin its present release.
+    std::vector<std::string> holders_of(const Package& leader) const {
         std::vector<std::string> holders;
         for (const auto& [name, versions] : demands_on(snapshot_, leader.name, {leader.name})) {
             if (!versions.pinned().empty() && versions.releases().allows(leader.version)) holders.push_back(name);
         }
+        return holders;
+    }
+
+    // The installed torch as it is, if the family stands on one.
+    std::vector<Wish> torch_under(const std::string& family) const {
+        const Package* torch = environment_.find("torch");
+        if (torch == nullptr || !is_among("torch", catalog::families_needed_by(family))) return {};
+        const std::string variant = variant_of(*torch);
+        return {family_wish("torch", "==" + public_version(*torch) + (variant.empty() ? "" : "+" + variant))};
+    }
+
+    // Keeps the neighbours' libraries, the driver and the Python if it can, and gives them up in turn.
+    std::optional<Fix> other_build(const Package& leader, const std::string& family) {
+        const auto beside = torch_under(family);
+        const auto holders = holders_of(leader);
         const Wish same = family_wish(family, leader.release() ? "==" + public_version(leader) : "");
         const auto with = [&](std::vector<Wish> wishes, const std::optional<Version>& python, bool keep_driver) {
             return nearest_release(same, !holders.empty(),
