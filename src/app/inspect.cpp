@@ -4,7 +4,6 @@
 #include <future>
 
 #include "core/api.hpp"
-#include "sources/build_files.hpp"
 #include "sources/inspection.hpp"
 #include "system/files.hpp"
 

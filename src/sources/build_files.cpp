@@ -1,5 +1,3 @@
-#include "sources/build_files.hpp"
-
 #include <re2/re2.h>
 
 #include <array>
@@ -7,6 +5,7 @@
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "sources/inspection.hpp"
 #include "system/encoding.hpp"
 #include "system/files.hpp"
 

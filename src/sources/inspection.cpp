@@ -4,8 +4,8 @@
 #include <future>
 #include <set>
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
-#include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
 #include "core/binary/loading/loader.hpp"
 #include "sources/disk_tree.hpp"
@@ -50,11 +50,8 @@ FolderContents walk_folder(Inspected& inspected) {
             continue;
         }
         for (const FolderEntry& entry : *entries) {
-            if (entry.kind == FileKind::folder) {
-                if (!entry.is_link) pending.push_back(entry.path);
-            } else {
-                sort_folder_entry(entry, contents, inspected);
-            }
+            if (entry.kind != FileKind::folder) sort_folder_entry(entry, contents, inspected);
+            if (entry.kind == FileKind::folder && !entry.is_link) pending.push_back(entry.path);
         }
     }
     return contents;
@@ -67,13 +64,9 @@ binary::FileIndex site_libraries(const std::string& path) {
     while (!file_name(site).ends_with("-packages") && parent_path(site) != site && !site.empty())
         site = parent_path(site);
     if (!file_name(site).ends_with("-packages")) return index;
-    std::vector<std::string> packages = entries_of(join_path(site, "nvidia"));
-    packages.push_back(join_path(site, "torch"));
-    for (const std::string& package : packages) {
-        for (const char* folder : {"lib", "bin"}) {
-            for (const std::string& file : entries_of(join_path(package, folder)))
-                index.emplace(binary::index_key(file_name(file)), file);
-        }
+    for (const std::string& package : matching_paths(site, {"nvidia/*", "torch"})) {
+        for (const std::string& file : matching_paths(package, {"lib/*", "bin/*"}))
+            index.emplace(binary::index_key(file_name(file)), file);
     }
     return index;
 }
@@ -87,8 +80,7 @@ public:
         const auto members = binary::read_zip_members(archive);
         inspected.broken_archive = !members;
         if (!members) return;
-        std::vector<std::string> paths = cache_.mount(inspected.path, *members);
-        std::erase_if(paths, [](const std::string& path) { return !may_be_binary(path); });
+        const auto paths = filtered(cache_.mount(inspected.path, *members), may_be_binary);
         read_files(inspected, paths, paths);
     }
 
@@ -111,14 +103,13 @@ public:
                     const std::vector<std::string>& names) {
         for (const std::string& path : names) nearby_.emplace(binary::index_key(file_name(path)), path);
         nearby_.merge(site_libraries(inspected.path));
-        std::vector<Binary> binaries(paths.size());
         // Unpacking is bound by the processor, and takes memory for each member at hand.
         const bool packed = inspected.kind == Inspected::Kind::wheel;
-        auto linking =
-            std::async(packed ? std::launch::deferred : std::launch::async, [&] { return with_libraries(paths); });
-        for_each_index(
-            paths.size(), [&](std::size_t index) { binaries[index] = read_file(paths[index]); },
-            packed ? 4 : reading_threads);
+        auto linking = std::async(packed ? std::launch::deferred : std::launch::async, [&] {
+            return mapped_in_parallel(paths, [&](const std::string& path) { return with_libraries(path); });
+        });
+        const auto read = [&](const std::string& path) { return read_file(path); };
+        std::vector<Binary> binaries = mapped_in_parallel(paths, read, packed ? 4 : reading_threads);
         std::vector<Binary> linked = linking.get();
         for (std::size_t index = 0; index < binaries.size(); ++index) {
             Binary& binary = binaries[index];
@@ -153,28 +144,18 @@ private:
     }
 
     // Needs no GPU code, so it can run while that is read.
-    std::vector<Binary> with_libraries(const std::vector<std::string>& paths) {
-        std::vector<Binary> binaries(paths.size());
-        for_each_index(paths.size(), [&](std::size_t index) {
-            binaries[index] = binary::describe_headers(cache_, paths[index]);
-            find_libraries(binaries[index]);
-        });
-        return binaries;
-    }
-
-    void find_libraries(Binary& binary) {
-        if (binary.format == Binary::Format::unknown) return;
+    Binary with_libraries(const std::string& path) {
+        Binary binary = binary::describe_headers(cache_, path);
+        if (binary.format == Binary::Format::unknown) return binary;
         binary.foreign =
             (binary.format == Binary::Format::pe) != context_.windows || binary.architecture != context_.architecture;
         binary::Loader loader(cache_, context_);
         loader.habits.nearby = &nearby_;
-        if (binary.use == Binary::Use::program) {
-            binary.libraries = loader.start(binary.path);
-            return;
-        }
         binary.ignores_path = binary.format == Binary::Format::pe && binary.use == Binary::Use::extension;
         loader.habits.dlls.uses_path = !binary.ignores_path;
-        binary.libraries = loader.load(binary.path, Library::Need::at_start);
+        const bool program = binary.use == Binary::Use::program;
+        binary.libraries = program ? loader.start(path) : loader.load(path, Library::Need::at_start);
+        return binary;
     }
 
     binary::LoaderContext context_;

@@ -18,24 +18,14 @@ namespace {
 bool bears_on_cuda(const std::string& name) {
     constexpr std::array prefixes{"CUDA", "CUDNN", "NVCC_"};
     constexpr std::array secrets{"TOKEN", "KEY", "SECRET", "PASSWORD"};
-    constexpr std::array others{"PATH",
-                                "LD_LIBRARY_PATH",
-                                "LD_PRELOAD",
-                                "PYTHONPATH",
-                                "VIRTUAL_ENV",
-                                "CONDA_PREFIX",
-                                "CC",
-                                "CXX",
-                                "NVIDIA_VISIBLE_DEVICES",
-                                "NVIDIA_DRIVER_CAPABILITIES",
-                                "TORCH_CUDA_ARCH_LIST",
-                                "PYTORCH_CUDA_ALLOC_CONF",
-                                "JAX_PLATFORMS",
-                                "TEMP",
-                                "TMP"};
+    constexpr std::array searches{"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX"};
+    constexpr std::array builds{"CC", "CXX", "TORCH_CUDA_ARCH_LIST", "TEMP", "TMP"};
+    constexpr std::array runs{"NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES", "PYTORCH_CUDA_ALLOC_CONF",
+                              "JAX_PLATFORMS"};
+    if (is_among(name, searches) || is_among(name, builds) || is_among(name, runs)) return true;
     const bool prefixed = std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
     const bool secret = std::ranges::any_of(secrets, [&](const char* word) { return contains(name, word); });
-    return (prefixed && !secret && !name.starts_with("CUDAFIT")) || is_among(name, others);
+    return prefixed && !secret && !name.starts_with("CUDAFIT");
 }
 
 Result<std::vector<PythonEnvironment>> chosen_environments(const Machine& machine, const Scope& scope) {
@@ -47,11 +37,8 @@ Result<std::vector<PythonEnvironment>> chosen_environments(const Machine& machin
     } else if (auto active = active_environment(machine)) {
         environments.push_back(std::move(*active));
     }
-    std::string first;
-    for (auto& environment : environments) {
-        environment.active = true;
-        first = real_path(environment.prefix);
-    }
+    if (!environments.empty()) environments.front().active = true;
+    const std::string first = environments.empty() ? "" : real_path(environments.front().prefix);
     if (!scope.all_environments) return environments;
     for (auto& environment : all_environments(machine)) {
         if (real_path(environment.prefix) != first) environments.push_back(std::move(environment));

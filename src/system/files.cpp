@@ -6,8 +6,10 @@
 #include <chrono>
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
 #include "system/input_file.hpp"
 #include "system/native_path.hpp"
 #include "system/terminal.hpp"
@@ -53,6 +55,16 @@ std::error_code write_stream(const fs::path& path, std::string_view content) {
     stream.write(content.data(), static_cast<std::streamsize>(content.size()));
     stream.close();
     return stream ? std::error_code{} : std::error_code{errno, std::generic_category()};
+}
+
+void add_matches(const std::string& root, std::string_view pattern, std::vector<std::string>& paths) {
+    if (pattern.empty()) return paths.push_back(root);
+    const auto name = before(pattern, "/");
+    if (name.ends_with('*')) {
+        for (const auto& entry : entries_of(root, before(name, "*"))) add_matches(entry, after(pattern, "/"), paths);
+    } else if (const std::string literal = join_path(root, name); kind_of(literal) != FileKind::missing) {
+        add_matches(literal, after(pattern, "/"), paths);
+    }
 }
 
 }  // namespace
@@ -107,6 +119,27 @@ std::vector<std::string> entries_of(const std::string& folder, std::string_view 
         if (name.starts_with(prefix)) paths.push_back(join_path(folder, name));
     }
     std::ranges::sort(paths);
+    return paths;
+}
+
+std::vector<std::string> matching_paths(const std::string& root, std::initializer_list<std::string_view> patterns) {
+    std::vector<std::string> paths;
+    for (const auto pattern : patterns) {
+        if (!root.empty()) add_matches(root, pattern, paths);
+    }
+    return paths;
+}
+
+std::string first_file(const std::string& root, std::initializer_list<std::string_view> names) {
+    for (const auto name : names) {
+        if (is_file(join_path(root, name))) return join_path(root, name);
+    }
+    return {};
+}
+
+std::vector<std::string> distinct_folders(std::vector<std::string> paths) {
+    std::set<std::string> seen;
+    std::erase_if(paths, [&](const auto& path) { return !is_folder(path) || !seen.insert(real_path(path)).second; });
     return paths;
 }
 

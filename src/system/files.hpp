@@ -34,6 +34,12 @@ struct FolderEntry {
 Result<std::vector<FolderEntry>> list_folder(const std::string& folder);
 // The paths of the entries whose names start with `prefix`; none if the folder cannot be read.
 std::vector<std::string> entries_of(const std::string& folder, std::string_view prefix = "");
+// The paths that match each pattern, whose parts may end in "*": "targets/*/lib". None under an empty root.
+std::vector<std::string> matching_paths(const std::string& root, std::initializer_list<std::string_view> patterns);
+// The first of these files that exists under `root`; empty if none does.
+std::string first_file(const std::string& root, std::initializer_list<std::string_view> names);
+// Those that are folders, each once whatever links lead to it.
+std::vector<std::string> distinct_folders(std::vector<std::string> paths);
 
 inline constexpr std::uint64_t default_read_limit = std::uint64_t{64} << 20;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -15,16 +16,6 @@ public:
     // Never blocks on a FIFO.
     static Result<InputFile> open(const std::string& path);
 
-    InputFile(InputFile&& other) noexcept : handle_(std::exchange(other.handle_, closed)), size_(other.size_) {}
-    InputFile& operator=(InputFile&& other) noexcept {
-        std::swap(handle_, other.handle_);
-        std::swap(size_, other.size_);
-        return *this;
-    }
-    InputFile(const InputFile&) = delete;
-    InputFile& operator=(const InputFile&) = delete;
-    ~InputFile();
-
     std::uint64_t size() const { return size_; }
     // Tells the system not to read ahead, which from a cold cache would fetch whole files for a few headers.
     void expect_scattered_reads() const;
@@ -38,10 +29,10 @@ public:
     }
 
 private:
-    static constexpr std::intptr_t closed = -1;
-    InputFile(std::intptr_t handle, std::uint64_t size) : handle_(handle), size_(size) {}
+    struct Opened;  // the system's handle, closed with the last copy
+    InputFile(std::shared_ptr<Opened> opened, std::uint64_t size) : opened_(std::move(opened)), size_(size) {}
 
-    std::intptr_t handle_;  // the file descriptor, or the HANDLE on Windows
+    std::shared_ptr<Opened> opened_;
     std::uint64_t size_;
 };
 

@@ -11,6 +11,12 @@
 
 namespace cudafit {
 
+struct InputFile::Opened {
+    explicit Opened(int number) : descriptor(number) {}
+    ~Opened() { close(descriptor); }
+    int descriptor;
+};
+
 Result<InputFile> InputFile::open(const std::string& path) {
     // Looked at before it is opened, since opening a device can have effects.
     struct stat status {};
@@ -19,19 +25,15 @@ Result<InputFile> InputFile::open(const std::string& path) {
     if (!S_ISREG(status.st_mode)) return fail("base.not-a-file", {{"path", path}});
     const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) return fail(file_error(path, {errno, std::generic_category()}));
-    return InputFile(descriptor, static_cast<std::uint64_t>(status.st_size));
+    return InputFile(std::make_shared<Opened>(descriptor), static_cast<std::uint64_t>(status.st_size));
 }
 
-InputFile::~InputFile() {
-    if (handle_ != closed) close(static_cast<int>(handle_));
-}
-
-void InputFile::expect_scattered_reads() const { posix_fadvise(static_cast<int>(handle_), 0, 0, POSIX_FADV_RANDOM); }
+void InputFile::expect_scattered_reads() const { posix_fadvise(opened_->descriptor, 0, 0, POSIX_FADV_RANDOM); }
 
 std::size_t InputFile::read_into(std::uint64_t offset, std::span<char> buffer) const {
     std::size_t filled = 0;
     while (filled < buffer.size()) {
-        const ssize_t count = pread(static_cast<int>(handle_), buffer.data() + filled, buffer.size() - filled,
+        const ssize_t count = pread(opened_->descriptor, buffer.data() + filled, buffer.size() - filled,
                                     static_cast<off_t>(offset + filled));
         if (count < 0 && errno == EINTR) continue;
         if (count <= 0) break;

@@ -6,6 +6,10 @@
 
 namespace cudafit {
 
+struct InputFile::Opened {
+    win32::Handle file;
+};
+
 Result<InputFile> InputFile::open(const std::string& path) {
     // Backup semantics let a folder open, so that it is told from a file that is forbidden.
     win32::Handle file(CreateFileW(win32::long_path(path).c_str(), GENERIC_READ,
@@ -17,11 +21,7 @@ Result<InputFile> InputFile::open(const std::string& path) {
     if (!GetFileInformationByHandle(file.get(), &about)) return fail(file_error(path, win32::last_error()));
     if ((about.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0) return fail("base.is-folder", {{"path", path}});
     const std::uint64_t size = std::uint64_t{about.nFileSizeHigh} << 32U | about.nFileSizeLow;
-    return InputFile(reinterpret_cast<std::intptr_t>(file.release()), size);
-}
-
-InputFile::~InputFile() {
-    if (handle_ != closed) CloseHandle(reinterpret_cast<HANDLE>(handle_));
+    return InputFile(std::make_shared<Opened>(Opened{std::move(file)}), size);
 }
 
 // Windows takes this hint only when a file is opened, and reads ahead only after it has seen a regular stride.
@@ -37,8 +37,7 @@ std::size_t InputFile::read_into(std::uint64_t offset, std::span<char> buffer) c
         position.OffsetHigh = static_cast<DWORD>((offset + filled) >> 32U);
         const auto wanted = static_cast<DWORD>(std::min(buffer.size() - filled, largest_read));
         DWORD count = 0;
-        if (!ReadFile(reinterpret_cast<HANDLE>(handle_), buffer.data() + filled, wanted, &count, &position)) break;
-        if (count == 0) break;
+        if (!ReadFile(opened_->file.get(), buffer.data() + filled, wanted, &count, &position) || count == 0) break;
         filled += count;
     }
     return filled;

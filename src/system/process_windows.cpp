@@ -1,6 +1,7 @@
 #include <array>
 #include <mutex>
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/shell.hpp"
 #include "core/base/strings.hpp"
@@ -64,14 +65,13 @@ std::string quoted_argument(const std::string& argument) {
 }
 
 // A batch file's arguments pass through cmd, which has rules of its own.
-std::string line_to_start(std::vector<std::string> command) {
+std::string line_to_start(const std::vector<std::string>& command) {
     const std::string program = lower(command.front());
     if (program.ends_with(".bat") || program.ends_with(".cmd")) {
         const std::string cmd = join_path(win32::text_from(GetSystemDirectoryW), "cmd.exe");
         return quoted_argument(cmd) + " /d /v:off /s /c \"" + command_line(command, Shell::cmd) + '"';
     }
-    std::ranges::transform(command, command.begin(), quoted_argument);
-    return join(command, " ");
+    return join(mapped(command, quoted_argument), " ");
 }
 
 std::wstring environment_block(const Variables& variables) {
@@ -193,8 +193,7 @@ std::optional<std::string> find_program(const std::string& name, const Variables
     std::erase(endings, "");
     // A file without such an ending is no program: it is often the same tool's script for Git Bash.
     if (std::ranges::any_of(endings, [&](const auto& ending) { return lower(name).ends_with(ending); })) endings = {""};
-    const std::string path = replace_all(value_of(variables, "PATH").value_or(""), "\"", "");
-    auto folders = split(path, ';');
+    auto folders = split(replace_all(value_of(variables, "PATH").value_or(""), "\"", ""), ';');
     std::erase(folders, "");
     if (file_name(name) != name) folders = {""};
     for (const auto& folder : folders) {

@@ -1,6 +1,6 @@
 #include <cstring>
-#include <memory>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "system/files.hpp"
 #include "system/registry.hpp"
@@ -89,9 +89,7 @@ std::map<std::string, Value> values(const std::string& key) {
 }
 
 std::vector<std::string> subkeys(const std::string& key) {
-    auto names = names_under(key, RegEnumKeyExW);
-    for (auto& name : names) name.insert(0, key + "\\");
-    return names;
+    return mapped(names_under(key, RegEnumKeyExW), [&](const std::string& name) { return join({key, name}, "\\"); });
 }
 
 Result<> write(const std::string& key, const std::string& name, const Value& value) {

@@ -2,10 +2,10 @@
 
 #include <windows.h>
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <system_error>
-#include <utility>
 
 // What every *_windows.cpp file needs to call the system.
 namespace cudafit::win32 {
@@ -29,32 +29,11 @@ std::string text_from(Fill fill) {
     return length < longest ? narrow({buffer.data(), length}) : "";
 }
 
-// A function that Windows 7 lacks, or that MinGW does not declare. Null if this system lacks it.
-template <class Function>
-Function* optional_function(const wchar_t* module, const char* name) {
-    return reinterpret_cast<Function*>(reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(module), name)));
-}
-
-class Handle {
+// Empty after either of the values by which calls report failure.
+class Handle : public std::unique_ptr<void, decltype(&CloseHandle)> {
 public:
-    explicit Handle(HANDLE handle = nullptr) : handle_(handle == INVALID_HANDLE_VALUE ? nullptr : handle) {}
-    Handle(Handle&& other) noexcept : handle_(other.release()) {}
-    Handle& operator=(Handle&& other) noexcept {
-        std::swap(handle_, other.handle_);
-        return *this;
-    }
-    Handle(const Handle&) = delete;
-    Handle& operator=(const Handle&) = delete;
-    ~Handle() {
-        if (handle_ != nullptr) CloseHandle(handle_);
-    }
-
-    explicit operator bool() const { return handle_ != nullptr; }
-    HANDLE get() const { return handle_; }
-    HANDLE release() { return std::exchange(handle_, nullptr); }
-
-private:
-    HANDLE handle_;
+    explicit Handle(HANDLE handle = nullptr)
+        : unique_ptr(handle == INVALID_HANDLE_VALUE ? nullptr : handle, CloseHandle) {}
 };
 
 }  // namespace cudafit::win32

@@ -36,6 +36,19 @@ TEST(Files, WritingKeepsALinkToTheFile) {
     EXPECT_EQ(read_file(scratch.path("dotfiles/bashrc")), "new");
 }
 
+TEST(Files, PatternsMatchInTheirOrderAndLinkedFoldersCountOnce) {
+    const Scratch scratch;
+    const std::string newer = scratch.folder("cuda-12/lib");
+    const std::string older = scratch.folder("cuda-11/lib");
+    const std::string link = scratch.link("lib64", newer);
+    const std::string file = scratch.write("cuda-13/lib");
+    scratch.folder("cuda-10/bin");
+    const auto matches = matching_paths(scratch.path(), {"lib64", "missing", "cuda*/lib"});
+    EXPECT_EQ(matches, std::vector({link, older, newer, file}));
+    EXPECT_EQ(distinct_folders(matches), std::vector({link, older}));
+    EXPECT_TRUE(matching_paths("", {"*"}).empty());
+}
+
 TEST(Quoting, RealShellsGetTheTextBackUnchanged) {
     for (const Shell shell : {Shell::bash, Shell::zsh, Shell::fish}) {
         for (const std::string text : {"", "a b", "it's", "$(echo no) `no` $HOME", "back\\slash\\", "=ls", "~", "*",

@@ -1,7 +1,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "sources/machine/compiler.hpp"
 #include "sources/machine/platform.hpp"
+#include "sources/toolkits/toolkits.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 
@@ -41,9 +41,7 @@ std::vector<Compiler> probe_compilers(const Machine& machine) {
         compilers.back().is_default = true;
     }
     std::vector<std::string> seen;
-    for (const auto& folder : compiler_folders(machine)) {
-        if (is_among(real_path(folder), seen)) continue;
-        seen.push_back(real_path(folder));
+    for (const auto& folder : distinct_folders(compiler_folders(machine))) {
         for (const auto& path : entries_of(folder)) {
             if (!names_cxx_compiler(file_name(path)) || !is_file(path) || is_among(real_path(path), seen)) continue;
             seen.push_back(real_path(path));

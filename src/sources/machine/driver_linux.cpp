@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/loading/loader.hpp"
@@ -29,12 +30,10 @@ std::optional<Version> driver_version_of(const std::string& library) {
 std::vector<std::string> system_driver_libraries(const Machine& machine) {
     std::vector<std::string> libraries;
     for (const char* root : {"/usr", "/usr/local/nvidia"}) {
-        for (const auto& folder : library_folders_of(machine.at(root))) {
+        for (const auto& folder : library_folders_of(machine.at(root)))
             append(libraries, entries_of(folder, "libcuda.so."));
-        }
     }
-    std::erase_if(libraries, [](const std::string& path) { return !is_file(path) || !driver_version_of(path); });
-    return libraries;
+    return filtered(libraries, [](const std::string& path) { return is_file(path) && driver_version_of(path); });
 }
 
 std::string variable_leading_to(const std::string& library, const Machine& machine) {
@@ -101,7 +100,7 @@ KernelModule probe_kernel_module(const System& system, const Machine& machine) {
     }
     if (module.version) module.loaded = true;
     if (module.loaded == false) find_module_files(module, system.kernel, machine);
-    for (const auto& source : matching_paths(machine.at("/var/lib/dkms"), "nvidia*/*")) {
+    for (const auto& source : matching_paths(machine.at("/var/lib/dkms"), {"nvidia*/*"})) {
         module.installed_version = std::max(module.installed_version, Version::parse(file_name(source)));
     }
     const auto usable = [&](const char* device) { return access(machine.at(device).c_str(), R_OK | W_OK) == 0; };
@@ -136,34 +135,31 @@ Gpu read_bus_gpu(const std::string& device, const Machine& machine) {
     return gpu;
 }
 
-void add_bus_gpu(Gpu found, Snapshot& snapshot) {
-    const auto listed = std::ranges::find_if(
-        snapshot.host.gpus, [&](const Gpu& gpu) { return same_bus_address(gpu.pci_address, found.pci_address); });
-    if (listed != snapshot.host.gpus.end()) {
+void add_bus_gpu(Gpu found, Host& host) {
+    const auto at_its_address = [&](const Gpu& gpu) { return same_bus_address(gpu.pci_address, found.pci_address); };
+    if (Gpu* listed = find_first(host.gpus, at_its_address)) {
         listed->pci_id = found.pci_id;
         listed->bound_to = found.bound_to;
         if (!listed->capability) listed->capability = found.capability;
         return;
     }
-    const bool driver_lists_some =
-        std::ranges::any_of(snapshot.host.gpus, [](const Gpu& gpu) { return gpu.managed == true; });
-    if (driver_lists_some || snapshot.host.driver.state == Driver::State::working) {
+    const bool driver_lists_some = find_by(host.gpus, &Gpu::managed, true) != nullptr;
+    if (driver_lists_some || host.driver.state == Driver::State::working) {
         // The bus also shows the GPUs that a container or a batch job was not given.
-        const bool withheld = snapshot.host.system.container == true || found.bound_to == "nvidia";
-        if (withheld) return;
+        if (host.system.container == true || found.bound_to == "nvidia") return;
         found.managed = false;
         found.visible = false;
     }
-    snapshot.host.gpus.push_back(std::move(found));
+    host.gpus.push_back(std::move(found));
 }
 
-void add_bus_devices(Snapshot& snapshot, const Machine& machine) {
+void add_bus_devices(Host& host, const Machine& machine) {
     for (const auto& device : entries_of(machine.at("/sys/bus/pci/devices"))) {
         if (first_line_of(device, "vendor") != "0x10de") continue;
         const std::string kind = first_line_of(device, "class");
-        if (kind.starts_with("0x03")) add_bus_gpu(read_bus_gpu(device, machine), snapshot);
+        if (kind.starts_with("0x03")) add_bus_gpu(read_bus_gpu(device, machine), host);
         if (kind.starts_with("0x0680") && is_folder(machine.at("/proc/driver/nvidia-nvswitch")))
-            snapshot.host.driver.nvswitch = true;
+            host.driver.nvswitch = true;
     }
 }
 
@@ -176,16 +172,17 @@ bool fabric_manager_runs(const Machine& machine) {
 }  // namespace
 
 void add_platform_facts(Snapshot& snapshot, const Machine& machine) {
-    Driver& driver = snapshot.host.driver;
-    if (snapshot.host.system.os == Os::wsl2) {
+    Host& host = snapshot.host;
+    Driver& driver = host.driver;
+    if (host.system.os == Os::wsl2) {
         for (const auto& library : system_driver_libraries(machine))
             add_once(driver.wsl_linux_driver_files, real_path(library));
     } else {
-        driver.module = probe_kernel_module(snapshot.host.system, machine);
-        add_bus_devices(snapshot, machine);
+        driver.module = probe_kernel_module(host.system, machine);
+        add_bus_devices(host, machine);
     }
     classify_driver_library(driver, machine);
-    if (driver.nvswitch == true && snapshot.host.system.container != true)
+    if (driver.nvswitch == true && host.system.container != true)
         driver.fabric_manager_running = fabric_manager_runs(machine);
     if (!driver.version && driver.module.version) {
         driver.version = driver.module.version;

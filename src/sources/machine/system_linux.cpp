@@ -1,20 +1,15 @@
 #include <gnu/libc-version.h>
 #include <sys/utsname.h>
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "sources/machine/platform.hpp"
+#include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::sources {
 namespace {
-
-std::string os_release_value(std::string_view text, const std::string& name) {
-    for (const auto line : split_lines(text)) {
-        if (line.starts_with(name + "=")) return replace_all(after(line, "="), "\"", "");
-    }
-    return {};
-}
 
 bool runs_in_container(const Machine& machine) {
     for (const char* marker : {"/.dockerenv", "/run/.containerenv", "/.singularity.d"}) {
@@ -37,22 +32,40 @@ std::optional<bool> secure_boot_state(const Machine& machine) {
 System probe_system(const Machine& machine) {
     utsname names{};
     uname(&names);
-    const std::string release = read_file_or_empty(machine.at("/etc/os-release"));
+    auto release = settings_in(replace_all(read_file_or_empty(machine.at("/etc/os-release")), "\"", ""));
     const std::string kernel(trim(read_file(machine.at("/proc/sys/kernel/osrelease")).value_or(names.release)));
     const bool wsl2 = contains(kernel, "microsoft-standard") || kind_of(machine.at("/dev/dxg")) != FileKind::missing;
-    return {
-        .os = wsl2 ? Os::wsl2 : Os::linux,
-        .name = os_release_value(release, "PRETTY_NAME"),
-        .distribution = std::string(trim(os_release_value(release, "ID") + " " + os_release_value(release, "ID_LIKE"))),
-        .version = Version::parse(os_release_value(release, "VERSION_ID")),
-        .architecture = names.machine,
-        .kernel = kernel,
-        .glibc = Version::parse(gnu_get_libc_version()),
-        .container = runs_in_container(machine),
-        .secure_boot = secure_boot_state(machine),
-        .host = host_name(),
-        .user = user_name(),
-        .home = machine.home()};
+    return {.os = wsl2 ? Os::wsl2 : Os::linux,
+            .name = release["pretty_name"],
+            .distribution = std::string(trim(release["id"] + " " + release["id_like"])),
+            .version = Version::parse(release["version_id"]),
+            .architecture = names.machine,
+            .kernel = kernel,
+            .glibc = Version::parse(gnu_get_libc_version()),
+            .container = runs_in_container(machine),
+            .secure_boot = secure_boot_state(machine),
+            .host = host_name(),
+            .user = user_name(),
+            .home = machine.home()};
+}
+
+std::vector<std::string> usual_toolkit_roots(const Machine& machine) {
+    auto roots =
+        matching_paths(machine.at("/"), {"usr/local/cuda*", "opt/cuda*", "opt/nvidia/hpc_sdk/Linux_*/*/cuda/1*"});
+    append(roots, matching_paths(machine.home(), {"cuda*", ".local/cuda*"}));
+    for (const auto& folder : machine.folders_in("LD_LIBRARY_PATH")) {
+        if (is_file(join_path(parent_path(folder), "bin/nvcc"))) roots.push_back(parent_path(folder));
+    }
+    if (is_file(machine.at("/usr/bin/nvcc"))) roots.push_back(machine.at("/usr"));
+    return roots;
+}
+
+std::vector<std::string> usual_cudnn_roots(const Machine& machine) {
+    return matching_paths(machine.at("/"), {"usr", "usr/local", "usr/local/cudnn*", "opt/cudnn*"});
+}
+
+std::vector<std::string> usual_python_prefixes(const Machine& machine) {
+    return {machine.at("/usr"), machine.at("/usr/local"), machine.at("/opt/conda")};
 }
 
 }  // namespace cudafit::sources

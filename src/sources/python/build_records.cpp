@@ -6,20 +6,10 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/known_packages.hpp"
-#include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::sources {
 namespace {
-
-// The literal that Python or JSON source gives a name, without its quotes: name = 'x', ('name', x) or "name": x.
-std::string literal_of(const std::string& source, const std::string& name) {
-    const RE2 assignment(
-        fmt::format(R"((?m)(?:^{0}(?::[^=\n]*)? *=|\('{0}',|"{0}":) *(\[[^\]]*\]|['"][^'"\n]*|[\w.]+))", name));
-    std::string value;
-    RE2::PartialMatch(source, assignment, &value);
-    return value.starts_with('"') || value.starts_with('\'') ? value.substr(1) : value;
-}
 
 void read_local_version(Package& package) {
     const std::string local = lower(package.variant());
@@ -45,10 +35,6 @@ void read_torch_record(Package& package) {
     if (package.name != "torch" || literal_of(record, "cuda").empty()) return;
     package.cuda = Version::parse(literal_of(record, "cuda"));
     package.gpu_build = package.cuda.has_value();
-}
-
-void read_xformers_record(Package& package) {
-    package.built_for_torch = literal_of(record_of(package, {"xformers/cpp_lib.json"}), "torch");
 }
 
 void read_tensorflow_record(Package& package) {
@@ -98,6 +84,22 @@ bool jax_has_cuda(const Package& jaxlib, const PythonEnvironment& environment) {
 
 }  // namespace
 
+std::string literal_of(const std::string& source, const std::string& name) {
+    const RE2 assignment(
+        fmt::format(R"((?m)(?:^{0}(?::[^=\n]*)? *=|\('{0}',|"{0}":) *(\[[^\]]*\]|['"][^'"\n]*|[\w.]+))", name));
+    std::string value;
+    RE2::PartialMatch(source, assignment, &value);
+    return value.starts_with('"') || value.starts_with('\'') ? value.substr(1) : value;
+}
+
+python::VersionRange required_cudnn(const std::vector<std::string>& requirements) {
+    for (const std::string& line : requirements) {
+        const auto asked = python::parse_requirement(before(line, ";"));
+        if (asked && asked->name.starts_with("nvidia-cudnn-cu") && asked->versions.floor()) return asked->versions;
+    }
+    return {};
+}
+
 std::optional<Version> cuda_of_digits(std::string_view digits) {
     auto number = Version::parse(digits);
     if (!number || number->size() > 1 || number->major() < 20) return number;
@@ -110,7 +112,8 @@ void read_build_records(PythonEnvironment& environment) {
         const std::string_view project = known == nullptr ? std::string_view{} : known->project;
         if (project == "torch" || project == "torchvision" || project == "torchaudio") read_torch_record(package);
         read_local_version(package);
-        if (project == "xformers") read_xformers_record(package);
+        if (project == "xformers")
+            package.built_for_torch = literal_of(record_of(package, {"xformers/cpp_lib.json"}), "torch");
         if (project == "tensorflow") read_tensorflow_record(package);
         if (project == "onnxruntime") read_onnxruntime_record(package, environment);
         if (project == "paddle") read_paddle_record(package);

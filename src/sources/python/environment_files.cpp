@@ -1,11 +1,11 @@
 #include "sources/python/environment_files.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
 #include "core/binary/nvidia_files.hpp"
 #include "core/catalog/cudnn.hpp"
-#include "core/catalog/libraries.hpp"
 #include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"
 #include "system/parallel.hpp"
@@ -24,20 +24,16 @@ std::vector<std::string> cudnn_part_spellings(const std::string& part, const std
 
 std::vector<std::string> native_paths(const Package& package) {
     const std::string real = package.folder.empty() || package.native_files.empty() ? "" : real_path(package.folder);
-    std::vector<std::string> paths;
-    for (const std::string& path : package.native_files) {
+    return mapped(package.native_files, [&](const std::string& path) {
         const bool inside = !real.empty() && path.size() > package.folder.size() && is_inside(path, package.folder);
-        paths.push_back(normal_path(inside ? real + path.substr(package.folder.size()) : path));
-    }
-    return paths;
+        return normal_path(inside ? real + path.substr(package.folder.size()) : path);
+    });
 }
 
 EnvironmentFiles::EnvironmentFiles(const PythonEnvironment& environment, const Machine& machine)
     : context_(loader_context_of(machine)), python_(cache_, context_) {
     index(environment);
-    std::vector<std::string> paths;
-    paths.reserve(owners_.size());
-    for (const auto& [path, owner] : owners_) paths.push_back(path);
+    const auto paths = mapped(owners_, [](const auto& owned) { return owned.first; });
     const auto read = [&](std::size_t index) {
         const binary::Module* module = cache_.module(paths[index]);
         if (module != nullptr && module->fatbin.size > 0 && !binary::is_nvidia_file(paths[index]))
@@ -67,17 +63,16 @@ void EnvironmentFiles::start_python(const PythonEnvironment& environment) {
     python_.start(on_windows ? join_path(home, "python.exe") : environment.interpreter);
     python_.habits.dlls.uses_path = !environment.version || *environment.version < Version{3, 8};
     // conda's Python adds this folder itself.
-    if (on_windows && is_folder(join_path(home, "conda-meta"))) {
+    if (on_windows && is_folder(join_path(home, "conda-meta")))
         python_.habits.dlls.added.push_back(join_path(home, "Library/bin"));
-    }
 }
 
 void EnvironmentFiles::open_cudnn_parts(std::vector<Library>& libraries, binary::Loader& loader) {
-    const auto found = std::ranges::find_if(libraries, [](const Library& library) {
+    const Library* found = find_first(libraries, [](const Library& library) {
         const catalog::Component* component = catalog::component_of(library.name);
         return component != nullptr && component->name == "cudnn" && !library.path.empty() && !library.damage;
     });
-    if (found == libraries.end()) return;
+    if (found == nullptr) return;
     const Library cudnn = *found;
     const std::vector<std::string> parts = binary::cudnn_parts(cudnn.name);
     const Library::Need need = std::max(cudnn.need, Library::Need::for_gpu);
@@ -88,25 +83,20 @@ void EnvironmentFiles::open_cudnn_parts(std::vector<Library>& libraries, binary:
     loader.habits.dlls.first_folder = parent_path(cudnn.path);
     std::string deciding = cudnn.path;
     for (const std::string& part : parts) {
-        for (Library& library : loader.open(cudnn_part_spellings(part, cudnn.path), {cudnn.path}, need)) {
-            libraries.push_back(std::move(library));
-        }
+        append(libraries, loader.open(cudnn_part_spellings(part, cudnn.path), {cudnn.path}, need));
         if (&part == parts.data()) deciding = loader.path_of(part);
     }
     const binary::CudnnFile file = deciding.empty() ? binary::CudnnFile{} : binary::read_cudnn(cache_, deciding);
     if (on_windows && file.version) {
-        const catalog::CudnnBuild* build =
-            catalog::cudnn_build(*file.version, Version{file.cuda_major.value_or(11), 8});
-        if (build != nullptr && build->needs_zlibwapi == true) {
-            for (Library& library : loader.open({"zlibwapi.dll"}, {cudnn.path}, need))
-                libraries.push_back(std::move(library));
-        }
+        const auto* build = catalog::cudnn_build(*file.version, Version{file.cuda_major.value_or(11), 8});
+        if (build != nullptr && build->needs_zlibwapi == true)
+            append(libraries, loader.open({"zlibwapi.dll"}, {cudnn.path}, need));
     }
     loader.habits = habits;
 
     // A part that was loaded by its full path is not listed, and the main library then stands for it.
-    auto listed = deciding.empty() ? libraries.end() : std::ranges::find(libraries, deciding, &Library::path);
-    if (listed == libraries.end()) listed = std::ranges::find(libraries, cudnn.path, &Library::path);
+    Library* listed = deciding.empty() ? nullptr : find_by(libraries, &Library::path, deciding);
+    if (listed == nullptr) listed = find_by(libraries, &Library::path, cudnn.path);
     listed->cudnn = file.version;
     listed->cuda_major = file.cuda_major;
 }

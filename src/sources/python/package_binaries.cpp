@@ -2,11 +2,11 @@
 
 #include <functional>
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
 #include "core/binary/extension_abi.hpp"
-#include "sources/disk_tree.hpp"
 #include "sources/python/environment_files.hpp"
 #include "system/files.hpp"
 #include "system/parallel.hpp"
@@ -52,7 +52,7 @@ Binary scan_package_file(const std::string& path, const Package& package, const 
     };
     if (binary::uses_torch(*files.cache().module(path)) && std::ranges::none_of(binary.libraries, unusable)) {
         std::vector<std::string> providers = loader.loaded_paths();
-        providers.insert(providers.end(), siblings.begin(), siblings.end());
+        append(providers, siblings);
         binary.missing_symbols = binary::missing_torch_symbols(files.cache(), path, providers);
         binary.missing_symbol_count = static_cast<int>(binary.missing_symbols.size());
         binary.missing_symbols.resize(std::min<std::size_t>(binary.missing_symbols.size(), 3));
@@ -133,7 +133,7 @@ void add_damaged_files(Package& package, EnvironmentFiles& files) {
     for (const std::string& path : native_paths(package)) {
         const binary::Module* module = files.cache().module(path);
         if (module == nullptr || module->damage.kind != Damage::Kind::cut || is_test_material(path, package)) continue;
-        if (std::ranges::find(package.binaries, path, &Binary::path) != package.binaries.end()) continue;
+        if (find_by(package.binaries, &Binary::path, path) != nullptr) continue;
         package.binaries.push_back(binary::describe_headers(files.cache(), path));
     }
 }
@@ -170,42 +170,36 @@ bool loads_whole(const Package& package) {
 
 void scan_packages(PythonEnvironment& environment, const Machine& machine) {
     EnvironmentFiles files(environment, machine);
-    std::vector<const catalog::Loading*> loadings;
-    for (const Package& package : environment.packages) {
+    const auto loadings = mapped(environment.packages, [](const Package& package) {
         const bool own_files = !package.folder.empty() && package.overwritten_by.empty();
-        loadings.push_back(own_files ? catalog::loading_of(package.name, package.release(), on_windows) : nullptr);
-    }
+        return own_files ? catalog::loading_of(package.name, package.release(), on_windows) : nullptr;
+    });
 
     TorchProcess torch;
-    for_each_index(
-        loadings.size(),
-        [&](std::size_t index) {
-            if (loadings[index] == nullptr) return;
-            Package& package = environment.packages[index];
-            binary::Loader process = scan_framework(package, *loadings[index], files);
-            if (package.name != "torch") return;
-            if (!package.cxx11_abi)
-                package.cxx11_abi = binary::uses_cxx11_abi(files.cache(), process.path_of("libc10.so"));
-            if (loads_whole(package)) torch = std::move(process);
-        },
-        reading_threads);
+    const auto scan_known = [&](std::size_t index) {
+        if (loadings[index] == nullptr) return;
+        Package& package = environment.packages[index];
+        binary::Loader process = scan_framework(package, *loadings[index], files);
+        if (package.name != "torch") return;
+        if (!package.cxx11_abi) package.cxx11_abi = binary::uses_cxx11_abi(files.cache(), process.path_of("libc10.so"));
+        if (loads_whole(package)) torch = std::move(process);
+    };
+    for_each_index(loadings.size(), scan_known, reading_threads);
 
     const bool has_torch = environment.find("torch") != nullptr;
     const auto torch_cuda = has_torch ? environment.find("torch")->cuda : std::nullopt;
     const Package* numpy = environment.find("numpy");
     const bool has_numpy_2 = numpy != nullptr && numpy->release() >= Version{2};
-    for_each_index(
-        loadings.size(),
-        [&](std::size_t index) {
-            Package& package = environment.packages[index];
-            if (loadings[index] == nullptr && package.overwritten_by.empty())
-                scan_unknown_package(package, files, torch, has_torch);
-            if (loadings[index] == nullptr && torch_cuda) prefer_variant_of_torch(package.binaries, *torch_cuda);
-            add_damaged_files(package, files);
-            note_what_binaries_tell(package, loadings[index]);
-            if (has_numpy_2 && !package.numpy_abi) note_numpy_abi(package, files);
-        },
-        reading_threads);
+    const auto scan_rest = [&](std::size_t index) {
+        Package& package = environment.packages[index];
+        if (loadings[index] == nullptr && package.overwritten_by.empty())
+            scan_unknown_package(package, files, torch, has_torch);
+        if (loadings[index] == nullptr && torch_cuda) prefer_variant_of_torch(package.binaries, *torch_cuda);
+        add_damaged_files(package, files);
+        note_what_binaries_tell(package, loadings[index]);
+        if (has_numpy_2 && !package.numpy_abi) note_numpy_abi(package, files);
+    };
+    for_each_index(loadings.size(), scan_rest, reading_threads);
 }
 
 }  // namespace cudafit::sources

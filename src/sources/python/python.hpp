@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,7 +32,16 @@ void scan_packages(PythonEnvironment& environment, const Machine& machine);
 // part says.
 void read_build_records(PythonEnvironment& environment);
 
+// The values of a field in a file such as METADATA or WHEEL.
+std::vector<std::string> header_values(std::string_view text, std::string_view name);
+// The literal that Python or JSON source gives a name, without its quotes: name = 'x', ('name', x) or "name": x.
+std::string literal_of(const std::string& source, const std::string& name);
+// What Requires-Dist lines ask of cuDNN's wheel, whatever their markers; empty unless one names a least version.
+python::VersionRange required_cudnn(const std::vector<std::string>& requirements);
 // A CUDA version as names spell it: "121" is 12.1, "92" is 9.2, and "12" is any 12.x.
 std::optional<Version> cuda_of_digits(std::string_view digits);
+
+// The cells of data/builds/torch.tsv, by column, as a torch wheel itself tells them. Nothing is installed or run.
+Result<std::map<std::string, std::string>> catalog_row_of_torch_wheel(const std::string& wheel_path);
 
 }  // namespace cudafit::sources

@@ -1,16 +1,17 @@
 #include <deque>
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "sources/machine/platform.hpp"
 #include "sources/python/python.hpp"
-#include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::sources {
 namespace {
 
-std::string pyenv_version_chosen(const std::string& root, const Machine& machine) {
+// What a pyenv shim would run; empty when it passes on to the system's. "3.11" stands for the newest 3.11.x.
+std::string pyenv_prefix(const std::string& root, const Machine& machine) {
     std::string chosen = machine.variable("PYENV_VERSION");
     for (std::string folder = current_folder(); chosen.empty(); folder = parent_path(folder)) {
         chosen = read_file_or_empty(join_path(folder, ".python-version"));
@@ -18,19 +19,12 @@ std::string pyenv_version_chosen(const std::string& root, const Machine& machine
     }
     if (chosen.empty()) chosen = read_file_or_empty(join_path(root, "version"));
     const auto names = split_words(replace_all(chosen, ":", " "));
-    return names.empty() ? "" : names.front();
-}
-
-// What a pyenv shim would run; empty when it passes on to the system's. "3.11" stands for the newest 3.11.x.
-std::string pyenv_prefix(const std::string& root, const Machine& machine) {
-    const std::string name = pyenv_version_chosen(root, machine);
-    if (name.empty()) return {};
-    std::string exact = join_path(root, "versions/" + name);
+    if (names.empty()) return {};
+    std::string exact = join_path(root, "versions/" + names.front());
     if (is_folder(exact)) return exact;
-    const auto series = entries_of(join_path(root, "versions"), name + ".");
-    const auto newest =
-        std::ranges::max_element(series, {}, [](const auto& path) { return Version::parse(file_name(path)); });
-    return newest == series.end() ? "" : *newest;
+    const auto series = entries_of(join_path(root, "versions"), names.front() + ".");
+    const auto release = [](const std::string& path) { return Version::parse(file_name(path)); };
+    return series.empty() ? "" : std::ranges::max(series, {}, release);
 }
 
 std::optional<PythonEnvironment> environment_on_path(const std::vector<std::string>& names, const Machine& machine) {
@@ -85,16 +79,15 @@ std::vector<std::string> managed_prefixes(const Machine& machine) {
     std::vector<std::string> prefixes = usual_python_prefixes(machine);
     const std::string registered = read_file_or_empty(join_path(machine.home(), ".conda/environments.txt"));
     for (const auto line : split_lines(registered)) prefixes.emplace_back(trim(line));
-    for (const char* pattern :
-         {"miniconda*", "anaconda*", "miniforge*", "mambaforge", "micromamba", ".conda", ".local/share/mamba",
-          ".pyenv/versions/*", ".pyenv/pyenv-win/versions/*", ".virtualenvs/*", ".local/share/virtualenvs/*",
-          ".cache/pypoetry/virtualenvs/*", ".local/share/uv/python/*", ".local/share/uv/tools/*",
-          "AppData/Roaming/uv/python/*", ".local/share/pipx/venvs/*"}) {
-        append(prefixes, matching_paths(machine.home(), pattern));
-    }
+    append(prefixes,
+           matching_paths(machine.home(),
+                          {"miniconda*", "anaconda*", "miniforge*", "mambaforge", "micromamba", ".conda",
+                           ".local/share/mamba", ".pyenv/versions/*", ".pyenv/pyenv-win/versions/*", ".virtualenvs/*",
+                           ".local/share/virtualenvs/*", ".cache/pypoetry/virtualenvs/*", ".local/share/uv/python/*",
+                           ".local/share/uv/tools/*", "AppData/Roaming/uv/python/*", ".local/share/pipx/venvs/*"}));
     append(prefixes, {machine.variable("CONDA_PREFIX"), machine.variable("MAMBA_ROOT_PREFIX"),
                       parent_path(parent_path(machine.variable("CONDA_EXE")))});
-    append(prefixes, matching_paths(machine.variable("PYENV_ROOT"), "versions/*"));
+    append(prefixes, matching_paths(machine.variable("PYENV_ROOT"), {"versions/*"}));
     for (const char* name : {"WORKON_HOME", "CONDA_ENVS_PATH", "UV_PYTHON_INSTALL_DIR"}) {
         for (const auto& folder : machine.folders_in(name)) append(prefixes, entries_of(folder));
     }
@@ -103,7 +96,7 @@ std::vector<std::string> managed_prefixes(const Machine& machine) {
 
 std::vector<std::string> with_conda_environments(const std::vector<std::string>& prefixes) {
     std::vector<std::string> all = prefixes;
-    for (const auto& prefix : prefixes) append(all, matching_paths(prefix, "envs/*"));
+    for (const auto& prefix : prefixes) append(all, matching_paths(prefix, {"envs/*"}));
     return all;
 }
 
@@ -143,9 +136,8 @@ Result<PythonEnvironment> named_environment(const std::string& name, const Machi
         }
         if (auto environment = environment_on_path({name}, machine)) return std::move(*environment);
     }
-    if (kind_of(path) != FileKind::file) {
-        if (const auto listed = list_folder(path); !listed && file_name(name) != name) return fail(listed.error());
-    }
+    if (const auto listed = list_folder(path); !listed && !is_file(path) && file_name(name) != name)
+        return fail(listed.error());
     return fail("check.no-such-environment", {{"name", name}});
 }
 

@@ -1,6 +1,6 @@
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "core/binary/formats/module.hpp"
 #include "sources/disk_tree.hpp"
 #include "sources/python/python.hpp"
 #include "sources/toolkits/layout.hpp"
@@ -10,13 +10,6 @@ namespace cudafit::sources {
 namespace {
 
 using EnvironmentKind = PythonEnvironment::Kind;
-
-std::string venv_setting(std::string_view settings, std::string_view name) {
-    for (const auto line : split_lines(settings)) {
-        if (lower(trim(before(line, "="))) == name) return std::string(trim(after(line, "=")));
-    }
-    return {};
-}
 
 std::string without_bin(const std::string& folder) {
     const std::string name = lower(file_name(folder));
@@ -32,7 +25,7 @@ std::string prefix_of_interpreter(const std::string& interpreter) {
 
 std::string interpreter_under(const std::string& prefix) {
     const std::string usual = first_file(prefix, {"bin/python", "bin/python3", "python.exe", "Scripts/python.exe"});
-    const auto versioned = matching_paths(prefix, "bin/python3.*");
+    const auto versioned = matching_paths(prefix, {"bin/python3.*"});
     return usual.empty() && !versioned.empty() ? versioned.front() : usual;
 }
 
@@ -48,25 +41,22 @@ std::string library_suffix(const PythonEnvironment& environment) {
     if (environment.version)
         append(wanted, {environment.version->first(2).text(), environment.version->first(2).text() + "t"});
     std::vector<std::string> present;
-    for (const auto& folder : matching_paths(environment.prefix, "lib*/python*")) {
+    for (const auto& folder : matching_paths(environment.prefix, {"lib*/python*"})) {
         const std::string suffix(after(file_name(folder), "python"));
         if (contains(suffix, ".") && is_digit(suffix[0]) && is_folder(folder) && !is_link(folder))
             present.push_back(suffix);
     }
     const auto chosen = std::ranges::find_first_of(wanted, present);
     if (chosen != wanted.end()) return *chosen;
-    return present.empty()
-               ? ""
-               : *std::ranges::max_element(present, {}, [](const auto& text) { return Version::parse(text); });
+    return present.empty() ? "" : std::ranges::max(present, {}, Version::parse);
 }
 
 std::optional<Version> version_from_installation(const std::string& prefix, const std::string& suffix) {
     if (auto version = conda_package_version(prefix, "python")) return version;
     const std::string header =
         read_file_or_empty(first_file(prefix, {"include/python" + suffix + "/patchlevel.h", "include/patchlevel.h"}));
-    const auto major = defined_number(header, "PY_MAJOR_VERSION");
-    const auto minor = defined_number(header, "PY_MINOR_VERSION");
-    if (major && minor) return Version{*major, *minor, defined_number(header, "PY_MICRO_VERSION").value_or(0)};
+    if (auto version = defined_version(header, {"PY_MAJOR_VERSION", "PY_MINOR_VERSION", "PY_MICRO_VERSION"}))
+        return version;
     for (const auto& library : entries_of(prefix, "python3")) {
         const auto digits = parse_integer(before(after(file_name(library), "python3"), ".dll"));
         if (digits) return Version{3, static_cast<int>(*digits)};
@@ -88,15 +78,12 @@ std::vector<std::string> site_folders_under(const std::string& prefix, const std
     std::vector<std::string> folders;
     // Distributions send pip's installs to /usr/local, and Debian calls the folders dist-packages.
     for (const std::string base : {"local/lib64", "local/lib", "lib64", "lib"}) {
-        for (const char* leaf : {"site-packages", "dist-packages"}) {
-            folders.push_back(join_path(prefix, join({base, "python" + suffix, leaf}, "/")));
-        }
+        // lib64 is a link to lib in a venv, and the plain name is the one that people know.
+        if (base == "lib64" && is_link(join_path(prefix, base))) continue;
+        const std::string library = join_path(prefix, join({base, "python" + suffix}, "/"));
+        append(folders, {join_path(library, "site-packages"), join_path(library, "dist-packages")});
     }
     if (suffix.starts_with('3')) folders.push_back(join_path(prefix, "lib/python3/dist-packages"));
-    // lib64 is a link to lib in a venv, and the plain name is the one that people know.
-    std::erase_if(folders, [&](const auto& folder) {
-        return is_link(join_path(prefix, "lib64")) && is_inside(folder, join_path(prefix, "lib64"));
-    });
     return folders;
 }
 
@@ -145,18 +132,9 @@ std::vector<std::string> import_folders(const PythonEnvironment& environment, co
         append(sites, site_folders_under(is_venv ? environment.base_prefix : environment.prefix, suffix, windows));
     }
     std::vector<std::string> candidates;
-    for (const auto& folder : machine.folders_in("PYTHONPATH")) {
-        if (!isolated) candidates.push_back(absolute_path(folder));
-    }
+    if (!isolated) candidates = mapped(machine.folders_in("PYTHONPATH"), absolute_path);
     append(candidates, with_path_files(sites));
-    std::erase_if(candidates, std::not_fn(is_absolute_path));
-    return distinct_folders(std::move(candidates));
-}
-
-std::optional<int> word_size_of(const std::string& program) {
-    const binary::Module module = module_at(program);
-    if (module.architecture.empty()) return std::nullopt;
-    return module.wide ? 64 : 32;
+    return distinct_folders(filtered(candidates, is_absolute_path));
 }
 
 }  // namespace
@@ -171,31 +149,33 @@ std::optional<PythonEnvironment> read_environment(const std::string& path, const
     PythonEnvironment environment{.prefix = is_program ? prefix_of_interpreter(given) : without_bin(given)};
     environment.interpreter = is_program ? given : interpreter_under(environment.prefix);
     environment.source = environment.prefix;
-    const auto settings = read_file(join_path(environment.prefix, "pyvenv.cfg"));
-    if (settings) {
-        environment.kind = venv_setting(*settings, "uv").empty() ? EnvironmentKind::venv : EnvironmentKind::uv;
-        environment.base_prefix = without_bin(venv_setting(*settings, "home"));
-        environment.version = Version::parse(venv_setting(*settings, "version_info"));
-        if (!environment.version) environment.version = Version::parse(venv_setting(*settings, "version"));
+    const auto venv = read_file(join_path(environment.prefix, "pyvenv.cfg"));
+    auto settings = settings_in(venv.value_or(""));
+    if (venv) {
+        environment.kind = settings["uv"].empty() ? EnvironmentKind::venv : EnvironmentKind::uv;
+        environment.base_prefix = without_bin(settings["home"]);
+        environment.version = Version::parse(settings["version_info"]);
+        if (!environment.version) environment.version = Version::parse(settings["version"]);
         if (environment.version && environment.version->size() > 3) environment.version = environment.version->first(3);
     } else {
         environment.kind = kind_of_installation(environment.prefix);
     }
     const std::string suffix = library_suffix(environment);
     if (!environment.version) environment.version = version_from_installation(environment.prefix, suffix);
-    if (!settings && !environment.version && environment.interpreter.empty()) return std::nullopt;
+    if (!venv && !environment.version && environment.interpreter.empty()) return std::nullopt;
 
     environment.free_threaded = suffix.ends_with('t');
-    environment.bits = word_size_of(environment.interpreter);
+    const binary::Module program = module_at(environment.interpreter);
+    if (!program.architecture.empty()) environment.bits = program.wide ? 64 : 32;
     environment.externally_managed =
         is_file(join_path(environment.prefix, "lib/python" + suffix + "/EXTERNALLY-MANAGED"));
-    const bool sees_base = settings && lower(venv_setting(*settings, "include-system-site-packages")) == "true";
+    const bool sees_base = lower(settings["include-system-site-packages"]) == "true";
     environment.site_folders = import_folders(environment, suffix, sees_base, machine);
     if (const std::string lib = join_path(environment.prefix, "lib"); is_folder(lib) && !list_folder(lib))
         environment.site_folders.push_back(lib);
     environment.has_pip = std::ranges::any_of(environment.site_folders,
                                               [](const auto& site) { return is_folder(join_path(site, "pip")); });
-    if (environment.interpreter.empty() && !settings && environment.site_folders.empty()) return std::nullopt;
+    if (environment.interpreter.empty() && !venv && environment.site_folders.empty()) return std::nullopt;
     return environment;
 }
 

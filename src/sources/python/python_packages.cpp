@@ -1,4 +1,3 @@
-#include <map>
 #include <set>
 
 #include "core/base/paths.hpp"
@@ -6,7 +5,6 @@
 #include "core/binary/describe.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "sources/python/python.hpp"
-#include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"
 #include "system/input_file.hpp"
 #include "system/parallel.hpp"
@@ -21,15 +19,6 @@ struct Installed {
     std::set<std::string, std::less<>> recorded_tops;  // the entries of site-packages that RECORD accounts for
     std::vector<std::string> declared_tops;            // those that top_level.txt names
 };
-
-std::vector<std::string> header_values(std::string_view text, std::string_view name) {
-    std::vector<std::string> values;
-    for (const auto line : split_lines(text)) {
-        if (line.empty()) break;
-        if (before(line, ":") == name) values.emplace_back(trim(after(line, ":")));
-    }
-    return values;
-}
 
 void read_record(Installed& installed) {
     const std::string record = read_file_or_empty(join_path(installed.package.source, "RECORD"));
@@ -129,8 +118,7 @@ std::vector<Installed> read_site_folder(const std::vector<FolderEntry>& entries)
         const bool is_record = entry.name.ends_with(".dist-info") || entry.name.ends_with(".egg-info");
         if (is_record && !entry.name.starts_with('~')) records.push_back(entry.path);
     }
-    std::vector<Installed> found(records.size());
-    for_each_index(records.size(), [&](std::size_t index) { found[index] = read_installed(records[index]); });
+    std::vector<Installed> found = mapped_in_parallel(records, read_installed);
     for (const auto& entry : entries) {
         if (!entry.name.ends_with("-info")) adopt_unrecorded(entry, found);
     }
@@ -144,6 +132,15 @@ std::vector<Installed> read_site_folder(const std::vector<FolderEntry>& entries)
 }
 
 }  // namespace
+
+std::vector<std::string> header_values(std::string_view text, std::string_view name) {
+    std::vector<std::string> values;
+    for (const auto line : split_lines(text)) {
+        if (line.empty()) break;
+        if (before(line, ":") == name) values.emplace_back(trim(after(line, ":")));
+    }
+    return values;
+}
 
 void read_packages(PythonEnvironment& environment) {
     std::set<std::string> names;

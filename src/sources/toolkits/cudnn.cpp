@@ -1,5 +1,8 @@
 #include "sources/toolkits/toolkits.hpp"
 
+#include <set>
+
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/nvidia_files.hpp"
@@ -14,15 +17,13 @@ namespace {
 // cuDNN 7 has its version in cudnn.h. That file goes first, since it may have been copied over a later release.
 Cudnn read_cudnn_header(const std::string& root) {
     auto folders = include_folders_of(root);
-    append(folders, matching_paths(root, "include/1*"));
+    append(folders, matching_paths(root, {"include/1*"}));
     for (const auto& folder : folders) {
         for (const char* name : {"cudnn.h", "cudnn_version.h"}) {
-            const std::string text = read_file_or_empty(join_path(folder, name));
-            const auto major = defined_number(text, "CUDNN_MAJOR");
-            const auto minor = defined_number(text, "CUDNN_MINOR");
-            if (!major || !minor) continue;
-            const Version version{*major, *minor, defined_number(text, "CUDNN_PATCHLEVEL").value_or(0)};
-            return {.header = join_path(folder, name), .header_version = version, .source = join_path(folder, name)};
+            const std::string header = join_path(folder, name);
+            const auto version =
+                defined_version(read_file_or_empty(header), {"CUDNN_MAJOR", "CUDNN_MINOR", "CUDNN_PATCHLEVEL"});
+            if (version) return {.header = header, .header_version = version, .source = header};
         }
     }
     return {};
@@ -31,16 +32,11 @@ Cudnn read_cudnn_header(const std::string& root) {
 // The files that programs ask for: libcudnn.so.9 or cudnn64_9.dll.
 std::vector<std::string> cudnn_libraries_in(const std::string& folder) {
     const std::string_view stem = on_windows ? "cudnn64_" : "libcudnn.so.";
-    const auto files = entries_of(folder, stem);
-    std::vector<std::string> libraries;
-    std::vector<int> majors;
-    for (const auto& file : files) {
-        const auto version = Version::parse(file_name(file).substr(stem.size()));
-        if (!version || !is_file(file) || is_among(version->major(), majors)) continue;
-        majors.push_back(version->major());
-        libraries.push_back(file);
-    }
-    return libraries;
+    std::set<int> majors;
+    return filtered(entries_of(folder, stem), [&](const std::string& file) {
+        const auto version = Version::parse(after(file_name(file), stem));
+        return version && is_file(file) && majors.insert(version->major()).second;
+    });
 }
 
 Cudnn read_cudnn_library(const std::string& path) {
@@ -67,14 +63,13 @@ void pair_with_header(std::vector<Cudnn>& cudnns, const Cudnn& header) {
 }
 
 std::vector<std::string> cudnn_roots(const Snapshot& snapshot, const Machine& machine) {
-    std::vector<std::string> roots;
-    for (const auto& toolkit : snapshot.software.toolkits) roots.push_back(toolkit.root);
+    auto roots = mapped(snapshot.software.toolkits, &Toolkit::root);
     for (const char* name : {"CUDNN_PATH", "CUDNN_HOME", "CUDNN_ROOT"}) roots.push_back(machine.variable(name));
     append(roots, usual_cudnn_roots(machine));
-    append(roots, matching_paths(store_folder(machine), "cudnn/*"));
+    append(roots, matching_paths(store_folder(machine), {"cudnn/*"}));
     for (const auto& environment : snapshot.software.environments) {
         if (environment.kind == PythonEnvironment::Kind::conda) roots.push_back(environment.prefix);
-        for (const auto& site : environment.site_folders) append(roots, matching_paths(site, "nvidia/cudnn"));
+        for (const auto& site : environment.site_folders) append(roots, matching_paths(site, {"nvidia/cudnn"}));
     }
     for (const auto& folder : machine.folders_in(on_windows ? "PATH" : "LD_LIBRARY_PATH")) {
         if (!cudnn_libraries_in(folder).empty()) append(roots, {parent_path(folder), folder});
@@ -87,9 +82,7 @@ std::vector<Cudnn> read_cudnns(const std::string& root, const Machine& machine) 
     std::vector<Cudnn> cudnns;
     auto folders = library_folders_of(root);
     if (folders.empty()) folders.push_back(root);
-    for (const auto& folder : folders) {
-        for (const auto& library : cudnn_libraries_in(folder)) cudnns.push_back(read_cudnn_library(library));
-    }
+    for (const auto& folder : folders) append(cudnns, mapped(cudnn_libraries_in(folder), read_cudnn_library));
     pair_with_header(cudnns, read_cudnn_header(root));
     for (auto& cudnn : cudnns) cudnn.origin = origin_of(root, machine);
     return cudnns;
@@ -102,12 +95,10 @@ std::vector<Cudnn> find_cudnns(const Snapshot& snapshot, const Machine& machine)
     std::vector<std::string> seen;
     for (const auto& root : cudnn_roots(snapshot, machine)) {
         if (!is_folder(root)) continue;
-        const bool in_toolkit =
-            std::ranges::find(snapshot.software.toolkits, root, &Toolkit::root) != snapshot.software.toolkits.end();
         for (auto& cudnn : read_cudnns(real_path(root), machine)) {
             if (is_among(real_path(cudnn.source), seen)) continue;
             append(seen, {real_path(cudnn.source), real_path(cudnn.header)});
-            if (in_toolkit) cudnn.toolkit_root = root;
+            if (find_by(snapshot.software.toolkits, &Toolkit::root, root) != nullptr) cudnn.toolkit_root = root;
             cudnns.push_back(std::move(cudnn));
         }
     }

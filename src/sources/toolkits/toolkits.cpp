@@ -1,9 +1,9 @@
 #include "sources/toolkits/toolkits.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/model/json/json.hpp"
-#include "sources/machine/compiler.hpp"
 #include "sources/machine/platform.hpp"
 #include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"
@@ -12,10 +12,8 @@
 namespace cudafit::sources {
 namespace {
 
-struct SourcedVersion {
-    std::optional<Version> version;
-    std::string source;
-};
+// With the file that tells it.
+using SourcedVersion = std::pair<std::optional<Version>, std::string>;
 
 SourcedVersion version_from_manifest(const Toolkit& toolkit) {
     const std::string manifest = join_path(toolkit.root, "version.json");
@@ -71,7 +69,7 @@ std::string runtime_library_of(const Toolkit& toolkit) {
 SourcedVersion version_from_runtime(const Toolkit& toolkit) {
     const std::string library = runtime_library_of(toolkit);
     const auto version = version_in_file_name(library);
-    return {version && version->size() > 1 ? std::optional(version->first(2)) : std::nullopt, library};
+    return version && version->size() > 1 ? SourcedVersion{version->first(2), library} : SourcedVersion{};
 }
 
 CompilerLimits limits_of(const std::string& root) {
@@ -106,8 +104,9 @@ std::string behind_wrapper(const std::string& nvcc) {
     return nvcc;
 }
 
-// The root that an nvcc really belongs to; empty for a link to a compiler cache.
+// The root that an nvcc really belongs to; empty for none, and for a link to a compiler cache.
 std::string root_of_nvcc(const std::string& nvcc) {
+    if (nvcc.empty()) return {};
     const std::string real = real_path(behind_wrapper(nvcc));
     if (!lower(file_name(real)).starts_with("nvcc")) return {};
     const std::string root = parent_path(parent_path(real));
@@ -119,9 +118,8 @@ std::vector<std::string> roots_on_path(const Machine& machine) {
     std::vector<std::string> roots;
     for (const auto& folder : machine.folders_in("PATH")) {
         const std::string nvcc = first_file(folder, {on_windows ? "nvcc.exe" : "nvcc"});
-        if (!nvcc.empty()) roots.push_back(root_of_nvcc(nvcc));
+        if (const std::string root = root_of_nvcc(nvcc); !root.empty()) roots.push_back(root);
     }
-    std::erase(roots, "");
     return roots;
 }
 
@@ -131,13 +129,11 @@ std::vector<std::string> unselected_roots(const Machine& machine, const std::vec
         if (name.starts_with("CUDA_PATH_V") || name == "CUDA_ROOT" || name == "CUDA_DIR") roots.push_back(value);
     }
     append(roots, usual_toolkit_roots(machine));
-    append(roots, matching_paths(store_folder(machine), "toolkits/*"));
+    append(roots, matching_paths(store_folder(machine), {"toolkits/*"}));
     for (const auto& environment : environments) {
         if (environment.kind == PythonEnvironment::Kind::conda) roots.push_back(environment.prefix);
-        for (const auto& site : environment.site_folders) {
-            append(roots, matching_paths(site, "nvidia/cu1*"));
-            append(roots, matching_paths(site, "nvidia/cuda_runtime"));
-        }
+        for (const auto& site : environment.site_folders)
+            append(roots, matching_paths(site, {"nvidia/cu1*", "nvidia/cuda_runtime"}));
     }
     return roots;
 }
@@ -146,7 +142,7 @@ std::vector<std::string> unselected_roots(const Machine& machine, const std::vec
 
 std::optional<Toolkit> read_toolkit(const std::string& root, const Machine& machine) {
     if (!is_folder(root)) return std::nullopt;
-    const std::string owner = nvcc_under(root).empty() ? "" : root_of_nvcc(nvcc_under(root));
+    const std::string owner = root_of_nvcc(nvcc_under(root));
     Toolkit toolkit{.root = owner.empty() ? real_path(root) : owner};
     toolkit.nvcc = nvcc_under(toolkit.root);
     toolkit.library_folders = library_folders_of(toolkit.root);
@@ -155,11 +151,7 @@ std::optional<Toolkit> read_toolkit(const std::string& root, const Machine& mach
     toolkit.origin = origin_of(toolkit.root, machine);
     for (const auto read : {version_from_packages, version_from_manifest, version_from_headers, version_from_nvcc,
                             version_from_runtime}) {
-        auto [version, source] = read(toolkit);
-        if (!version) continue;
-        toolkit.version = std::move(version);
-        toolkit.source = std::move(source);
-        break;
+        if (!toolkit.version) std::tie(toolkit.version, toolkit.source) = read(toolkit);
     }
     if (toolkit.nvcc.empty()) return toolkit;
     toolkit.limits = limits_of(toolkit.root);
@@ -170,16 +162,16 @@ std::optional<Toolkit> read_toolkit(const std::string& root, const Machine& mach
 std::vector<Toolkit> find_toolkits(const Machine& machine, const std::vector<PythonEnvironment>& environments) {
     std::vector<Toolkit> toolkits;
     const auto known = [&](const std::string& root) {
-        return std::ranges::find_if(toolkits, [&](const Toolkit& toolkit) { return same_path(toolkit.root, root); });
+        return find_first(toolkits, [&](const Toolkit& toolkit) { return same_path(toolkit.root, root); });
     };
     const auto add = [&](const std::string& root, const std::string& selector) {
         if (root.empty()) return;
-        auto toolkit = known(real_path(root));
-        if (toolkit == toolkits.end()) {
+        Toolkit* toolkit = known(real_path(root));
+        if (toolkit == nullptr) {
             auto read = read_toolkit(root, machine);
             if (!read) return;
             toolkit = known(read->root);
-            if (toolkit == toolkits.end()) toolkit = toolkits.insert(toolkit, std::move(*read));
+            if (toolkit == nullptr) toolkit = &toolkits.emplace_back(std::move(*read));
         }
         if (!selector.empty()) toolkit->selected_by.push_back(selector);
     };

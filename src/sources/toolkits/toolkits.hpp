@@ -21,4 +21,10 @@ CompilerLimits parse_host_config(std::string_view header);
 // In the snapshot's toolkits and environments, the store, the usual folders and those that variables name.
 std::vector<Cudnn> find_cudnns(const Snapshot& snapshot, const Machine& machine);
 
+// A GCC's or Clang's version, from its name, its folders and its bytes. A wrapper script's stays unknown.
+Compiler read_compiler(const std::string& path);
+
+// The program or folder that NVCC_CCBIN, or -ccbin in nvcc's flag variables, names; empty if none does.
+std::string compiler_named_for_nvcc(const Machine& machine);
+
 }  // namespace cudafit::sources

@@ -1,3 +1,4 @@
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/gpus.hpp"
@@ -60,9 +61,9 @@ std::vector<DisplayDevice> list_display_devices() {
 }
 
 // Pairs each device with one GPU that the driver listed; the others are GPUs that only Windows knows.
-void add_unlisted_gpus(Snapshot& snapshot) {
-    std::vector<Gpu> unpaired = snapshot.host.gpus;
-    for (const DisplayDevice& device : snapshot.host.windows.devices) {
+void add_unlisted_gpus(Host& host) {
+    std::vector<Gpu> unpaired = host.gpus;
+    for (const DisplayDevice& device : host.windows.devices) {
         const auto listed = std::ranges::find_if(
             unpaired, [&](const Gpu& gpu) { return gpu.pci_id.empty() || gpu.pci_id == device.pci_id; });
         if (listed != unpaired.end() && !device.problem) {
@@ -72,8 +73,8 @@ void add_unlisted_gpus(Snapshot& snapshot) {
         Gpu gpu{.name = device.name, .pci_id = device.pci_id, .source = device.source};
         if (const auto known = catalog::pci_device(device.pci_id)) gpu.capability = known->capability;
         if (device.driver) gpu.bound_to = "nvidia";
-        if (snapshot.host.driver.state == Driver::State::working) gpu.visible = false;
-        snapshot.host.gpus.push_back(std::move(gpu));
+        if (host.driver.state == Driver::State::working) gpu.visible = false;
+        host.gpus.push_back(std::move(gpu));
     }
 }
 
@@ -81,7 +82,7 @@ std::string find_nvidia_smi(const Machine& machine) {
     if (const auto on_path = find_program("nvidia-smi", machine.variables)) return *on_path;
     const std::string system = system_folder(machine);
     std::vector<std::string> folders{system, join_path(machine.variable("PROGRAMFILES"), "NVIDIA Corporation/NVSMI")};
-    for (auto& folder : entries_of(join_path(system, "DriverStore/FileRepository"), "nv")) folders.push_back(folder);
+    append(folders, entries_of(join_path(system, "DriverStore/FileRepository"), "nv"));
     for (const auto& folder : folders) {
         if (std::string program = join_path(folder, "nvidia-smi.exe"); is_file(program)) return program;
     }
@@ -90,12 +91,12 @@ std::string find_nvidia_smi(const Machine& machine) {
 
 }  // namespace
 
-void add_display_devices(Snapshot& snapshot, const Machine& machine) {
-    snapshot.host.windows.devices = list_display_devices();
-    snapshot.host.windows.nvidia_smi = find_nvidia_smi(machine);
-    add_unlisted_gpus(snapshot);
-    Driver& driver = snapshot.host.driver;
-    for (const DisplayDevice& device : snapshot.host.windows.devices) {
+void add_display_devices(Host& host, const Machine& machine) {
+    host.windows.devices = list_display_devices();
+    host.windows.nvidia_smi = find_nvidia_smi(machine);
+    add_unlisted_gpus(host);
+    Driver& driver = host.driver;
+    for (const DisplayDevice& device : host.windows.devices) {
         if (driver.version || !device.driver) continue;
         driver.version = device.driver;
         driver.source = device.source;

@@ -10,7 +10,7 @@ namespace cudafit::sources {
 std::vector<VisualStudio> find_visual_studios(const Machine& machine);
 
 // GPUs and driver as the device registry has them, for what the driver itself did not tell.
-void add_display_devices(Snapshot& snapshot, const Machine& machine);
+void add_display_devices(Host& host, const Machine& machine);
 void add_toolkit_folders(Snapshot& snapshot);
 void add_cudnn_dlls(Snapshot& snapshot, const Machine& machine);
 void add_package_demands(Snapshot& snapshot, const Machine& machine);

@@ -1,11 +1,15 @@
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "sources/disk_tree.hpp"
 #include "sources/machine/platform.hpp"
+#include "sources/toolkits/layout.hpp"
 #include "sources/windows/probes.hpp"
 #include "system/encoding.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 #include "system/registry.hpp"
+#include "system/win32.hpp"
 
 namespace cudafit::sources {
 namespace {
@@ -20,10 +24,8 @@ struct RegisteredPython {
 std::string launcher_choice(const Machine& machine) {
     if (std::string chosen = machine.variable("PY_PYTHON"); !chosen.empty()) return chosen;
     for (const char* folder : {"LOCALAPPDATA", "SYSTEMROOT"}) {
-        const std::string settings = to_utf8(read_file_or_empty(join_path(machine.variable(folder), "py.ini")));
-        for (const auto line : split_lines(settings)) {
-            if (lower(trim(before(line, "="))) == "python") return std::string(trim(after(line, "=")));
-        }
+        auto settings = settings_in(to_utf8(read_file_or_empty(join_path(machine.variable(folder), "py.ini"))));
+        if (settings.contains("python")) return settings["python"];
     }
     return {};
 }
@@ -62,19 +64,44 @@ std::vector<std::string> portable_prefixes() {
     return prefixes;
 }
 
+std::optional<Version> file_version(const std::string& path) {
+    const std::wstring name = win32::wide(path);
+    std::string block(GetFileVersionInfoSizeW(name.c_str(), nullptr), '\0');
+    void* found = nullptr;
+    UINT size = 0;
+    if (block.empty() || !GetFileVersionInfoW(name.c_str(), 0, static_cast<DWORD>(block.size()), block.data()) ||
+        !VerQueryValueW(block.data(), L"\\", &found, &size) || size < sizeof(VS_FIXEDFILEINFO)) {
+        return std::nullopt;
+    }
+    const auto& info = *static_cast<const VS_FIXEDFILEINFO*>(found);
+    return Version{HIWORD(info.dwFileVersionMS), LOWORD(info.dwFileVersionMS), HIWORD(info.dwFileVersionLS)};
+}
+
+PackageDemands read_demands(const Package& package, const PythonEnvironment& environment) {
+    PackageDemands demands{.package = package.name, .environment = environment.prefix};
+    for (const Binary& binary : package.binaries) {
+        const binary::Module module = module_at(binary.path);
+        if (module.linker && module.linker->major() == 14) demands.toolset = std::max(demands.toolset, module.linker);
+        // Before CUDA 11.7 the section of GPU code is writable, so gigabytes of it are committed by each process.
+        demands.committed_bytes += module.writable_bytes;
+        for (const Library& library : binary.libraries) {
+            if (lower(library.name) == "msvcp140.dll" && demands.vc_runtime.empty()) demands.vc_runtime = library.path;
+        }
+    }
+    if (!demands.vc_runtime.empty()) demands.vc_runtime_version = file_version(demands.vc_runtime);
+    return demands;
+}
+
 }  // namespace
 
 std::vector<std::string> usual_python_prefixes(const Machine& machine) {
     std::vector<std::string> prefixes = portable_prefixes();
-    for (auto& python : registered_pythons(machine)) prefixes.push_back(std::move(python.prefix));
-    for (auto& prefix : entries_of(join_path(machine.variable("LOCALAPPDATA"), "Programs/Python"), "Python")) {
-        prefixes.push_back(std::move(prefix));
-    }
+    append(prefixes, mapped(registered_pythons(machine), &RegisteredPython::prefix));
+    append(prefixes, entries_of(join_path(machine.variable("LOCALAPPDATA"), "Programs/Python"), "Python"));
     for (const auto& folder : {machine.home(), machine.variable("LOCALAPPDATA"), machine.variable("PROGRAMDATA"),
                                machine.variable("SYSTEMDRIVE") + "\\", std::string("D:\\")}) {
-        for (const char* name : {"anaconda3", "miniconda3", "miniforge3", "mambaforge"}) {
-            if (std::string prefix = join_path(folder, name); is_folder(prefix)) prefixes.push_back(std::move(prefix));
-        }
+        append(prefixes,
+               filtered(matching_paths(folder, {"anaconda3", "miniconda3", "miniforge3", "mambaforge"}), is_folder));
     }
     return prefixes;
 }
@@ -86,6 +113,18 @@ std::string find_store_alias(const Machine& machine) {
     const bool only_opens_store =
         lower(file_name(folder)) == "windowsapps" && entries_of(folder, "PythonSoftwareFoundation.").empty();
     return only_opens_store ? python : "";
+}
+
+void add_package_demands(Snapshot& snapshot, const Machine& machine) {
+    const std::string runtime = join_path(system_folder(machine), "msvcp140.dll");
+    snapshot.host.windows.vc_runtime_installed = is_file(runtime);
+    snapshot.host.windows.vc_runtime_version = file_version(runtime);
+    for (const PythonEnvironment& environment : snapshot.software.environments) {
+        for (const Package& package : environment.packages) {
+            if (!package.binaries.empty())
+                snapshot.host.windows.package_demands.push_back(read_demands(package, environment));
+        }
+    }
 }
 
 }  // namespace cudafit::sources

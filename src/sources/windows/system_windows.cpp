@@ -1,6 +1,5 @@
 #include <array>
 
-#include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "sources/machine/platform.hpp"
 #include "sources/windows/probes.hpp"
@@ -107,7 +106,7 @@ void add_platform_facts(Snapshot& snapshot, const Machine& machine) {
     windows.visual_studios = find_visual_studios(machine);
     windows.store_alias = find_store_alias(machine);
     windows.memory = probe_virtual_memory(machine);
-    add_display_devices(snapshot, machine);
+    add_display_devices(snapshot.host, machine);
     add_toolkit_folders(snapshot);
     add_cudnn_dlls(snapshot, machine);
     add_package_demands(snapshot, machine);

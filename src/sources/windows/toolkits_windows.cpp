@@ -1,6 +1,6 @@
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "core/binary/formats/module.hpp"
 #include "core/binary/loading/loader.hpp"
 #include "core/binary/nvidia_files.hpp"
 #include "sources/disk_tree.hpp"
@@ -13,18 +13,14 @@ namespace cudafit::sources {
 namespace {
 
 std::vector<std::string> dlls_named(const std::string& folder, std::string_view prefix) {
-    auto files = entries_of(folder, prefix);
-    std::erase_if(files, [](const std::string& file) { return !lower(file).ends_with(".dll"); });
-    return files;
+    return filtered(entries_of(folder, prefix), [](const std::string& file) { return lower(file).ends_with(".dll"); });
 }
 
 // A folder of DLLs, and those under it that cuDNN 9's installer makes: bin\12.6 and bin\13.0\x64.
 void add_bin_folders(std::vector<std::string>& folders, const std::string& bin) {
     folders.push_back(bin);
     for (const auto& entry : list_folder(bin).value_or(std::vector<FolderEntry>{})) {
-        if (entry.kind != FileKind::folder) continue;
-        folders.push_back(entry.path);
-        folders.push_back(join_path(entry.path, "x64"));
+        if (entry.kind == FileKind::folder) append(folders, {entry.path, join_path(entry.path, "x64")});
     }
 }
 
@@ -45,11 +41,9 @@ std::string find_dll(const std::string& name, const std::string& beside, const M
 }
 
 // Only an import counts: releases that have zlib built in still hold the name.
-bool imports_zlibwapi(const std::vector<std::string>& parts) {
-    return std::ranges::any_of(parts, [](const std::string& part) {
-        return std::ranges::any_of(module_at(part).dependencies,
-                                   [](const auto& dependency) { return lower(dependency.name) == "zlibwapi.dll"; });
-    });
+bool imports_zlibwapi(const std::string& part) {
+    const auto is_zlibwapi = [](const auto& dependency) { return lower(dependency.name) == "zlibwapi.dll"; };
+    return std::ranges::any_of(module_at(part).dependencies, is_zlibwapi);
 }
 
 // A program may ship only the parts that it uses, but a copy in a toolkit serves all programs.
@@ -66,20 +60,15 @@ std::vector<std::string> expected_cudnn_parts(const std::string& name, bool in_t
 CudnnDll read_cudnn_dll(const std::string& path, const std::string& toolkit_root, const Machine& machine) {
     CudnnDll dll{
         .path = path, .toolkit_root = toolkit_root, .cuda_major = binary::read_cudnn(disk_tree(), path).cuda_major};
-    std::vector<std::string> parts;
     for (const auto& name : expected_cudnn_parts(file_name(path), !toolkit_root.empty())) {
         const std::string part = find_dll(name, path, machine);
-        if (part.empty()) {
-            dll.missing_parts.push_back(name);
-        } else {
-            parts.push_back(part);
-        }
+        if (part.empty()) dll.missing_parts.push_back(name);
+        if (!part.empty() && !dll.imports_zlibwapi) dll.imports_zlibwapi = imports_zlibwapi(part);
     }
     for (const char* file : {R"(include\cudnn.h)", R"(lib\x64\cudnn.lib)"}) {
         if (!toolkit_root.empty() && !is_file(join_path(toolkit_root, file)))
             dll.missing_build_files.emplace_back(file);
     }
-    dll.imports_zlibwapi = imports_zlibwapi(parts);
     dll.zlibwapi = find_dll("zlibwapi.dll", path, machine);
     if (!dll.zlibwapi.empty()) dll.zlibwapi_is_32_bit = !module_at(dll.zlibwapi).wide;
     return dll;
@@ -99,10 +88,8 @@ std::vector<std::string> usual_toolkit_roots(const Machine& machine) {
     for (const auto& folder : new_terminal.folders_in("PATH")) {
         if (is_file(join_path(folder, "nvcc.exe"))) roots.push_back(parent_path(folder));
     }
-    const std::string usual = join_path(machine.variable("PROGRAMFILES"), "NVIDIA GPU Computing Toolkit/CUDA");
-    for (auto& root : entries_of(usual, "v")) roots.push_back(std::move(root));
-    std::erase_if(roots, [](const std::string& root) { return !is_absolute_path(root); });
-    return roots;
+    append(roots, entries_of(join_path(machine.variable("PROGRAMFILES"), "NVIDIA GPU Computing Toolkit/CUDA"), "v"));
+    return filtered(roots, is_absolute_path);
 }
 
 std::vector<std::string> usual_cudnn_roots(const Machine& machine) {

@@ -87,10 +87,8 @@ std::vector<Version> read_integrated_cuda(const std::string& customizations) {
     for (const auto& file : entries_of(customizations, "CUDA ")) {
         const auto version = Version::parse(after(file_name(file), "CUDA "));
         if (!version) continue;
-        const auto has = [&](const char* pattern) {
-            return is_file(join_path(customizations, fmt::format(fmt::runtime(pattern), version->text())));
-        };
-        if (has("CUDA {}.props") && has("CUDA {}.targets")) add_once(versions, *version);
+        const std::string stem = join_path(customizations, "CUDA " + version->text());
+        if (is_file(stem + ".props") && is_file(stem + ".targets")) add_once(versions, *version);
     }
     return versions;
 }

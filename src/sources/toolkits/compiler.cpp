@@ -1,8 +1,7 @@
-#include "sources/machine/compiler.hpp"
-
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "sources/toolkits/layout.hpp"
+#include "sources/toolkits/toolkits.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::sources {
@@ -17,14 +16,9 @@ std::optional<Version> version_suffix(const std::string& program) {
 std::vector<Version> possible_versions(const std::string& program, Compiler::Family family) {
     if (const auto named = version_suffix(program)) return {*named};
     const std::string prefix = parent_path(parent_path(program));
-    std::vector<std::string> folders;
-    if (family == Compiler::Family::clang) {
-        folders = matching_paths(prefix, "lib*/clang/*");
-    } else {
-        for (const auto& back_end : matching_paths(prefix, "lib*/gcc/*/*/cc1plus")) {
-            folders.push_back(parent_path(back_end));
-        }
-    }
+    const auto folders = family == Compiler::Family::clang
+                             ? matching_paths(prefix, {"lib*/clang/*"})
+                             : mapped(matching_paths(prefix, {"lib*/gcc/*/*/cc1plus"}), parent_path);
     std::vector<Version> versions;
     for (const auto& folder : folders) {
         if (const auto version = Version::parse(file_name(folder))) add_once(versions, *version);
