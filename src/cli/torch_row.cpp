@@ -2,7 +2,7 @@
 #include "core/base/display.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/table.hpp"
-#include "sources/python/torch_wheel.hpp"
+#include "sources/python/python.hpp"
 #include "system/terminal.hpp"
 
 namespace cudafit::cli {

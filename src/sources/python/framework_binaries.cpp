@@ -1,13 +1,11 @@
 #include "sources/python/environment_files.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
-#include "core/python/requirement.hpp"
-#include "system/files.hpp"
-
-#include "sources/disk_tree.hpp"
 #include "sources/python/python.hpp"
+#include "system/files.hpp"
 
 namespace cudafit::sources {
 namespace {
@@ -16,22 +14,8 @@ namespace {
 std::vector<std::string> files_matching(const std::string& site, const std::string& pattern) {
     const std::string folder = real_path(join_path(site, parent_path(pattern)));
     const std::string name = file_name(pattern);
-    std::vector<std::string> paths = entries_of(folder, before(name, "*"));
-    std::erase_if(paths, [&](const std::string& path) { return !catalog::matches_pattern(file_name(path), name); });
-    return paths;
-}
-
-// "cupy-cuda12x", "jax-cuda13-pjrt", "cupy-cuda102".
-std::optional<Version> cuda_in_package_name(const std::string& name) { return cuda_of_digits(after(name, "-cuda")); }
-
-std::optional<Version> cudnn_in_requirements(const Package& package) {
-    for (const std::string& line : package.requirements) {
-        const auto requirement = python::parse_requirement(line);
-        if (!requirement || !requirement->name.starts_with("nvidia-cudnn-cu")) continue;
-        if (const auto floor = requirement->versions.floor())
-            return floor->first(std::min<std::size_t>(floor->size(), 3));
-    }
-    return std::nullopt;
+    const auto matches = [&](const std::string& path) { return catalog::matches_pattern(file_name(path), name); };
+    return filtered(entries_of(folder, before(name, "*")), matches);
 }
 
 class FrameworkScan {
@@ -40,9 +24,11 @@ public:
         : package_(package), loading_(loading), files_(files), loader_(files.python()), own_(native_paths(package)) {}
 
     binary::Loader run() {
-        if (!package_.cuda) package_.cuda = cuda_in_package_name(package_.name);
+        // "cupy-cuda12x", "jax-cuda13-pjrt", "cupy-cuda102".
+        if (!package_.cuda) package_.cuda = cuda_of_digits(after(package_.name, "-cuda"));
         if (!package_.cudnn || package_.cudnn->size() < 2) {
-            if (const auto required = cudnn_in_requirements(package_)) package_.cudnn = required;
+            const auto least = required_cudnn(package_.requirements).floor();
+            if (least) package_.cudnn = least->first(std::min<std::size_t>(least->size(), 3));
         }
         adopt_habits();
         load_all(loading_.on_import, Binary::Use::on_import);
@@ -96,16 +82,13 @@ private:
     void add_code(const std::string& path, Binary::Role role) {
         Binary read = binary::describe(files_.cache(), path);
         if (!read.code.has_kernels() && read.damage.kind != Damage::Kind::gpu_code) return;
-        auto record = std::ranges::find(package_.binaries, path, &Binary::path);
-        if (record == package_.binaries.end()) {
-            record = package_.binaries.insert(record, std::move(read));
-        } else {
-            read.use = record->use;
-            read.ignores_path = record->ignores_path;
-            read.libraries = std::move(record->libraries);
-            *record = std::move(read);
-        }
-        record->role = role;
+        read.role = role;
+        Binary* record = find_by(package_.binaries, &Binary::path, path);
+        if (record == nullptr) return package_.binaries.push_back(std::move(read));
+        read.use = record->use;
+        read.ignores_path = record->ignores_path;
+        read.libraries = std::move(record->libraries);
+        *record = std::move(read);
     }
 
     void add_kernels() {
@@ -134,27 +117,22 @@ private:
             if (!name.empty() && !on_windows && looks_in("toolkit")) return {name, component.linux_stem + ".so"};
             return name.empty() ? std::vector<std::string>() : std::vector{name};
         }
-        std::vector<std::string> names;
-        for (const int major : package_.cudnn ? std::vector{package_.cudnn->major()} : std::vector{9, 8, 7}) {
-            names.push_back(on_windows ? "cudnn64_" + std::to_string(major) + ".dll"
-                                       : "libcudnn.so." + std::to_string(major));
-        }
-        return names;
+        return mapped(package_.cudnn ? std::vector{package_.cudnn->major()} : std::vector{9, 8, 7}, [](int major) {
+            return on_windows ? "cudnn64_" + std::to_string(major) + ".dll" : "libcudnn.so." + std::to_string(major);
+        });
     }
 
     void open_components() {
-        std::vector<std::string> openers = loader_.loaded_paths();
-        std::erase_if(openers, [&](const std::string& path) {
-            return !is_inside(path, real_site_) || binary::is_nvidia_file(path);
-        });
-        const auto entry = std::ranges::find_if(
-            package_.binaries, [](const Binary& binary) { return binary.use >= Binary::Use::on_import; });
-        if (entry == package_.binaries.end()) return;
+        const std::string site = real_path(package_.folder);
+        const auto may_open = [&](const auto& path) { return is_inside(path, site) && !binary::is_nvidia_file(path); };
+        const auto openers = filtered(loader_.loaded_paths(), may_open);
+        Binary* entry =
+            find_first(package_.binaries, [](const auto& own) { return own.use >= Binary::Use::on_import; });
+        if (entry == nullptr) return;
         for (const std::string& name : loading_.opens) {
-            std::vector<Library> opened =
-                loader_.open(names_of(*catalog::component_named(name)), openers, Library::Need::for_gpu);
+            auto opened = loader_.open(names_of(*catalog::component_named(name)), openers, Library::Need::for_gpu);
             files_.complete(opened, loader_);
-            entry->libraries.insert(entry->libraries.end(), opened.begin(), opened.end());
+            append(entry->libraries, std::move(opened));
         }
     }
 
@@ -170,7 +148,6 @@ private:
     EnvironmentFiles& files_;
     binary::Loader loader_;
     std::vector<std::string> own_;
-    std::string real_site_ = real_path(package_.folder);
 };
 
 }  // namespace

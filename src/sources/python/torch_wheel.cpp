@@ -1,52 +1,19 @@
-#include "sources/python/torch_wheel.hpp"
-
-#include "core/base/paths.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
-#include "core/binary/formats/wheel.hpp"
 #include "core/compat/gpu_code.hpp"
-#include "core/python/requirement.hpp"
 #include "core/python/wheel_name.hpp"
 #include "sources/disk_tree.hpp"
+#include "sources/python/python.hpp"
 
 namespace cudafit::sources {
 namespace {
 
-class TorchWheel {
-public:
-    TorchWheel(const std::string& path, const std::vector<binary::ZipMember>& members)
-        : paths_(cache_.mount(path, members)) {}
-
-    // The member whose path ends so; empty if there is none.
-    std::string member(std::string_view ending) const {
-        const auto found = std::ranges::find_if(
-            paths_, [&](const std::string& path) { return replace_all(path, "\\", "/").ends_with(ending); });
-        return found == paths_.end() ? "" : *found;
-    }
-
-    std::string text(std::string_view ending) {
-        const auto source = cache_.open(member(ending));
-        return source ? (*source)->read({0, (*source)->size()}) : "";
-    }
-
-    // torch's own kernels, which have moved from file to file over the years.
-    Binary kernels() {
-        for (const char* name : {"/libtorch_cuda_cu.so", "/libtorch_cuda.so", "/torch_cuda_cu.dll", "/torch_cuda.dll",
-                                 "/libtorch.so", "/torch.dll"}) {
-            if (const std::string path = member(name); !path.empty()) return binary::describe(cache_, path);
-        }
-        return {};
-    }
-
-private:
-    binary::BinaryCache cache_{disk_tree()};
-    std::vector<std::string> paths_;
-};
-
-// The quoted value of `name = '...'`, with or without a type annotation.
-std::string version_py_value(std::string_view text, std::string_view name) {
-    for (const auto line : split_lines(text)) {
-        if (trim(before(before(line, "="), ":")) == name) return std::string(before(after(line, "'"), "'"));
+// The member with the first of these endings that any has; empty if there is none.
+std::string member_among(const std::vector<std::string>& paths, std::initializer_list<std::string_view> endings) {
+    for (const auto ending : endings) {
+        const auto has_it = [&](const std::string& path) { return replace_all(path, "\\", "/").ends_with(ending); };
+        if (const std::string* found = find_first(paths, has_it)) return *found;
     }
     return {};
 }
@@ -65,19 +32,6 @@ std::string targets_cell(const std::vector<Target>& targets) {
     return join(words, " ");
 }
 
-std::string pinned_cudnn(std::string_view metadata) {
-    for (const auto line : split_lines(metadata)) {
-        const auto requirement = python::parse_requirement(after(line, "Requires-Dist:"));
-        if (requirement && requirement->name.starts_with("nvidia-cudnn-")) return requirement->versions.pinned();
-    }
-    return {};
-}
-
-// manylinux1 on PyPI understates the floor, which has never been below CentOS 7's.
-std::string glibc_cell(const python::WheelTag& tag) {
-    return tag.platform == "win_amd64" ? "" : std::max(tag.glibc().value_or(Version{}), Version{2, 17}).text();
-}
-
 }  // namespace
 
 Result<std::map<std::string, std::string>> catalog_row_of_torch_wheel(const std::string& wheel_path) {
@@ -87,15 +41,25 @@ Result<std::map<std::string, std::string>> catalog_row_of_torch_wheel(const std:
     const auto name = python::parse_wheel_name(wheel_path);
     if (!members || !name || name->name != "torch") return fail("plan.not-a-torch-wheel", {{"path", wheel_path}});
 
-    TorchWheel wheel(wheel_path, *members);
-    const auto cuda = Version::parse(version_py_value(wheel.text("/torch/version.py"), "cuda"));
-    const auto targets = cuda ? compat::built_for(wheel.kernels().code) : std::vector<Target>{};
+    binary::BinaryCache cache(disk_tree());
+    const auto paths = cache.mount(wheel_path, *members);
+    const auto text_of = [&](std::string_view ending) {
+        const auto member = cache.open(member_among(paths, {ending}));
+        return member ? (*member)->read({0, (*member)->size()}) : "";
+    };
+    // torch's own kernels have moved from file to file over the years.
+    const std::string kernels = member_among(paths, {"/libtorch_cuda_cu.so", "/libtorch_cuda.so", "/torch_cuda_cu.dll",
+                                                     "/torch_cuda.dll", "/libtorch.so", "/torch.dll"});
+    const auto cuda = Version::parse(literal_of(text_of("/torch/version.py"), "cuda"));
+    const auto targets = cuda ? compat::built_for(binary::describe(cache, kernels).code) : std::vector<Target>{};
     if (targets.empty()) return fail("plan.not-a-cuda-wheel", {{"path", wheel_path}});
 
     const std::string& tag = name->tag.platform;
     const std::string python = name->tag.python_version().value_or(Version{}).text();
+    // manylinux1 on PyPI understates the floor, which has never been below CentOS 7's.
+    const Version glibc = std::max(name->tag.glibc().value_or(Version{}), Version{2, 17});
     const std::string variant = "cu" + replace_all(cuda->first(2).text(), ".", "");
-    const std::string cudnn = pinned_cudnn(wheel.text(".dist-info/METADATA"));
+    const std::string cudnn = required_cudnn(header_values(text_of(".dist-info/METADATA"), "Requires-Dist")).pinned();
     const bool windows = tag == "win_amd64";
     return std::map<std::string, std::string>{
         {"versions", std::string(before(name->version, "+"))},
@@ -105,7 +69,7 @@ Result<std::map<std::string, std::string>> catalog_row_of_torch_wheel(const std:
         {"cudnn", cudnn},
         {"python", python + "-" + python},
         {"targets", targets_cell(targets)},
-        {"glibc", glibc_cell(name->tag)},
+        {"glibc", windows ? "" : glibc.first(2).text()},
         {"libraries", cudnn.empty() || windows ? "bundled" : "pinned"},
         {"distribution", "torch"},
         {"suffix", "+" + variant},
