@@ -52,7 +52,8 @@ TEST(Requirements, AWheelIsJudgedByItsTag) {
 // What `check` says of a package beside NumPy 1.26.4, SymPy 1.14 and torch 2.4.0.
 std::string reported(Package package) {
     Snapshot snapshot{.host = {.system = {.os = Os::linux}}};
-    snapshot.software.environments.push_back({.packages = {{.name = "numpy", .version = "1.26.4"},
+    snapshot.software.environments.push_back({.version = Version{3, 11, 9},
+                                              .packages = {{.name = "numpy", .version = "1.26.4"},
                                                            {.name = "sympy", .version = "1.14"},
                                                            {.name = "torch", .version = "2.4.0"},
                                                            std::move(package)}});
@@ -75,6 +76,11 @@ TEST(Requirements, AreErrorsOnlyWithinTheGpuStack) {
               "note[python-package-conflict]");
     EXPECT_EQ(reported({.name = "mpmath", .requirements = {"sympy<1"}}), "");
     EXPECT_EQ(reported({.name = "jax", .requirements = {"numpy>=2; os_name == 'nt'", "scipy"}}), "");
+}
+
+TEST(Requirements, AStableAbiServesOnlyLaterPythons) {
+    EXPECT_EQ(reported({.name = "a", .wheel_tags = {"cp312-abi3-linux_x86_64"}}), "error[wheel-platform-mismatch]");
+    EXPECT_EQ(reported({.name = "a", .wheel_tags = {"cp38-abi3-linux_x86_64"}}), "");
 }
 
 }  // namespace

@@ -5,7 +5,7 @@ import subprocess
 from urllib.parse import quote
 
 import pytest
-from support import layouts
+from support import fake_driver, layouts
 from support.package_index import (
     PYTHON_VERSION,
     bundled_pip,
@@ -224,9 +224,17 @@ def torch_wheel(folder, version, maker):
     )
 
 
-@pytest.mark.parametrize("form", ["path", "url"])
-@pytest.mark.parametrize("version", ["2.3.1+cu118", "2.3.1+mine"])
-def test_the_named_wheel_is_the_one_that_gets_installed(cudafit, index, tmp_path, form, version):  # noqa: F811
+@pytest.mark.parametrize(
+    ("form", "version", "applies"),
+    [
+        ("path", "2.3.1+cu118", False),
+        ("url", "2.3.1+cu118", False),
+        ("path", "2.3.1+mine", False),
+        ("path", "2.3.1+cu118", True),
+        ("url", "2.3.1+mine", True),
+    ],
+)
+def test_the_named_wheel_is_the_one_that_gets_installed(cudafit, index, tmp_path, form, version, applies):  # noqa: F811
     """The index and the environment both have another wheel of the very same name."""
     theirs = index.publish(torch_wheel(tmp_path / "theirs", version, "theirs"))
     prefix = make_environment(tmp_path / "env", [bundled_pip(), theirs])
@@ -238,10 +246,12 @@ def test_the_named_wheel_is_the_one_that_gets_installed(cudafit, index, tmp_path
     layouts.write(cudafit.home / "sub dir/c.txt", "leaf<2\nabsent==1\n")
     layouts.write(cudafit.home / "sub dir/r.txt", f"-c c.txt\n-f ./wheels\n{address}\nhelper\n")
 
-    target = ["--gpu", "3060", "--driver", "550.54", "--python", prefix]
-    run = cudafit("plan", "--json", "-r", "sub dir/r.txt", "-o", "out.txt", *target)
+    line = ["plan", "--json", "-r", "sub dir/r.txt", "-o", "out.txt", "--python", prefix]
+    env = fake_driver.env(driver="560.35.03", cuda="12.6") | index.env
+    run = cudafit(*line, *(["--apply", "--yes"] if applies else []), env=env)
     assert run.json["plan"]["python"] == PYTHON_VERSION
     commands = [*run.json["plan"]["commands"], f"{prefix}/bin/python -m pip install -r out.txt"]
-    subprocess.run(["bash", "-ec", "\n".join(commands)], cwd=cudafit.home, env=cudafit.env | index.env, check=True)
+    if not applies:
+        subprocess.run(["bash", "-ec", "\n".join(commands)], cwd=cudafit.home, env=cudafit.env | index.env, check=True)
     assert evaluate(prefix, "import torch.maker; print(torch.maker.name)") == "mine"
     assert version_in(prefix, "leaf") == "1.0"

@@ -6,6 +6,7 @@
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "core/python/marker.hpp"
 
 namespace cudafit::projects {
 namespace {
@@ -171,14 +172,24 @@ private:
     bool after_jump_ = false;
 };
 
+// One that only keeps a requirement off macOS limits nothing. Within a longer line, its end cannot be told.
+bool has_limiting_marker(const std::string& text) {
+    static const RE2 start(R"(;\s*(\(?(?:sys_platform|platform_|python_|os_name|extra)(?s:.*)))");
+    std::string marker;
+    const auto holds_on = [&](const char* platform, const char* system) {
+        return python::evaluate_marker(trim(marker), {{"sys_platform", platform}, {"platform_system", system}}) ==
+               python::Truth::yes;
+    };
+    return RE2::PartialMatch(text, start, &marker) && !(holds_on("linux", "Linux") && holds_on("win32", "Windows"));
+}
+
 // What the statement says of itself: a condition or a look-up table within it, or a default value.
 Reach own_reach(const std::string& text, Dialect dialect) {
     static const RE2 chooses(
         R"((?i)\bif\b|\]\s*(?:&&|\|\|)|VERSION_(?:LESS|GREATER|EQUAL)|[{,]\s*["']?(?:cu|cuda|sm)?_?\d[\d.]*["']?\s*:)");
-    static const RE2 marker(R"(;\s*\(?(?:sys_platform|platform_|python_|os_name|extra)|\bmarkers?\s*=)");
-    static const RE2 not_apple(R"((?i);\s*\w+\s*!=\s*["']darwin["']\s*$)");
+    static const RE2 marker_key(R"(\bmarkers?\s*=)");
     static const RE2 is_default(R"(\?=|\bCACHE\b|setdefault|getenv|environ\.get|\$\{\w+:[-=]|^\s*ARG\b)");
-    if (RE2::PartialMatch(text, marker) && !RE2::PartialMatch(text, not_apple)) return Reach::conditional;
+    if (has_limiting_marker(text) || RE2::PartialMatch(text, marker_key)) return Reach::conditional;
     if (dialect != Dialect::msbuild && RE2::PartialMatch(text, chooses)) return Reach::conditional;
     return RE2::PartialMatch(text, is_default) && !contains(text, " FORCE") ? Reach::fallback : Reach::always;
 }

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/base/strings.hpp"
-#include "core/model/python.hpp"
+#include "core/python/requirement.hpp"
 
 namespace cudafit::projects {
 namespace {
@@ -39,11 +39,6 @@ std::vector<ScriptMatch> matches_in(const Statement& statement, const RE2& patte
 
 std::vector<Target> with_ptx(std::vector<Target> targets) {
     for (const Target& target : std::vector(targets)) add_once(targets, {CodeKind::ptx, target.capability});
-    return targets;
-}
-
-std::vector<Target> ptx_only(std::vector<Target> targets) {
-    for (auto& target : targets) target.kind = CodeKind::ptx;
     return targets;
 }
 
@@ -86,7 +81,7 @@ void read_arch_variables(const Statement& statement, std::vector<ArchSetting>& f
         const std::string list = replace_all(match.groups[1], "\\", " ");
         const bool of_cmake = name.ends_with("ARCHITECTURES") || name == "CUDAARCHS";
         auto targets = of_cmake ? cmake_targets(list) : parse_targets(list);
-        if (name == "CUDA_ARCH_PTX") targets = ptx_only(targets);
+        for (Target& target : targets) target.kind = name == "CUDA_ARCH_PTX" ? CodeKind::ptx : target.kind;
         if (!targets.empty()) found.push_back({match.place, of_cmake ? Syntax::numbers : Syntax::dotted, targets});
     }
 }
@@ -168,7 +163,6 @@ void read_toolkit_settings(const Statement& statement, Dialect dialect, std::vec
 
 // "118" is 11.8.
 std::optional<Version> cuda_of_tag(const std::string& digits) {
-    if (digits.size() < 2) return std::nullopt;
     return Version::parse(digits.substr(0, digits.size() - 1) + "." + digits.back());
 }
 
@@ -180,7 +174,8 @@ void read_pins(const Statement& statement, std::vector<PinSetting>& found) {
     static const RE2 conda(R"(\b(?:cudatoolkit|pytorch-cuda)\s*==?\s*(\d+\.\d))");
     for (const auto& match : matches_in(statement, local)) {
         const auto& [name, version, tag] = match.groups;
-        found.push_back({match.place, normal_package_name(name), join({version, tag}, "+cu"), cuda_of_tag(tag)});
+        found.push_back(
+            {match.place, python::normal_package_name(name), join({version, tag}, "+cu"), cuda_of_tag(tag)});
     }
     for (auto& match : matches_in(statement, plain)) {
         match.place.text = "torch==" + match.groups[1];

@@ -130,12 +130,11 @@ std::optional<Finding> mismatched_numpy(const Judged& judged) {
 // Folders copied from another machine, and a Python upgraded under its packages.
 std::optional<Finding> mismatched_python(const Judged& judged) {
     const auto& version = judged.environment.version;
-    if (judged.package.wheel_tags.empty()) return std::nullopt;
+
     const auto suits = [&](const std::string& text) {
-        const auto tag = python::WheelTag::parse(text);
-        return !tag.is_tied_to_python() || !compat::judge_wheel(judged.package.name, tag, {}, version).refused();
+        return !compat::judge_wheel(judged.package.name, python::WheelTag::parse(text), {}, version).refused();
     };
-    if (std::ranges::any_of(judged.package.wheel_tags, suits)) return std::nullopt;
+    if (judged.package.wheel_tags.empty() || std::ranges::any_of(judged.package.wheel_tags, suits)) return std::nullopt;
     return judged.fault(FindingId::wheel_platform_mismatch,
                         {"packages.other-python", {{"package", judged.package.name}}},
                         {Evidence::found(Message::verbatim("Python " + version->text())),
@@ -164,12 +163,7 @@ void add_unmet_requirements(const Judged& judged, std::vector<Finding>& findings
         const bool on_stack = catalog::known_package(requirement.name) != nullptr;
         if (!on_stack && !uses_gpu(package)) continue;
         Finding finding = judged.fault(verdict.id, verdict.reason, {});
-        if (on_stack && uses_gpu(package) && package.installer != "conda") {
-            finding.evidence = {found_package(*judged.environment.find(requirement.name)),
-                                Evidence::needs(Message::verbatim(requirement.text()), package.source)};
-        } else {
-            finding.severity = Severity::note;
-        }
+        if (!on_stack || !uses_gpu(package) || package.installer == "conda") finding.severity = Severity::note;
         findings.push_back(std::move(finding));
     }
 }

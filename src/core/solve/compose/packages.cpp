@@ -1,6 +1,7 @@
 // The packages of a plan.
 #include <set>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/python/wheel_name.hpp"
@@ -29,9 +30,9 @@ PlannedPackage passed_package(const std::string& requirement, Message reason = M
 Variables build_variables(const catalog::ProjectRelease& release, const Machine& machine, const Plan& plan,
                           const std::string& host_compiler) {
     if (!release.option.empty()) {
-        const auto installed =
-            std::ranges::find(machine.toolkits, plan.toolkit ? plan.toolkit->location : "", &Toolkit::root);
-        const std::string nvcc = installed == machine.toolkits.end() ? "" : installed->nvcc;
+        const Toolkit* installed =
+            find_by(machine.toolkits, &Toolkit::root, plan.toolkit ? plan.toolkit->location : "");
+        const std::string nvcc = installed == nullptr ? "" : installed->nvcc;
         return cmake_wheel_variables(machine.system, release.option, machine.capabilities(), nvcc, host_compiler);
     }
     Variables variables;

@@ -1,7 +1,6 @@
-#include "core/solve/request/addresses.hpp"
-
 #include "core/base/strings.hpp"
 #include "core/compat/requirements.hpp"
+#include "core/solve/request/settling.hpp"
 
 namespace cudafit::solve {
 namespace {

@@ -1,6 +1,6 @@
-#include "core/solve/request/neighbours.hpp"
-
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
+#include "core/solve/request/settling.hpp"
 
 namespace cudafit::solve {
 namespace {
@@ -45,12 +45,8 @@ void add_what_they_stand_on(Request& request) {
 void settle_neighbours(Request& request) {
     add_what_they_stand_on(request);
     if (request.wants("torch")) {
-        std::vector<std::string> left_out;
-        for (const auto& wish : request.wishes) {
-            if (gives_way_to_torch(wish)) add_once(left_out, wish.name);
-        }
+        request.note("plan.left-out", mapped(filtered(request.wishes, gives_way_to_torch), &Wish::name));
         std::erase_if(request.wishes, gives_way_to_torch);
-        request.note("plan.left-out", left_out);
     }
     for (auto& wish : request.wishes) {
         if (neighbour_of(wish).role == Role::conda_cuda)

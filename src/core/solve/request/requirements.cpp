@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/base/display.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/shell.hpp"
 #include "core/base/strings.hpp"
@@ -74,11 +75,10 @@ Result<> add_requirements(const python::RequirementsFile& file, Request& request
         }
     }
     request.variables = file.variables;
-    std::vector<std::string> variables;
-    for (const auto& variable : file.variables) variables.push_back(variable.first);
+
     request.note("plan.conda-folders", from_conda);
     request.note("plan.options-left-out", left_out);
-    request.note("plan.variables-shown", variables);
+    request.note("plan.variables-shown", mapped(file.variables, &Variables::value_type::first));
     return {};
 }
 

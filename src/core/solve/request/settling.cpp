@@ -7,8 +7,6 @@
 #include "core/compat/requirements.hpp"
 #include "core/solve/compose/compose.hpp"
 #include "core/solve/compose/indexes.hpp"
-#include "core/solve/request/addresses.hpp"
-#include "core/solve/request/neighbours.hpp"
 
 namespace cudafit::solve {
 namespace {

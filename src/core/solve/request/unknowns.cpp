@@ -1,5 +1,6 @@
 #include "core/solve/request/unknowns.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/cudnn.hpp"
 #include "core/catalog/gpus.hpp"
@@ -34,7 +35,7 @@ bool is_newer_than_tables(const Wish& wish) {
 
 std::vector<Offer> offers_anywhere(const Wish& wish) {
     auto offers = offers_for(wish, {.system = {.os = Os::linux}});
-    for (auto& offer : offers_for(wish, {.system = {.os = Os::windows}})) offers.push_back(std::move(offer));
+    append(offers, offers_for(wish, {.system = {.os = Os::windows}}));
     return offers;
 }
 
@@ -86,22 +87,19 @@ std::vector<Wish> take_newer_wishes(Problem& problem) {
 }
 
 std::vector<Finding> notes_on_newer(const std::vector<Wish>& newer) {
-    std::vector<Finding> notes;
-    notes.reserve(newer.size());
-    for (const auto& wish : newer) {
-        notes.push_back(plan_note(FindingId::version_unknown, wish.name,
-                                  {"plan.planned-as-newest", {{"fact", newer_text(wish)}}}, Severity::warning));
-    }
-    return notes;
+    return mapped(newer, [](const Wish& wish) {
+        return plan_note(FindingId::version_unknown, wish.name,
+                         {"plan.planned-as-newest", {{"fact", newer_text(wish)}}}, Severity::warning);
+    });
 }
 
 void restore_newer_wishes(const std::vector<Wish>& newer, std::vector<PlannedPackage>& packages) {
     const bool torch_moves = std::ranges::any_of(newer, [](const Wish& wish) { return is_in_torch_set(wish.family); });
     for (auto& package : packages) {
         const std::string family = catalog::family_of(package.name);
-        const auto wish = std::ranges::find(newer, family, &Wish::family);
-        if (wish == newer.end() && !(torch_moves && is_in_torch_set(family))) continue;
-        const auto versions = wish == newer.end() ? python::VersionRange{} : wish->versions;
+        const Wish* wish = find_by(newer, &Wish::family, family);
+        if (wish == nullptr && !(torch_moves && is_in_torch_set(family))) continue;
+        const auto versions = wish == nullptr ? python::VersionRange{} : wish->versions;
         package.requirement = std::string(before(package.requirement, "==")) + versions.text();
         package.version = versions.pinned();
         package.wheel = package.url = "";
