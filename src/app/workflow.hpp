@@ -4,13 +4,22 @@
 #include <optional>
 #include <string>
 
-#include "app/ui.hpp"
+#include "apply/observer.hpp"
 #include "apply/store/store.hpp"
+#include "core/report/document.hpp"
 #include "core/report/style.hpp"
 #include "sources/probe.hpp"
 
 // A workflow takes a Context and its own options, and returns a Report.
 namespace cudafit::app {
+
+// The person whom a workflow works for. `say` and `progress` are the observer's.
+class Ui : public apply::Observer {
+public:
+    // What must be read before the workflow goes on, such as an offer.
+    virtual void show(const report::Document& document) = 0;
+    virtual bool ask(const Message& question) = 0;
+};
 
 struct Context : apply::Workspace {
     Ui& ui;  // also the observer

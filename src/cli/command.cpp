@@ -1,16 +1,63 @@
 #include "cli/command.hpp"
 
-#include <algorithm>
+#include <toml++/toml.h>
 
+#include <limits>
+
+#include "core/base/data_files.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::cli {
 namespace {
 
-std::vector<Command (*)()>& registered_definitions() {
-    static std::vector<Command (*)()> definitions;
-    return definitions;
+using Definition = toml::node_view<const toml::node>;
+
+Definition definitions(std::string_view key) {
+    static const toml::table file = toml::parse(asset("commands.toml"));
+    return file[key];
+}
+
+std::map<std::string, Command>& registered_commands() {
+    static std::map<std::string, Command> commands;
+    return commands;
+}
+
+std::vector<std::string> words_in(Definition list) {
+    if (!list) return {};
+    return mapped(*list.as_array(), [](const toml::node& word) { return word.value_or(std::string()); });
+}
+
+std::vector<Option> options_in(Definition list) {
+    std::vector<Option> options;
+    for (std::size_t index = 0; const Definition item = list[index]; ++index) {
+        if (item.is_string()) {
+            append(options, options_in(definitions("groups")[item.value_or("")]));
+        } else {
+            options.push_back({item["name"].value_or(""), item["value"].value_or(""), item["help"].value_or(""),
+                               item["short"].value_or(""), words_in(item["choices"]),
+                               item["repeatable"].value_or(false)});
+        }
+    }
+    return options;
+}
+
+Command defined_command(const toml::node& node) {
+    const Definition entry(node);
+    const Definition operands = entry["operands"];
+    const Command& registered = registered_commands().at(entry["name"].value_or(""));
+    const std::size_t most = operands ? std::numeric_limits<std::size_t>::max() : 0;
+    return {.name = registered.name,
+            .hidden = entry["hidden"].value_or(false),
+            .summary = entry["summary"].value_or(""),
+            .operands = {operands["usage"].value_or(""), operands["least"].value_or(std::size_t{0}),
+                         operands["most"].value_or(most),
+                         operands["suggestions"] ? words_in(operands["suggestions"]) : registered.operands.suggestions},
+            .options = options_in(entry["options"]),
+            .reports = entry["reports"].value_or(true),
+            .runs_another = entry["runs_another"].value_or(false),
+            .examples = words_in(entry["examples"]),
+            .run = registered.run};
 }
 
 }  // namespace
@@ -43,26 +90,24 @@ Result<std::optional<Version>> Invocation::version(const std::string& name, cons
 
 std::vector<Option> Command::all_options() const {
     std::vector<Option> all = options;
-    const auto add_unless_own = [&](Option common) {
-        if (std::ranges::find(options, common.name, &Option::name) == options.end()) all.push_back(std::move(common));
-    };
-    if (reports) {
-        add_unless_own({"--json", "", "cli.json"});
-        add_unless_own({"--strict", "", "cli.strict"});
-    }
-    add_unless_own({"--lang", "LANG", "cli.lang", "", {"en", "zh"}});
-    add_unless_own({"--shell", "SHELL", "cli.shell", "", {"bash", "zsh", "fish", "powershell", "cmd"}});
-    add_unless_own({"--data", "DIR", "cli.data"});
-    add_unless_own({"--help", "", "cli.help", "-h"});
+    if (reports) append(all, options_in(definitions("groups")["report"]));
+    append(all, options_in(definitions("groups")["common"]));
     return all;
 }
 
-Registration::Registration(Command (*define)()) { registered_definitions().push_back(define); }
+Registration::Registration(std::string_view name, Result<int> (*run)(const Invocation&),
+                           std::vector<std::string> suggestions) {
+    registered_commands()[std::string(name)] = {
+        .name = std::string(name), .operands = {.suggestions = std::move(suggestions)}, .run = run};
+}
 
-std::vector<Command> all_commands() {
-    auto commands = mapped(registered_definitions(), [](auto define) { return define(); });
-    std::ranges::sort(commands, {}, &Command::rank);
+const std::vector<Command>& all_commands() {
+    static const auto commands = mapped(*definitions("command").as_array(), defined_command);
     return commands;
+}
+
+std::vector<Command> listed_commands() {
+    return filtered(all_commands(), [](const Command& command) { return !command.hidden; });
 }
 
 }  // namespace cudafit::cli

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <limits>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/base/result.hpp"
@@ -11,7 +11,7 @@
 
 namespace cudafit::cli {
 
-// Parsing, --help, the shell completions and the man page all come from these definitions.
+// Options, operands and commands are read from assets/commands.toml.
 struct Option {
     std::string name;        // "--gpu"
     std::string value_name;  // "NAME"; empty for a flag. FILE, DIR and PATH complete as paths
@@ -22,7 +22,6 @@ struct Option {
 };
 
 struct Operands {
-    static constexpr std::size_t any = std::numeric_limits<std::size_t>::max();
     std::string usage;  // "PATH...", "[FILE]"
     std::size_t least = 0;
     std::size_t most = 0;
@@ -49,7 +48,7 @@ struct Invocation {
 
 struct Command {
     std::string name;
-    int rank = 0;         // its place in --help; 0 hides it
+    bool hidden = false;  // from --help and the completions
     std::string summary;  // a message key
     Operands operands;
     std::vector<Option> options;  // besides the common ones
@@ -63,13 +62,15 @@ struct Command {
     std::vector<Option> all_options() const;
 };
 
-// One at namespace scope in a command's file adds the command.
+// One at namespace scope gives a command its code, and the operands to suggest if only the code knows them.
 struct Registration {
-    explicit Registration(Command (*define)());
+    Registration(std::string_view name, Result<int> (*run)(const Invocation&),
+                 std::vector<std::string> suggestions = {});
 };
 
-// By rank, hidden ones too.
-std::vector<Command> all_commands();
+// In the order of --help.
+const std::vector<Command>& all_commands();
+std::vector<Command> listed_commands();
 
 // Removes the command's name from `arguments` and returns it; empty if they name none. Options may stand before it.
 std::string take_command_name(std::vector<std::string>& arguments, const std::vector<Option>& leading_options);

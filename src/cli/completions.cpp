@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "cli/help.hpp"
+#include "cli/output.hpp"
 #include "core/base/data_files.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
@@ -60,14 +60,6 @@ std::string fish_line(const std::string& condition, const Option& option, report
     return command_line(line, Shell::fish) + "\n";
 }
 
-std::string bash_completion(const std::vector<Command>& commands) {
-    return with_word_table("completions/cudafit.bash", "        [':{}']='{}'\n", commands);
-}
-
-std::string powershell_completion(const std::vector<Command>& commands) {
-    return with_word_table("completions/cudafit.ps1", "        '{}' = '{}'\n", commands);
-}
-
 std::string zsh_completion(const std::vector<Command>& commands, report::Language language) {
     std::string listing;
     std::string cases;
@@ -107,12 +99,11 @@ std::string fish_completion(const std::vector<Command>& commands, report::Langua
 const std::vector<std::string> completion_kinds{"bash", "zsh", "fish", "powershell", "man"};
 
 Result<std::string> generated_text(const std::string& kind, report::Language language) {
-    auto commands = all_commands();
-    std::erase_if(commands, [](const Command& command) { return command.rank == 0; });
-    if (kind == "bash") return bash_completion(commands);
+    const auto commands = listed_commands();
+    if (kind == "bash") return with_word_table("completions/cudafit.bash", "        [':{}']='{}'\n", commands);
     if (kind == "zsh") return zsh_completion(commands, language);
     if (kind == "fish") return fish_completion(commands, language);
-    if (kind == "powershell") return powershell_completion(commands);
+    if (kind == "powershell") return with_word_table("completions/cudafit.ps1", "        '{}' = '{}'\n", commands);
     if (kind == "man") return man_page(commands, language);
     return fail("completions.unknown", {{"name", kind}, {"choices", completion_kinds}});
 }
@@ -126,17 +117,7 @@ Result<int> run_completions(const Invocation& invocation) {
     });
 }
 
-const Registration completions_command([] {
-    return Command{.name = "completions",
-                   .rank = 110,
-                   .summary = "completions.summary",
-                   .operands = {"[SHELL|man]", 0, 1, completion_kinds},
-                   .reports = false,
-                   .examples = {"source <(cudafit completions bash)",
-                                "cudafit completions powershell | Out-String | Invoke-Expression",
-                                "cudafit completions man | man -l -"},
-                   .run = run_completions};
-});
+const Registration completions_command("completions", run_completions, completion_kinds);
 
 }  // namespace
 }  // namespace cudafit::cli

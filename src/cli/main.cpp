@@ -2,7 +2,6 @@
 
 #include "app/data_folder.hpp"
 #include "cli/command.hpp"
-#include "cli/help.hpp"
 #include "cli/output.hpp"
 #include "core/base/data_files.hpp"
 #include "core/base/strings.hpp"

@@ -1,6 +1,5 @@
 #include "cli/output.hpp"
 
-#include "core/base/strings.hpp"
 #include "core/report/render/render.hpp"
 #include "system/terminal.hpp"
 
@@ -28,13 +27,6 @@ int print(const Invocation& invocation, const report::Document& document) {
 
 void tell(const report::Style& style, const Message& message) {
     write_text(Stream::errors, report::word(message, style.language) + "\n");
-}
-
-bool confirm(const report::Style& style, const Message& question) {
-    write_text(Stream::errors, report::word(question, style.language) + " [y/N] ");
-    const std::string answer = lower(trim(read_line()));
-    if (!input_is_interactive()) write_text(Stream::errors, "\n");
-    return answer == "y" || answer == "yes" || answer == "是";
 }
 
 std::string read_line() {

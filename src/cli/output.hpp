@@ -13,9 +13,12 @@ int print(const Invocation& invocation, const report::Document& document);
 // Progress and remarks, to standard error.
 void tell(const report::Style& style, const Message& message);
 
-// Asks on standard error and reads a line. Anything but a yes, and the end of input, is a no.
-bool confirm(const report::Style& style, const Message& question);
 // One line of standard input, leaving the rest unread.
 std::string read_line();
+
+// What --help and `completions man` print.
+report::Document overview();
+report::Document help_for(const Command& command);
+std::string man_page(const std::vector<Command>& commands, report::Language language);
 
 }  // namespace cudafit::cli

@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::cli {
@@ -81,11 +82,8 @@ std::string take_command_name(std::vector<std::string>& arguments, const std::ve
 }
 
 Result<Command> command_named(const std::string& name) {
-    auto commands = all_commands();
-    const auto found = std::ranges::find(commands, name, &Command::name);
-    if (found != commands.end()) return *found;
-    std::erase_if(commands, [](const Command& command) { return command.rank == 0; });
-    return fail(with_suggestion({"cli.unknown-command", {{"name", name}}}, name, commands));
+    if (const Command* found = find_by(all_commands(), &Command::name, name)) return *found;
+    return fail(with_suggestion({"cli.unknown-command", {{"name", name}}}, name, listed_commands()));
 }
 
 Result<Invocation> parse_arguments(const Command& command, std::vector<std::string> arguments) {
@@ -95,8 +93,7 @@ Result<Invocation> parse_arguments(const Command& command, std::vector<std::stri
 
     auto invocation = parse_options(command.all_options(), arguments);
     if (!invocation || invocation->has("--help")) return invocation;
-    auto& rest = command.runs_another ? invocation->trailing : invocation->operands;
-    rest.insert(rest.end(), trailing.begin(), trailing.end());
+    append(command.runs_another ? invocation->trailing : invocation->operands, trailing);
 
     const auto& operands = invocation->operands;
     if (operands.size() < command.operands.least) {

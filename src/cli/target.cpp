@@ -6,7 +6,6 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/gpus.hpp"
 #include "core/catalog/toolkits.hpp"
-#include "core/model/json/anonymous.hpp"
 #include "core/model/json/snapshot_json.hpp"
 #include "system/encoding.hpp"
 #include "system/files.hpp"
@@ -72,19 +71,6 @@ Result<Snapshot> base_snapshot(const Invocation& invocation, sources::Scope scop
 
 }  // namespace
 
-std::vector<Option> with_target_options(std::vector<Option> own) {
-    own.insert(
-        own.begin(),
-        {{.name = "--gpu", .value_name = "NAME", .help = "cli.gpu", .repeatable = true},
-         {"--driver", "VERSION", "cli.driver"},
-         {"--os", "SYSTEM", "cli.os", "", {"linux", "linux-aarch64", "wsl2", "windows7", "windows10", "windows11"}},
-         {"--glibc", "VERSION", "cli.glibc"},
-         {"--from", "FILE", "cli.from"}});
-    return own;
-}
-
-Option python_option() { return {"--python", "PATH", "cli.python"}; }
-
 Result<Snapshot> target_snapshot(const Invocation& invocation, sources::Scope scope) {
     auto gpus = described_gpus(invocation);
     if (!gpus) return fail(gpus.error());
@@ -112,12 +98,6 @@ Result<Snapshot> target_snapshot(const Invocation& invocation, sources::Scope sc
     return snapshot;
 }
 
-Result<Snapshot> whole_snapshot(const Invocation& invocation) {
-    if (const auto version = python_version_asked(invocation))
-        return fail("check.python-is-version", {{"version", *version}});
-    return target_snapshot(invocation, {.all_environments = invocation.has("--all")});
-}
-
 std::optional<Version> python_version_asked(const Invocation& invocation) {
     const std::string text = invocation.value("--python").value_or("");
     const auto version = Version::parse(text);
@@ -126,13 +106,6 @@ std::optional<Version> python_version_asked(const Invocation& invocation) {
 
 bool is_about_this_machine(const Invocation& invocation) {
     return !invocation.has("--os") && !invocation.has("--from");
-}
-
-Snapshot shareable(const Invocation& invocation, const Snapshot& snapshot) {
-    if (invocation.has("--keep-names")) return snapshot;
-    const auto machine = sources::Machine::current();
-    return without_names(snapshot,
-                         {machine.variable("USER"), machine.variable("LOGNAME"), machine.variable("USERNAME")});
 }
 
 Result<Snapshot> load_snapshot(const std::string& path) {

@@ -27,7 +27,7 @@ def test_both_languages_have_each_message(topic):
 
 def test_every_key_in_the_code_has_a_message():
     missing = set()
-    for source in (ROOT / "src").rglob("*.?pp"):
+    for source in [*(ROOT / "src").rglob("*.?pp"), ROOT / "assets/commands.toml"]:
         for topic, name in re.findall(r'"([a-z_-]+)\.([a-z0-9_-]*[a-z0-9])"', source.read_text()):
             if topic in TOPICS and name not in TOPICS[topic] and name not in FILE_ENDINGS:
                 missing.add(f"{source.name}: {topic}.{name}")

@@ -1,5 +1,4 @@
 #include "app/bundles/workflows.hpp"
-#include "app/changes/change_list.hpp"
 #include "apply/bundle/bundling.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"

@@ -1,4 +1,4 @@
-#include "app/changes/change_list.hpp"
+#include "app/changes/workflows.hpp"
 
 #include <algorithm>
 #include <array>

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "app/changes/change_list.hpp"
 #include "core/api.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"

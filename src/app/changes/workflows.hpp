@@ -33,4 +33,9 @@ Plan with_index(Plan plan, const std::string& index);
 // Those that need root or a person.
 std::vector<Fix> stages_by_hand(const Plan& plan);
 
+// What is about to change, as the clauses that follow "cudafit will:".
+std::vector<Message> changes_of(const apply::Work& work, const apply::Workspace& here);
+std::vector<Message> reversals_of(const apply::ChangeRecord& record);
+Message licence_notice(apply::Product product);
+
 }  // namespace cudafit::app

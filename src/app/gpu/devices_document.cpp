@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <array>
+
 #include "app/gpu/documents.hpp"
 #include "core/base/data_files.hpp"
 #include "core/base/lists.hpp"
@@ -107,19 +109,19 @@ Rows reading_rows(const gpu::Readings& now) {
     const auto add = [&](const char* label, const std::vector<Text>& parts) {
         add_device_row(rows, label, dotted(parts));
     };
-    const auto text = [&](const char* key, gpu::Reading reading, std::int64_t unit = 1) {
-        return reading_text(key, reading, unit);
-    };
+
     if (now.memory_used_bytes && now.memory_total_bytes) {
         add("memory", {say("devices.used-of", {{"used", size_text(*now.memory_used_bytes)},
                                                {"total", size_text(*now.memory_total_bytes)}})});
     }
-    add("load", {text("percent", now.load_percent), text("state", now.performance_state)});
-    add("temperature", {text("celsius", now.temperature_c), text("slows-at", now.slowdown_temperature_c)});
-    add("fan", {text("percent", now.fan_percent)});
-    add("power", {text("watts", now.power_mw, 1000), text("watts-limit", now.power_limit_mw, 1000)});
-    add("clock", {text("megahertz", now.clock_mhz), text("megahertz-most", now.max_clock_mhz)});
-    add("memory-clock", {text("megahertz", now.memory_clock_mhz), text("megahertz-most", now.max_memory_clock_mhz)});
+    add("load", {reading_text("percent", now.load_percent), reading_text("state", now.performance_state)});
+    add("temperature",
+        {reading_text("celsius", now.temperature_c), reading_text("slows-at", now.slowdown_temperature_c)});
+    add("fan", {reading_text("percent", now.fan_percent)});
+    add("power", {reading_text("watts", now.power_mw, 1000), reading_text("watts-limit", now.power_limit_mw, 1000)});
+    add("clock", {reading_text("megahertz", now.clock_mhz), reading_text("megahertz-most", now.max_clock_mhz)});
+    add("memory-clock",
+        {reading_text("megahertz", now.memory_clock_mhz), reading_text("megahertz-most", now.max_memory_clock_mhz)});
     add("throttling", {throttle_readings(now)});
     add("link", {link_readings(now)});
     add("ecc", {ecc_readings(now)});
@@ -154,6 +156,37 @@ Document devices_document(const gpu::Inventory& inventory) {
     }
     document.fields = {{"driver", Record{{"version", driver.version}, {"cuda", driver.cuda}}}, {"devices", devices}};
     return document;
+}
+
+Record add_card_heading(Document& document, const gpu::Card& card) {
+    const Gpu& gpu = card.gpu;
+    document.gap();
+    document.paragraph(
+        dotted({paint(gpu.name, Tone::strong),
+                gpu.capability ? say("gpu.capability", {{"value", gpu.capability->text()}}) : "",
+                gpu.memory_bytes ? size_text(*gpu.memory_bytes) : "", gpu.visible == false ? say("gpu.hidden") : ""}),
+        paint(card.ordinal ? "GPU " + std::to_string(*card.ordinal) : "GPU", Tone::strong) + "  ");
+    return {{"ordinal", if_any(card.ordinal)},
+            {"name", if_any(gpu.name)},
+            {"capability", if_any(gpu.capability)},
+            {"memory_bytes", if_any(gpu.memory_bytes)},
+            {"uuid", if_any(gpu.uuid)},
+            {"pci_address", if_any(gpu.pci_address)},
+            {"visible", if_any(gpu.visible)}};
+}
+
+Record readings_record(const gpu::Readings& now) {
+    Record record;
+    for (const auto& field : gpu::reading_fields()) record.push_back({field.name, if_any(now.*field.member)});
+    if (now.throttle_mask) record.push_back({"throttle_reasons", now.throttle_reasons()});
+    if (!now.processes) return record;
+    List processes;
+    for (const auto& process : *now.processes) {
+        processes.emplace_back(Record{
+            {"pid", process.pid}, {"name", if_any(process.name)}, {"memory_bytes", if_any(process.memory_bytes)}});
+    }
+    record.push_back({"processes", processes});
+    return record;
 }
 
 }  // namespace cudafit::report

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
+
 #include "app/gpu/documents.hpp"
 
 namespace cudafit::report {
@@ -41,6 +43,15 @@ Text history_cell(double share) {
 }
 
 }  // namespace
+
+Text bar(double share, int width) {
+    const auto filled = std::lround(std::clamp(share, 0.0, 1.0) * width);
+    Text cells;
+    for (int cell = 0; cell < width; ++cell) {
+        cells = std::move(cells) + (cell < filled ? sign("█", "#") : paint(sign("░", "."), Tone::faint));
+    }
+    return cells;
+}
 
 void WatchView::remember(const gpu::Inventory& now) {
     history_.push_back(now.cards);

@@ -1,12 +1,13 @@
+#include <algorithm>
 #include <array>
 
-#include "app/toolkits/admission.hpp"
 #include "app/toolkits/workflows.hpp"
 #include "apply/store/disk.hpp"
 #include "apply/toolkits/compile_check.hpp"
 #include "apply/toolkits/installing.hpp"
 #include "apply/toolkits/nvidia_downloads.hpp"
 #include "apply/toolkits/toolkit_lookup.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/compat/driver.hpp"
 #include "system/files.hpp"
@@ -55,17 +56,20 @@ report::Document offer_document(const InstallOffer& offer) {
 }
 
 report::Value offer_value(const InstallOffer& offer) {
-    report::List components;
-    for (const auto& archive : offer.archives) {
-        components.emplace_back(
-            report::Record{{"name", archive.component}, {"version", archive.version}, {"size", archive.size}});
-    }
+    const auto components = mapped(offer.archives, [](const apply::Archive& archive) {
+        return report::Record{{"name", archive.component}, {"version", archive.version}, {"size", archive.size}};
+    });
     return report::Record{{"product", lower(product_name(offer.product))},
                           {"version", offer.version},
                           {"folder", offer.folder},
                           {"size", offer.bytes},
                           {"licenses", licence_names(offer)},
                           {"components", components}};
+}
+
+Finding toolkit_finding(FindingId id, Message message, Severity severity = Severity::warning) {
+    return {
+        .id = id, .severity = severity, .layer = Layer::toolkit, .subject = "toolkit", .message = std::move(message)};
 }
 
 class Installation {
@@ -249,6 +253,26 @@ private:
 Result<Report> install(const Context& context, const InstallOptions& options) {
     return context.probe({.hardware = sources::Scope::Hardware::listed, .python = sources::Scope::Python::none})
         .and_then([&](Snapshot snapshot) { return Installation(context, options, std::move(snapshot)).run(); });
+}
+
+std::vector<compat::Verdict> verdicts_on(const Version& cuda, const compat::Machine& machine,
+                                         compat::Presence presence) {
+    auto verdicts = compat::toolkit_verdicts(cuda, machine, presence);
+    verdicts.push_back(compat::judge_branch(machine));
+    return verdicts;
+}
+
+bool admit(const std::vector<compat::Verdict>& verdicts, bool force, std::vector<Finding>& findings) {
+    const auto refusal = std::ranges::find_if(verdicts, &compat::Verdict::refused);
+    if (refusal != verdicts.end() && !force) {
+        findings.push_back(toolkit_finding(refusal->id, refusal->reason, Severity::error));
+        return false;
+    }
+    for (const compat::Verdict& verdict : verdicts) {
+        if (verdict.answer > compat::Answer::unknown && std::ranges::count(findings, verdict.id, &Finding::id) == 0)
+            findings.push_back(toolkit_finding(verdict.id, verdict.reason));
+    }
+    return true;
 }
 
 }  // namespace cudafit::app

@@ -1,4 +1,3 @@
-#include "app/toolkits/admission.hpp"
 #include "app/toolkits/workflows.hpp"
 #include "apply/shell/activation.hpp"
 #include "apply/toolkits/host_compiler.hpp"

@@ -5,6 +5,7 @@
 #include "app/workflow.hpp"
 #include "apply/shell/activation.hpp"
 #include "apply/toolkits/manifest.hpp"
+#include "core/compat/toolkit.hpp"
 
 // `install`, `use`, `exec`, `list` and `remove`. A toolkit is named by its version or its folder; where none is named,
 // apply::implied_toolkit chooses.
@@ -50,5 +51,14 @@ struct RemoveOptions {
 };
 Result<Report> remove_installed(const Context& context, const RemoveOptions& options);
 Result<Report> remove_downloads(const Context& context);
+
+// What `install` and `use` make of the judge's verdicts.
+
+// On the toolkit, and on the driver that its programs would need for the GPUs.
+std::vector<compat::Verdict> verdicts_on(const Version& cuda, const compat::Machine& machine,
+                                         compat::Presence presence);
+
+// The first `no` refuses and is added as an error, unless forced. Otherwise each `no` and `degraded` is a warning.
+bool admit(const std::vector<compat::Verdict>& verdicts, bool force, std::vector<Finding>& findings);
 
 }  // namespace cudafit::app

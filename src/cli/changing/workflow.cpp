@@ -11,6 +11,7 @@
 #include "core/base/strings.hpp"
 #include "core/model/json/snapshot_json.hpp"
 #include "core/report/render/render.hpp"
+#include "core/solve/compose/indexes.hpp"
 #include "system/terminal.hpp"
 
 namespace cudafit::cli {
@@ -50,8 +51,13 @@ public:
         write_text(stream_, as_text(document, invocation_.style));
     }
 
+    // Anything but a yes, and the end of input, is a no.
     bool ask(const Message& question) override {
-        return invocation_.has("--yes") || confirm(invocation_.style, question);
+        if (invocation_.has("--yes")) return true;
+        write_text(Stream::errors, report::word(question, invocation_.style.language) + " [y/N] ");
+        const std::string answer = lower(trim(read_line()));
+        if (!input_is_interactive()) write_text(Stream::errors, "\n");
+        return answer == "y" || answer == "yes" || answer == "是";
     }
 
     void end_progress() {
@@ -123,6 +129,16 @@ Result<app::Context> context_of(const Invocation& invocation, app::Ui& ui) {
     });
 }
 
+// --nvidia-mirror; else --mirror, where that can stand for NVIDIA's host.
+apply::Mirror nvidia_mirror(const Invocation& invocation) {
+    if (const auto named = invocation.value("--nvidia-mirror")) return apply::Mirror(*named);
+    const std::string mirror = invocation.value("--mirror").value_or("");
+    if (mirror.empty()) return apply::Mirror();
+    // Every mirror that has a name is in China.
+    if (!contains(mirror, "://")) return apply::Mirror("cn");
+    return apply::Mirror(solve::pypi_address(mirror).empty() ? mirror : "");
+}
+
 }  // namespace
 
 Result<int> run_workflow(const Invocation& invocation,
@@ -143,11 +159,14 @@ Result<> prepare_to_apply(const Invocation& invocation) {
     return context_of(invocation, ui).and_then(app::settle_interrupted_run);
 }
 
-Result<int> apply_plan(const Invocation& invocation, const Snapshot& snapshot, const Plan& plan,
-                       const Diagnosis& diagnosis) {
-    return run_workflow(invocation, [&](const app::Context& context) {
-        return app::apply_plan(context, change_options(invocation), snapshot, plan, diagnosis);
-    });
+app::ChangeOptions change_options(const Invocation& invocation) {
+    // A script or an editor may be the parent, so the profile is the login shell's unless another is named.
+    const auto login_shell = parse_shell(sources::Machine::current().variable("SHELL"));
+    return {.environment = python_version_asked(invocation) ? "" : invocation.value("--python").value_or(""),
+            .mirror = invocation.value("--mirror").value_or(""),
+            .index = invocation.value("--index").value_or(""),
+            .nvidia_mirror = nvidia_mirror(invocation),
+            .profile_shell = login_shell && !invocation.has("--shell") ? *login_shell : invocation.style.shell};
 }
 
 }  // namespace cudafit::cli

@@ -162,20 +162,7 @@ Result<int> run_explain(const Invocation& invocation) {
     return explain_files(operands, input, invocation);
 }
 
-Command define_explain() {
-    return {.name = "explain",
-            .rank = 50,
-            .summary = "explain.summary",
-            .operands = {"[FILE | MESSAGE | TERM] [-- COMMAND]", 0, Operands::any},
-            .options = with_target_options(
-                {{"--here", "", "explain.here"}, {"--encoding", "NAME", "explain.encoding"}, python_option()}),
-            .runs_another = true,
-            .examples = {"cudafit explain error.log", "cudafit explain --here \"no kernel image is available\"",
-                         "cudafit explain -- python train.py", "cudafit explain 209", "cudafit explain ptx"},
-            .run = run_explain};
-}
-
-const Registration explain_registration(define_explain);
+const Registration explain_command("explain", run_explain);
 
 }  // namespace
 }  // namespace cudafit::cli

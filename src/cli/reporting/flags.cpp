@@ -50,22 +50,7 @@ Result<int> run_flags(const Invocation& invocation) {
     return print(in_shell, reply->document);
 }
 
-Command flags_command() {
-    return {.name = "flags",
-            .rank = 40,
-            .summary = "flags.summary",
-            .operands = {"PROJECT [VERSION]", 1, 2, solve::project_names()},
-            .options = with_target_options({{"--cuda", "VERSION", "flags.option-cuda"},
-                                            {"--cudnn", "VERSION", "flags.option-cudnn"},
-                                            python_option(),
-                                            {"--bare", "", "flags.option-bare"}}),
-            .examples = {"cudafit flags opencv 4.10", "cudafit flags llama.cpp", "cudafit flags llama-cpp-python",
-                         "cudafit flags torch-extension", "cudafit flags cmake --gpu \"rtx 4090\" --gpu 6.1",
-                         "nvcc $(cudafit flags nvcc --bare) main.cu"},
-            .run = run_flags};
-}
-
-const Registration flags_registration(flags_command);
+const Registration flags_command("flags", run_flags, solve::project_names());
 
 }  // namespace
 }  // namespace cudafit::cli

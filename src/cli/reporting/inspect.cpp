@@ -13,19 +13,7 @@ Result<int> run_inspect(const Invocation& invocation) {
     return result->all_read ? status : 2;
 }
 
-Command inspect_command() {
-    return {.name = "inspect",
-            .rank = 20,
-            .summary = "inspect.summary",
-            .operands = {.usage = "PATH...", .least = 1, .most = Operands::any},
-            .options = with_target_options({}),
-            .examples = {"cudafit inspect ./my_program",
-                         "cudafit inspect flash_attn-2.8.3-cp312-cp312-linux_x86_64.whl --gpu \"RTX 5090\"",
-                         "cudafit inspect build/ --gpu 6.1 --gpu 8.6 --driver 535.104"},
-            .run = run_inspect};
-}
-
-const Registration inspect_registration(inspect_command);
+const Registration inspect_command("inspect", run_inspect);
 
 }  // namespace
 }  // namespace cudafit::cli

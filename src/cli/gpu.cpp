@@ -1,3 +1,4 @@
+// The commands that work with the GPU: `devices`, `test`, `bench`, and the worker that they start.
 #include <fmt/format.h>
 
 #include <array>
@@ -5,16 +6,53 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "app/gpu/documents.hpp"
 #include "app/gpu/workflows.hpp"
 #include "cli/output.hpp"
 #include "core/base/display.hpp"
 #include "core/base/strings.hpp"
 #include "core/report/render/render.hpp"
+#include "gpu/child.hpp"
 #include "gpu/suites/findings.hpp"
 #include "system/terminal.hpp"
 
 namespace cudafit::cli {
 namespace {
+
+Result<int> list_devices(const Invocation& invocation) {
+    return app::list_gpus().map([&](const report::Document& document) { return print(invocation, document); });
+}
+
+// Draws over the last screen and switches no terminal mode, so that Ctrl-C leaves nothing to put back.
+void show_round(const Invocation& invocation, report::WatchView& view, const gpu::Inventory& now, bool first) {
+    const report::Style& style = invocation.style;
+    if (invocation.json()) return write_bytes(Stream::output, as_json_line(report::devices_document(now), style));
+    view.remember(now);
+    if (!terminal_of(Stream::output).escapes) return write_text(Stream::output, as_text(view.lines(), style));
+    const std::string screen = as_text(view.screen(style.width), style);
+    write_text(Stream::output,
+               std::string(first ? "\x1b[2J" : "") + "\x1b[H" + replace_all(screen, "\n", "\x1b[K\n") + "\x1b[J");
+}
+
+Result<int> run_devices(const Invocation& invocation) {
+    const auto interval = invocation.number("--interval", 1, 3600);
+    const auto count = invocation.number("--count", 1, 1'000'000'000);
+    if (!interval || !count) return fail((interval ? count : interval).error());
+    if (!invocation.has("--watch") && !*interval && !*count) return list_devices(invocation);
+
+    report::WatchView view;
+    std::int64_t rounds = 0;
+    const Driver driver =
+        gpu::watch_cards(std::chrono::seconds(interval->value_or(1)), *count,
+                         [&](const gpu::Inventory& now) { show_round(invocation, view, now, rounds++ == 0); });
+    if (rounds == *count) return 0;
+    if (driver.call.empty()) {
+        tell(invocation.style, Message{"devices.nothing-to-watch"});
+        return list_devices(invocation);
+    }
+    tell(invocation.style, {"devices.watch-ended", {{"call", driver.call}}});
+    return 1;
+}
 
 // Progress on standard error: one line that is redrawn on a screen, otherwise a line every few seconds.
 class ProgressLine {
@@ -84,31 +122,20 @@ Result<int> run_test(const Invocation& invocation) {
     return progress.finish(app::test_gpus({*memory, *stress}, invocation.value("--python"), std::ref(progress)));
 }
 
-const Registration test_command([] {
-    return Command{
-        .name = "test",
-        .rank = 75,
-        .summary = "gpu.test-summary",
-        .options = {{.name = "--python", .value_name = "PATH", .help = "gpu.help-python"},
-                    {.name = "--memory", .value_name = "SIZE", .help = "gpu.help-memory"},
-                    {.name = "--stress", .value_name = "SECONDS", .help = "gpu.help-stress"}},
-        .examples = {"cudafit test", "cudafit test --python .venv", "cudafit test --memory all --stress 600"},
-        .run = run_test};
-});
-
 Result<int> run_bench(const Invocation& invocation) {
     ProgressLine progress(invocation);
     return progress.finish(app::bench_gpus(invocation.has("--baseline"), std::ref(progress)));
 }
 
-const Registration bench_command([] {
-    return Command{.name = "bench",
-                   .rank = 80,
-                   .summary = "gpu.bench-summary",
-                   .options = {{.name = "--baseline", .help = "gpu.help-baseline"}},
-                   .examples = {"cudafit bench"},
-                   .run = run_bench};
-});
+Result<int> run_gpu_worker(const Invocation& invocation) {
+    if (!gpu::do_job(gpu::Record::from_words(invocation.operands))) return fail("gpu.worker-summary");
+    return 0;
+}
+
+const Registration devices_command("devices", run_devices);
+const Registration test_command("test", run_test);
+const Registration bench_command("bench", run_bench);
+const Registration gpu_worker_command(gpu::worker_command, run_gpu_worker);
 
 }  // namespace
 }  // namespace cudafit::cli
