@@ -6,6 +6,8 @@
 #include "app/toolkits/workflows.hpp"
 #include "apply/bundle/bundle.hpp"
 #include "apply/journal/journal.hpp"
+#include "core/base/lists.hpp"
+#include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/report/render/render.hpp"
 #include "support/scratch.hpp"
@@ -151,8 +153,7 @@ struct ToolkitCase {
     const char* name;
     Host host;
     Version cuda;
-    std::vector<std::string> from_install;
-    std::vector<std::string> from_use = from_install;
+    std::vector<std::string> from_install;  // `use` gives the same as warnings
 };
 
 const std::vector<ToolkitCase> toolkit_cases{
@@ -162,11 +163,7 @@ const std::vector<ToolkitCase> toolkit_cases{
     {"DriverTooOld", host_with({8, 6}, {470, 256, 2}, {11, 4}), {12, 4}, {"error driver-too-old"}},
     {"ByFamily", host_with({8, 9}, {550, 54, 14}, {12, 4}), {11, 5}, {"warning toolkit-too-old-for-gpu"}},
     {"BeforeTheGpu", host_with({9, 0}, {550, 54, 14}, {12, 4}), {11, 5}, {"error toolkit-too-old-for-gpu"}},
-    {"Glibc",
-     host_with({8, 6}, {570, 86, 10}, {12, 8}, {2, 17}),
-     {12, 8},
-     {"error glibc-too-old"},
-     {"warning glibc-too-old"}},
+    {"Glibc", host_with({8, 6}, {570, 86, 10}, {12, 8}, {2, 17}), {12, 8}, {"error glibc-too-old"}},
     {"DriverAfterTheGpu", host_with({6, 1}, {590, 44, 1}, {13, 1}), {12, 6}, {"error driver-too-new-for-gpu"}},
 };
 
@@ -191,14 +188,15 @@ TEST_P(Judged, ByInstall) {
 TEST_P(Judged, ByUseAsByCheck) {
     const std::string root = add_toolkit(GetParam().cuda);
     const auto result = use_toolkit(context, {.toolkit = {root}});
-    EXPECT_EQ(labels_of(ui.findings), GetParam().from_use);
-    EXPECT_EQ(result.value().script.empty(), refuses(GetParam().from_use));
+    const auto as_warning = [](const std::string& label) { return replace_all(label, "error ", "warning "); };
+    EXPECT_EQ(labels_of(ui.findings), mapped(GetParam().from_install, as_warning));
+    EXPECT_THAT(result.value().script, HasSubstr("CUDA_HOME"));
+    EXPECT_EQ(result.value().status.value_or(0), 0);
 
     snapshot.software.toolkits = {
         {.root = root, .version = GetParam().cuda, .nvcc = root + "/bin/nvcc", .selected_by = {"PATH"}}};
     const auto checked = check::diagnose(snapshot).findings;
     for (const Finding& finding : ui.findings) EXPECT_THAT(checked, Contains(testing::Field(&Finding::id, finding.id)));
-    EXPECT_THAT(use_toolkit(context, {.toolkit = {root}, .force = true}).value().script, HasSubstr("CUDA_HOME"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Toolkit, Judged, testing::ValuesIn(toolkit_cases),

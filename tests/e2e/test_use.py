@@ -150,15 +150,13 @@ def test_use_switches_the_running_shell_back_and_forth(cudafit, toolkits, shell)
     assert seen["LD_RUN_PATH"].count("/lib") == 1
 
 
-def test_use_keeps_refusals_and_warnings_from_the_shell(cudafit, toolkits):
+def test_use_switches_to_a_toolkit_that_does_not_fit_and_warns_aside(cudafit, toolkits):
     blackwell = fake_driver.env(gpus=[{"name": "NVIDIA GeForce RTX 5090", "cc": "12.0"}], driver="580.95.05")
-    refused = cudafit("use", "12.4", "--default", env=blackwell)
-    assert (refused.status, refused.out) == (1, "") and "error[toolkit-too-old-for-gpu]" in refused.err
-    assert not (cudafit.home / ".bashrc").exists()
-    forced = cudafit("use", "12.4", "--force", env=blackwell)
-    assert forced.status == 0 and "warning[toolkit-too-old-for-gpu]" in forced.err
+    warned = cudafit("use", "12.4", env=blackwell)
+    assert warned.status == 0 and "warning[toolkit-too-old-for-gpu]" in warned.err
+    assert "CUDA_HOME" in warned.out
     elsewhere = cudafit("use", "12.4", "--gpu", "A100", env=blackwell)
-    assert (elsewhere.status, elsewhere.out, elsewhere.err) == (0, forced.out, "")
+    assert (elsewhere.status, elsewhere.out, elsewhere.err) == (0, warned.out, "")
 
 
 @pytest.mark.parametrize("shell", SHELLS[:3])

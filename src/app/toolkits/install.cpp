@@ -163,11 +163,18 @@ private:
                                         : named_toolkit(options_.toolkit, context_);
     }
 
+    // The first `no` refuses, unless forced.
     bool admits(const std::vector<compat::Verdict>& verdicts) {
-        refused_ = !admit(verdicts, options_.force, findings_);
+        const compat::Verdict* refusal = find_first(verdicts, &compat::Verdict::refused);
+        refused_ = refusal != nullptr && !options_.force;
+        if (!refused_) {
+            add_warnings(verdicts, findings_);
+            return true;
+        }
+        findings_.push_back(toolkit_finding(refusal->id, refusal->reason, Severity::error));
         const bool any_would_be = compat::judge_branch(machine_).refused() && offer_.product == Product::cuda;
-        if (refused_) remarks_.emplace_back(any_would_be ? "install.refused-for-driver" : "install.refused");
-        return !refused_;
+        remarks_.emplace_back(any_would_be ? "install.refused-for-driver" : "install.refused");
+        return false;
     }
 
     bool admits_toolkit(const Version& cuda) {
@@ -262,17 +269,11 @@ std::vector<compat::Verdict> verdicts_on(const Version& cuda, const compat::Mach
     return verdicts;
 }
 
-bool admit(const std::vector<compat::Verdict>& verdicts, bool force, std::vector<Finding>& findings) {
-    const auto refusal = std::ranges::find_if(verdicts, &compat::Verdict::refused);
-    if (refusal != verdicts.end() && !force) {
-        findings.push_back(toolkit_finding(refusal->id, refusal->reason, Severity::error));
-        return false;
-    }
+void add_warnings(const std::vector<compat::Verdict>& verdicts, std::vector<Finding>& findings) {
     for (const compat::Verdict& verdict : verdicts) {
         if (verdict.answer > compat::Answer::unknown && std::ranges::count(findings, verdict.id, &Finding::id) == 0)
             findings.push_back(toolkit_finding(verdict.id, verdict.reason));
     }
-    return true;
 }
 
 }  // namespace cudafit::app

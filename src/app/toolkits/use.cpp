@@ -14,7 +14,6 @@ std::string in_place_line(const UseOptions& options, Shell shell) {
     std::vector<std::string> command{"cudafit", "use"};
     append(command, options.toolkit);
     if (options.libraries == apply::Libraries::on_search_path) command.emplace_back("--libraries");
-    if (options.force) command.emplace_back("--force");
     const std::string line = command_line(command, shell);
     switch (shell) {
         case Shell::fish: return line + " | source";
@@ -24,19 +23,18 @@ std::string in_place_line(const UseOptions& options, Shell shell) {
     }
 }
 
-// Shows what stands against the toolkit, and tells whether to switch all the same.
-Result<bool> may_use(const Context& context, const Toolkit& toolkit, bool force) {
-    if (!toolkit.version) return true;
+// Whoever switches may be compiling for another machine, so nothing is refused.
+Result<> warn_about(const Toolkit& toolkit, const Context& context) {
+    if (!toolkit.version) return {};
     const auto snapshot = context.probe(
         {.hardware = sources::Scope::Hardware::listed, .python = sources::Scope::Python::none, .tools = false});
     if (!snapshot) return fail(snapshot.error());
     report::Document document;
-    const auto verdicts = verdicts_on(*toolkit.version, compat::machine_of(*snapshot), compat::Presence::installed);
-    const bool admitted = admit(verdicts, force, document.diagnosis.findings);
+    add_warnings(verdicts_on(*toolkit.version, compat::machine_of(*snapshot), compat::Presence::installed),
+                 document.diagnosis.findings);
     document.findings();
-    if (!admitted) document.paragraph(Message{"store.use-refused"});
     if (!document.diagnosis.findings.empty()) context.ui.show(document);
-    return admitted;
+    return {};
 }
 
 // A program cannot change its parent's variables: it prints them for the shell to read, or opens a new shell.
@@ -78,9 +76,7 @@ Result<Report> switch_for_later(const Context& context, const UseOptions& option
 Result<Report> use_toolkit(const Context& context, const UseOptions& options) {
     const auto toolkit = toolkit_meant_by(options.toolkit, context);
     if (!toolkit) return fail(toolkit.error());
-    const auto admitted = may_use(context, *toolkit, options.force);
-    if (!admitted) return fail(admitted.error());
-    if (!*admitted) return Report{.status = declined_status};
+    if (const auto warned = warn_about(*toolkit, context); !warned) return fail(warned.error());
     if (apply::lacks_host_compiler(*toolkit, context.machine)) context.ui.say(Message{"store.no-toolset"});
     return (options.pin || options.default_in ? switch_for_later : switch_this_shell)(context, options, *toolkit);
 }

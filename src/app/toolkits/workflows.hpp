@@ -28,7 +28,6 @@ struct UseOptions {
     std::optional<Shell> default_in;  // the shell whose profile is to make it the default
     apply::Libraries libraries = apply::Libraries::recorded_when_linking;
     bool opens_shell = false;  // rather than giving the script that switches the running one
-    bool force = false;
 };
 Result<Report> use_toolkit(const Context& context, const UseOptions& options);
 Result<Report> undo_default_toolkit(const Context& context);
@@ -58,7 +57,7 @@ Result<Report> remove_downloads(const Context& context);
 std::vector<compat::Verdict> verdicts_on(const Version& cuda, const compat::Machine& machine,
                                          compat::Presence presence);
 
-// The first `no` refuses and is added as an error, unless forced. Otherwise each `no` and `degraded` is a warning.
-bool admit(const std::vector<compat::Verdict>& verdicts, bool force, std::vector<Finding>& findings);
+// One for each `no` and `degraded` whose id is not yet among the findings.
+void add_warnings(const std::vector<compat::Verdict>& verdicts, std::vector<Finding>& findings);
 
 }  // namespace cudafit::app

@@ -58,8 +58,7 @@ Result<int> run_use(const Invocation& invocation) {
     if (invocation.has("--undo")) return run_workflow(invocation, app::undo_default_toolkit);
     app::UseOptions options{.toolkit = invocation.operands,
                             .pin = invocation.has("--pin"),
-                            .opens_shell = terminal_of(Stream::output).interactive && input_is_interactive(),
-                            .force = invocation.has("--force")};
+                            .opens_shell = terminal_of(Stream::output).interactive && input_is_interactive()};
     if (invocation.has("--default")) options.default_in = change_options(invocation).profile_shell;
     if (invocation.has("--libraries")) options.libraries = apply::Libraries::on_search_path;
     // A shell may be reading standard output.
