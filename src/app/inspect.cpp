@@ -26,7 +26,7 @@ api::Inspection read_paths(const std::vector<std::string>& paths) {
 
 }  // namespace
 
-Result<InspectResult> inspect(const std::vector<std::string>& paths, const SnapshotSource& target, bool same_machine) {
+Result<Report> inspect(const std::vector<std::string>& paths, const SnapshotSource& target, bool same_machine) {
     // The files are read while the driver starts.
     auto reading = std::async(std::launch::async, read_paths, paths);
     const auto may_hold_sources = [](const std::string& path) {
@@ -37,10 +37,11 @@ Result<InspectResult> inspect(const std::vector<std::string>& paths, const Snaps
                                   .tools = std::ranges::any_of(paths, may_hold_sources)});
     api::Inspection inspection = reading.get();
     if (!snapshot) return fail(snapshot.error());
-    const bool all_read = inspection.failures.empty();
+    constexpr int some_unread = 2;
+    const auto status = inspection.failures.empty() ? std::nullopt : std::optional(some_unread);
     auto document = api::inspect(*snapshot, std::move(inspection), same_machine);
     if (!document) return fail(document.error());
-    return InspectResult{std::move(*document), all_read};
+    return Report{std::move(*document), status};
 }
 
 }  // namespace cudafit::app

@@ -21,12 +21,14 @@ public:
     virtual bool ask(const Message& question) = 0;
 };
 
+using SnapshotSource = std::function<Result<Snapshot>(const sources::Scope&)>;
+
 struct Context : apply::Workspace {
     Ui& ui;  // also the observer
     report::Style style;
     bool dry_run = false;
     // The machine as it is now, with what the user has said of it.
-    std::function<Result<Snapshot>(const sources::Scope&)> probe;
+    SnapshotSource probe;
     // The same as a new process with these variables finds it, since the driver reads them only when it is loaded.
     std::function<Result<Snapshot>(const Variables&, const std::string& environment)> probe_with;
 };

@@ -117,7 +117,7 @@ Result<int> run_completions(const Invocation& invocation) {
     });
 }
 
-const Registration completions_command("completions", run_completions, completion_kinds);
+const Registration completions_registration("completions", run_completions, completion_kinds);
 
 }  // namespace
 }  // namespace cudafit::cli

@@ -132,10 +132,10 @@ Result<int> run_gpu_worker(const Invocation& invocation) {
     return 0;
 }
 
-const Registration devices_command("devices", run_devices);
-const Registration test_command("test", run_test);
-const Registration bench_command("bench", run_bench);
-const Registration gpu_worker_command(gpu::worker_command, run_gpu_worker);
+const Registration devices_registration("devices", run_devices);
+const Registration test_registration("test", run_test);
+const Registration bench_registration("bench", run_bench);
+const Registration gpu_worker_registration(gpu::worker_command, run_gpu_worker);
 
 }  // namespace
 }  // namespace cudafit::cli

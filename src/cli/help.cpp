@@ -51,7 +51,7 @@ std::string roff_options(const std::vector<Option>& options, report::Language la
     return text;
 }
 
-const Registration help_command("help", run_help);
+const Registration help_registration("help", run_help);
 
 }  // namespace
 

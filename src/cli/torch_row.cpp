@@ -23,15 +23,7 @@ Result<int> run_torch_row(const Invocation& invocation) {
     return 0;
 }
 
-const Registration torch_row_command([] {
-    return Command{.name = "torch-row",
-                   .summary = "plan.row-summary",
-                   .operands = {"WHEEL...", 1, Operands::any},
-                   .options = {{"--pythons", "RANGE", "plan.option-pythons"}},
-                   .reports = false,
-                   .examples = {"cudafit torch-row torch-*.whl --pythons 3.10-3.14 >> data/builds/torch.tsv"},
-                   .run = run_torch_row};
-});
+const Registration torch_row_registration("torch-row", run_torch_row);
 
 }  // namespace
 }  // namespace cudafit::cli

@@ -82,12 +82,12 @@ Result<int> run_remove(const Invocation& invocation) {
     return run_workflow(invocation, [&](const app::Context& context) { return remove_installed(context, options); });
 }
 
-const Registration fix_command("fix", run_fix);
-const Registration install_command("install", run_install);
-const Registration list_command("list", run_list);
-const Registration use_command("use", run_use);
-const Registration exec_command("exec", run_exec);
-const Registration remove_command("remove", run_remove);
+const Registration fix_registration("fix", run_fix);
+const Registration install_registration("install", run_install);
+const Registration list_registration("list", run_list);
+const Registration use_registration("use", run_use);
+const Registration exec_registration("exec", run_exec);
+const Registration remove_registration("remove", run_remove);
 
 }  // namespace
 }  // namespace cudafit::cli

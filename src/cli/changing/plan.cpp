@@ -123,8 +123,8 @@ Result<int> run_bundle(const Invocation& invocation) {
     return run_workflow(invocation, [&](const app::Context& context) { return make_bundle(context, options); });
 }
 
-const Registration plan_command("plan", run_plan);
-const Registration bundle_command("bundle", run_bundle);
+const Registration plan_registration("plan", run_plan);
+const Registration bundle_registration("bundle", run_bundle);
 
 }  // namespace
 }  // namespace cudafit::cli

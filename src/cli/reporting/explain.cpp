@@ -162,7 +162,7 @@ Result<int> run_explain(const Invocation& invocation) {
     return explain_files(operands, input, invocation);
 }
 
-const Registration explain_command("explain", run_explain);
+const Registration explain_registration("explain", run_explain);
 
 }  // namespace
 }  // namespace cudafit::cli

@@ -50,7 +50,7 @@ Result<int> run_flags(const Invocation& invocation) {
     return print(in_shell, reply->document);
 }
 
-const Registration flags_command("flags", run_flags, solve::project_names());
+const Registration flags_registration("flags", run_flags, solve::project_names());
 
 }  // namespace
 }  // namespace cudafit::cli

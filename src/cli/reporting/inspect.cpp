@@ -9,11 +9,10 @@ Result<int> run_inspect(const Invocation& invocation) {
     const auto target = [&](const sources::Scope& scope) { return target_snapshot(invocation, scope); };
     const auto result = app::inspect(invocation.operands, target, is_about_this_machine(invocation));
     if (!result) return fail(result.error());
-    const int status = print(invocation, result->document);
-    return result->all_read ? status : 2;
+    return result->status.value_or(print(invocation, result->document));
 }
 
-const Registration inspect_command("inspect", run_inspect);
+const Registration inspect_registration("inspect", run_inspect);
 
 }  // namespace
 }  // namespace cudafit::cli

@@ -73,9 +73,9 @@ Result<int> run_compare(const Invocation& invocation) {
     return print(invocation, api::compare(machines));
 }
 
-const Registration check_command("check", run_check);
-const Registration snapshot_command("snapshot", run_snapshot);
-const Registration compare_command("compare", run_compare);
+const Registration check_registration("check", run_check);
+const Registration snapshot_registration("snapshot", run_snapshot);
+const Registration compare_registration("compare", run_compare);
 
 }  // namespace
 }  // namespace cudafit::cli
