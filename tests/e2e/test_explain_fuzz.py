@@ -11,6 +11,8 @@ ROOT = Path(__file__).parents[2]
 SOURCES = [
     *sorted((ROOT / "src/core/logs").glob("*.cpp")),
     *sorted((ROOT / "src/core/explain").glob("symptom*.cpp")),
+    ROOT / "src/core/explain/verdict_facts.cpp",
+    ROOT / "src/system/encoding.cpp",
     ROOT / "tests/fuzz/log_fuzzer.cpp",
 ]
 
@@ -20,7 +22,7 @@ def test_the_log_readers_survive(build_folder, tmp_path):
     fuzzer = tmp_path / "fuzzer"
     (tmp_path / "found").mkdir()
     sanitize = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-    libraries = [build_folder / f"libcudafit_{layer}.a" for layer in ("catalog", "model", "base")]
+    libraries = ["-Wl,--start-group", *sorted(build_folder.glob("libcudafit_*.a")), "-Wl,--end-group"]
     subprocess.run(
         ["clang++", "-std=c++20", "-gline-tables-only", f"-I{ROOT / 'src'}", *sanitize, "-xc++", "-", "-xnone"]
         + [*libraries, "-lre2", "-luchardet", "-lfmt", "-o", fuzzer],
