@@ -124,7 +124,8 @@ std::optional<Version> toolkit_naming(Capability wanted, const Snapshot& snapsho
 
 // What the commands of data/logs/reasons.tsv are filled in with.
 void note_command_arguments(const Snapshot& snapshot, Facts& facts) {
-    if (const auto wanted = wanted_capability(facts))
+    const bool compiles = facts.has("compiling") || facts.has("wanted_cc") || facts.has("nvrtc-architecture");
+    if (const auto wanted = wanted_capability(facts); wanted && compiles)
         note_version(toolkit_naming(*wanted, snapshot, facts), "suitable_toolkit", facts);
     facts.set("flags_target", facts.has("uses-torch") ? "torch" : "cmake");
     if (facts.has("ggml_archs")) facts.set("flags_target", "llama.cpp");

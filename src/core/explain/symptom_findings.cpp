@@ -37,7 +37,7 @@ std::vector<Argument> sentence_arguments(const logs::Facts& facts) {
             {"first_toolkits", first},
             {"last_toolkits", last},
             {"driver_floors", floors},
-            {"tensorflow", catalog::last_tensorflow_for_windows()}};
+            {"tensorflow", facts.has("uses-tensorflow") ? catalog::last_tensorflow_for_windows() : Version{}}};
 }
 
 Layer layer_named(std::string_view name) {

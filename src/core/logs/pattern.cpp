@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/table.hpp"
 
@@ -54,6 +55,13 @@ const catalog::Row* shorthand_named(std::string_view token) {
     return token.starts_with('{') ? shorthands.find("name", token) : nullptr;
 }
 
+// Worked out once, as hundreds of patterns use the same few. No shorthand uses another.
+const Alternatives& required_by_shorthand(const catalog::Row& shorthand) {
+    static const catalog::Table& all = catalog::table("logs/shorthands");
+    static const auto required = mapped(all, [](const catalog::Row& row) { return required_texts(row["regex"]); });
+    return required.at(static_cast<std::size_t>(&shorthand - &*all.begin()));
+}
+
 // What each of a sequence's runs of plain characters and each of its groups requires.
 std::vector<Alternatives> parts_of_sequence(std::string_view& rest) {
     std::vector<Alternatives> parts;
@@ -64,7 +72,7 @@ std::vector<Alternatives> parts_of_sequence(std::string_view& rest) {
     while (!rest.empty() && rest.front() != '|' && rest.front() != ')') {
         const auto token = take_token(rest);
         Alternatives group = token == "(" ? required_by_group(rest) : Alternatives{};
-        if (const auto* shorthand = shorthand_named(token)) group = required_texts((*shorthand)["regex"]);
+        if (const auto* shorthand = shorthand_named(token)) group = required_by_shorthand(*shorthand);
         bool optional = false;
         const bool repeated = take_quantifier(rest, optional);
         if (token == " ") continue;
