@@ -9,7 +9,7 @@
 #include "core/check/diagnose.hpp"
 #include "core/explain/log_diagnosis.hpp"
 #include "core/solve/recipes/build_flags.hpp"
-#include "core/solve/request/selecting.hpp"
+#include "core/solve/request/settling.hpp"
 #include "core/solve/search/conflict.hpp"
 #include "core/solve/solver.hpp"
 #include "system/environment.hpp"

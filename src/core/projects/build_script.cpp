@@ -1,9 +1,10 @@
-#include "core/projects/build_script.hpp"
+#include "core/projects/build_settings.hpp"
 
 #include <re2/re2.h>
 
 #include <array>
 
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/python/marker.hpp"
@@ -116,9 +117,8 @@ public:
         const bool by_indent =
             dialect_ == Dialect::python || dialect_ == Dialect::batch || dialect_ == Dialect::powershell;
         if (by_indent ? follow_indents(text) : follow_keywords(text)) return std::nullopt;
-        Reach reach = after_jump_ ? Reach::conditional : Reach::always;
-        if (!blocks_.empty()) reach = std::max(reach, blocks_.back().reach);
-        return reach;
+        if (after_jump_) return Reach::conditional;
+        return blocks_.empty() ? Reach::always : blocks_.back().reach;
     }
 
 private:
@@ -229,13 +229,9 @@ std::optional<Dialect> dialect_of(const std::string& path) {
     const std::string name = lower(file_name(path));
     if (name.ends_with(".md") || name.ends_with(".example") || name.ends_with(".bak")) return std::nullopt;
     if (name.ends_with(".txt") && file_name(parent_path(path)) == "requirements") return Dialect::requirements;
-    for (const auto& [pattern, dialect] : names) {
-        if (RE2::FullMatch(name, pattern)) return dialect;
-    }
-    return std::nullopt;
+    const auto* named = find_first(names, [&](const auto& entry) { return RE2::FullMatch(name, entry.first); });
+    return named == nullptr ? std::nullopt : std::optional(named->second);
 }
-
-int Statement::line_of(const char* part) const { return line + static_cast<int>(std::count(text.data(), part, '\n')); }
 
 std::vector<Statement> read_statements(std::string_view script, Dialect dialect) {
     const std::string text = replace_all(replace_all(script, "\r\n", "\n"), "\r", "\n");
@@ -249,7 +245,7 @@ std::vector<Statement> read_statements(std::string_view script, Dialect dialect)
         if (only_talks(statement.text)) continue;
         statement.reach = std::max(enclosing.value_or(Reach::conditional), own_reach(statement.text, dialect));
         // What is returned has usually been chosen by the returns before it.
-        if (trim(statement.text).starts_with("return ") && !kept.empty() && kept.back().reach == Reach::conditional) {
+        if (trim(statement.text).starts_with("return ") && !kept.empty() && kept.back().is_conditional()) {
             statement.reach = Reach::conditional;
         }
         kept.push_back(std::move(statement));

@@ -14,7 +14,7 @@ namespace {
 using Syntax = ArchSetting::Syntax;
 
 struct ScriptMatch {
-    ScriptPlace place;
+    Statement place;
     std::array<std::string, 3> groups;
 };
 
@@ -31,8 +31,9 @@ std::vector<ScriptMatch> matches_in(const Statement& statement, const RE2& patte
            pattern.Match(text, end, text.size(), RE2::UNANCHORED, parts.data(), count)) {
         end = static_cast<std::size_t>(parts[0].data() - text.data()) + parts[0].size();
         const std::string written = join(split_words(std::string(parts[0])), " ");
-        matches.push_back({{statement.line_of(parts[0].data()), written, statement.reach},
-                           {std::string(parts[1]), std::string(parts[2]), std::string(parts[3])}});
+        const int line = statement.line + static_cast<int>(std::count(text.data(), parts[0].data(), '\n'));
+        matches.push_back(
+            {{written, line, statement.reach}, {std::string(parts[1]), std::string(parts[2]), std::string(parts[3])}});
     }
     return matches;
 }
@@ -126,9 +127,9 @@ void read_architectures(const Statement& statement, const NumberVariables& varia
     const std::size_t count = settings.architectures.size();
     read_nvcc_options(statement, settings.architectures);
     read_arch_variables(statement, settings.architectures);
-    const bool replaces =
-        settings.architectures.size() > count && settings.architectures.back().syntax != Syntax::msbuild &&
-        statement.reach == Statement::Reach::conditional && !RE2::PartialMatch(statement.text, addition);
+    const bool replaces = settings.architectures.size() > count &&
+                          settings.architectures.back().syntax != Syntax::msbuild && statement.is_conditional() &&
+                          !RE2::PartialMatch(statement.text, addition);
     if (replaces || RE2::PartialMatch(statement.text, removal)) settings.revises_architectures = true;
     if (!read_through_variables(statement, variables, settings.architectures) ||
         RE2::PartialMatch(statement.text, open_ended)) {

@@ -6,15 +6,32 @@
 #include "core/solve/compose/compose.hpp"
 #include "core/solve/compose/indexes.hpp"
 #include "core/solve/compose/package_steps.hpp"
-#include "core/solve/request/selecting.hpp"
 #include "core/solve/request/settling.hpp"
-#include "core/solve/request/unknowns.hpp"
 #include "core/solve/search/conflict.hpp"
-#include "core/solve/search/jetson.hpp"
-#include "core/solve/search/reasons.hpp"
 
 namespace cudafit::solve {
 namespace {
+
+// With the present driver if that is possible, else with the newest that the GPUs can have.
+std::optional<Selection> select_for(const Snapshot& snapshot, const Request& request, Problem problem) {
+    const auto python = present_python(snapshot);
+    if (problem.wishes.empty()) problem.machine.gpus.clear();
+    if (problem.machine.driver) {
+        auto selection = best_selection(problem, python);
+        if (selection || request.keep_driver) return selection;
+    }
+    problem.machine = with_newest_driver(std::move(problem.machine));
+    return best_selection(problem, python);
+}
+
+std::vector<std::string> labels_of(const Selection& selection) {
+    std::vector<std::string> labels;
+    for (const auto& offer : selection.offers) {
+        if (offer.family == "cuda") labels.push_back("CUDA " + selection.toolkit.value_or(Version{}).text());
+        if (offer.build != nullptr || offer.project) labels.push_back(offer.label());
+    }
+    return labels;
+}
 
 std::optional<Finding> update_note(const Snapshot& snapshot, Problem problem, const Selection& selection) {
     problem.machine = with_newest_driver(std::move(problem.machine));
@@ -22,16 +39,12 @@ std::optional<Finding> update_note(const Snapshot& snapshot, Problem problem, co
     if (fixed || problem.machine.driver <= selection.machine.driver) return std::nullopt;
     const auto better = best_selection(problem, present_python(snapshot));
     if (!better) return std::nullopt;
-    auto gained = labels_of(*better);
-    std::erase_if(gained, [&](const std::string& label) { return is_among(label, labels_of(selection)); });
+    const auto present = labels_of(selection);
+    const auto gained = filtered(labels_of(*better), [&](const auto& label) { return !is_among(label, present); });
     if (gained.empty()) return std::nullopt;
-    Version cuda = better->toolkit.value_or(Version{});
-    for (const auto& offer : better->offers) {
-        if (offer.build != nullptr) cuda = std::max(cuda, offer.build->cuda);
-    }
-    const Version needed = std::max(
-        std::min(catalog::required_driver(cuda, snapshot.host.system.os), problem.machine.driver).value_or(Version{}),
-        cudnn_driver_of(*better));
+    const auto required = catalog::required_driver(better->newest_cuda(), snapshot.host.system.os);
+    const Version needed =
+        std::max(std::min(required, problem.machine.driver).value_or(Version{}), cudnn_driver_of(*better));
     return plan_note(FindingId::driver_update, "driver",
                      {"plan.driver-update", {{"needed", needed}, {"gained", gained}}});
 }
@@ -39,28 +52,25 @@ std::optional<Finding> update_note(const Snapshot& snapshot, Problem problem, co
 std::vector<Finding> request_notes(const Snapshot& snapshot, const Request& request, const Selection& selection,
                                    const Plan& plan) {
     std::vector<Finding> notes;
-    for (const auto& wish : request.wishes) {
-        if (const auto gpu_name = catalog::gpu_name_for(wish.name); !gpu_name.empty()) {
-            notes.push_back(plan_note(FindingId::cpu_only_build, wish.name,
-                                      {"plan.cpu-package", {{"name", wish.name}, {"gpu-name", gpu_name}}}));
-        }
-    }
-    const auto misses_mirror = [&](const Offer& offer) {
-        return offer.build != nullptr && !offer.build->on_pypi && !is_mirrored(*offer.build, request.mirror);
+    const auto on_usage = [&](const char* subject, const char* key, std::vector<Argument> facts = {}) {
+        notes.push_back(plan_note(FindingId::usage, subject, {key, std::move(facts)}));
     };
-    const auto unmirrored = std::ranges::find_if(selection.offers, misses_mirror);
-    if (!request.mirror.empty() && unmirrored != selection.offers.end()) {
-        notes.push_back(
-            plan_note(FindingId::usage, "mirror",
-                      {"plan.not-mirrored", {{"mirror", request.mirror}, {"subject", unmirrored->label()}}}));
+    for (const auto& wish : request.wishes) {
+        const auto gpu_name = catalog::gpu_name_for(wish.name);
+        if (gpu_name.empty()) continue;
+        notes.push_back(plan_note(FindingId::cpu_only_build, wish.name,
+                                  {"plan.cpu-package", {{"name", wish.name}, {"gpu-name", gpu_name}}}));
     }
+    const Offer* unmirrored = find_first(selection.offers, [&](const Offer& offer) {
+        return offer.build != nullptr && !offer.build->on_pypi && !is_mirrored(*offer.build, request.mirror);
+    });
+    if (!request.mirror.empty() && unmirrored != nullptr)
+        on_usage("mirror", "plan.not-mirrored", {{"mirror", request.mirror}, {"subject", unmirrored->label()}});
     if (const auto unused = unused_indexes(request, plan); !unused.empty())
-        notes.push_back(plan_note(FindingId::usage, "index", {"plan.indexes-unused", {{"addresses", unused}}}));
-    if (plan.python && request.installer == Installer::conda)
-        notes.push_back(plan_note(FindingId::usage, "conda", Message{"plan.conda-uses-pip"}));
-    if (request.installer == Installer::uv && installer_for(snapshot, plan, request.installer) != Installer::uv) {
-        notes.push_back(plan_note(FindingId::usage, "uv", Message{"plan.uv-unusable"}));
-    }
+        on_usage("index", "plan.indexes-unused", {{"addresses", unused}});
+    if (plan.python && request.installer == Installer::conda) on_usage("conda", "plan.conda-uses-pip");
+    if (request.installer == Installer::uv && installer_for(snapshot, plan, request.installer) != Installer::uv)
+        on_usage("uv", "plan.uv-unusable");
     return notes;
 }
 
@@ -102,17 +112,12 @@ void add_nearest(const Snapshot& snapshot, const Request& request, const Problem
         if (conflict.id == FindingId::gpu_too_old_for_build) conflict.fixes = last_resorts(problem.machine);
         return;
     }
-    const Plan& nearest = *outcome.nearest;
-    std::vector<std::string> parts = stack_of(nearest);
-    Fix fix{.scope = Fix::Scope::manual,
-            .summary = {relaxed->changes.empty() ? "plan.nearest" : "plan.nearest-if",
-                        {{"stack", parts}, {"changes", relaxed->changes}}}};
-    for (const auto& stage : other_machine ? std::vector<Fix>{} : nearest.stages) {
-        if (stage.scope == Fix::Scope::manual) fix.actions.push_back(Manual::say(stage.summary));
-        if (stage.scope != Fix::Scope::manual)
-            fix.actions.insert(fix.actions.end(), stage.actions.begin(), stage.actions.end());
-    }
-    conflict.fixes.push_back(std::move(fix));
+    const char* key = relaxed->changes.empty() ? "plan.nearest" : "plan.nearest-if";
+    Fix& fix = conflict.fixes.emplace_back(Fix{.scope = Fix::Scope::manual});
+    fix.summary = {key, {{"stack", stack_of(*outcome.nearest)}, {"changes", relaxed->changes}}};
+    for (const auto& stage : other_machine ? std::vector<Fix>{} : outcome.nearest->stages)
+        append(fix.actions,
+               stage.scope == Fix::Scope::manual ? std::vector<Action>{Manual::say(stage.summary)} : stage.actions);
 }
 
 }  // namespace
@@ -144,12 +149,10 @@ Outcome solve(const Snapshot& snapshot, const Request& given) {
     Problem problem = problem_for(snapshot, request);
     Outcome outcome;
     auto& findings = outcome.diagnosis.findings;
-    std::ranges::copy_if(request.notes, std::back_inserter(findings),
-                         [](const Finding& note) { return note.severity == Severity::error; });
+    findings = filtered(request.notes, [](const Finding& note) { return note.severity == Severity::error; });
     if (!findings.empty()) return outcome;
     if (auto unknown = unknown_hardware(snapshot, problem)) return {.diagnosis = {{std::move(*unknown)}, true}};
-    const auto newer = take_newer_wishes(problem);
-    findings = notes_on_newer(newer);
+    const auto newer = take_newer_wishes(problem, findings);
     outcome.diagnosis.undecided = !newer.empty();
 
     const auto selection = select_for(snapshot, request, problem);
@@ -166,12 +169,41 @@ Outcome solve(const Snapshot& snapshot, const Request& given) {
     for (auto& note : caveats_of(*selection)) {
         if (newer.empty() || note.id != FindingId::untested) findings.push_back(std::move(note));
     }
-    for (auto& note : request_notes(snapshot, request, *selection, *outcome.plan)) findings.push_back(std::move(note));
-    findings.insert(findings.end(), request.notes.begin(), request.notes.end());
+    append(findings, request_notes(snapshot, request, *selection, *outcome.plan));
+    append(findings, request.notes);
     if (auto note = newer.empty() ? update_note(snapshot, problem, *selection) : std::nullopt)
         findings.push_back(std::move(*note));
     sort_findings(findings);
     return outcome;
+}
+
+std::vector<BuildVerdict> explain_rejection(const Snapshot& snapshot, const Request& given, const Wish& wish) {
+    Request request = for_target(snapshot, given);
+    request.wishes.push_back(Wish::for_any(wish.family));
+    const Problem problem = problem_for(snapshot, request);
+    Selection selection = select_for(snapshot, request, problem).value_or(Selection{.machine = problem.machine});
+    if (problem.machine.driver) selection.machine.set_driver(problem.machine.driver, problem.machine.cuda);
+    const auto python = present_python(snapshot);
+    if (python && !request.python) selection.machine.python = python->first(2);
+
+    auto offers = offers_for(wish, selection.machine);
+    const std::string version = offers.empty() ? "" : offers.back().version;
+    std::erase_if(offers, [&](const Offer& offer) { return offer.version != version; });
+    std::vector<BuildVerdict> verdicts;
+    const Offer* chosen = selection.find(wish.family);
+    for (const auto& offer : offers) {
+        // A wheel may be listed twice, for two sources of its libraries.
+        if (!verdicts.empty() && verdicts.back().subject == offer.label()) continue;
+        BuildVerdict verdict{.subject = offer.label(), .fits = !rejection_of(offer, selection.machine)};
+        const bool is_chosen = chosen != nullptr && chosen->label() == offer.label();
+        const auto obstacle = obstacle_to(offer, problem, selection);
+        if (offer.family == "cuda" && chosen != nullptr) verdict.subject = wish.text;
+        verdict.reason = obstacle.value_or(
+            Message{is_chosen ? "plan.why-chosen" : "plan.why-passed-over", {{"subject", verdict.subject}}});
+        verdicts.push_back(std::move(verdict));
+    }
+    if (offers.empty()) verdicts.push_back({.subject = wish.text, .reason = why_no_offer(wish, selection.machine)});
+    return verdicts;
 }
 
 }  // namespace cudafit::solve

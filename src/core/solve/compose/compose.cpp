@@ -1,13 +1,12 @@
 #include "core/solve/compose/compose.hpp"
 
-#include "core/base/strings.hpp"
+#include <fmt/format.h>
+
 #include "core/catalog/toolkits.hpp"
 #include "core/solve/compose/indexes.hpp"
 #include "core/solve/compose/package_steps.hpp"
 #include "core/solve/compose/system_steps.hpp"
-#include "core/solve/request/unknowns.hpp"
-#include "core/solve/search/jetson.hpp"
-#include "core/solve/search/toolkit_choice.hpp"
+#include "core/solve/request/settling.hpp"
 
 namespace cudafit::solve {
 namespace {
@@ -49,7 +48,10 @@ void choose_environment(const Snapshot& snapshot, const Request& request, const 
     plan.python_reason = python_reason(snapshot, request, plan);
     plan.new_environment |= conda_wanted;
     if (plan.new_environment) {
-        place_new_environment(plan, snapshot.host.system, installer_for(snapshot, plan, request.installer));
+        const bool conda = installer_for(snapshot, plan, request.installer) == Installer::conda;
+        const char* windows_place = conda ? "\\python.exe" : "\\Scripts\\python.exe";
+        plan.environment = fmt::format("cuda-py{}{}", plan.python->major(), plan.python->minor());
+        plan.interpreter = plan.environment + (snapshot.host.system.is_windows() ? windows_place : "/bin/python");
         return;
     }
     plan.environment = environment == nullptr ? "" : environment->prefix;
@@ -58,50 +60,41 @@ void choose_environment(const Snapshot& snapshot, const Request& request, const 
 
 PlannedTool driver_of(const Snapshot& snapshot, const Selection& selection) {
     const Machine& machine = selection.machine;
-    Version cuda = selection.toolkit.value_or(Version{});
-    for (const auto& offer : selection.offers) {
-        if (offer.build != nullptr) cuda = std::max(cuda, offer.build->cuda);
-    }
+    const Version cuda = selection.newest_cuda();
     const auto enough = fully_supports(machine, cuda) ? catalog::required_driver : catalog::lowest_driver;
     const Version needed = std::max({enough(cuda, machine.system.os).value_or(Version{}),
                                      Version{first_driver_branch(machine)}, cudnn_driver_of(selection)});
     const Machine present = machine_of(snapshot);
+    const bool seen = present.driver && !snapshot.host.driver.assumed;
     if (jetpack_of(machine)) {
-        return {
-            .version = (present.driver && !snapshot.host.driver.assumed ? present : machine).driver.value_or(needed),
-            .reason = Message{"plan.driver-of-jetpack"}};
+        const Version version = (seen ? present : machine).driver.value_or(needed);
+        return {.version = version, .reason = Message{"plan.driver-of-jetpack"}};
     }
     const bool missing = !present.driver && (snapshot.complete || snapshot.host.driver.state == Driver::State::absent);
     if (missing) return {.version = needed, .install = true, .reason = Message{"plan.driver-missing"}};
-    if (!present.driver || snapshot.host.driver.assumed) {
+    if (!seen) {
         return {.version = machine.driver.value_or(needed),
                 .reason = {"plan.driver-assumed", {{"needed", needed}}},
                 .assumed_at_least = needed};
     }
     if (present.driver == machine.driver) return {.version = *machine.driver, .reason = Message{"plan.driver-kept"}};
     const Verdict branch = judge_branch(present);
-    return {
-        .version = needed,
-        .install = true,
-        .reason = branch.refused() ? branch.reason : Message{"plan.driver-changed", {{"present", *present.driver}}}};
+    const Message changed{"plan.driver-changed", {{"present", *present.driver}}};
+    return {.version = needed, .install = true, .reason = branch.refused() ? branch.reason : changed};
 }
 
 PlannedTool toolkit_of(const Selection& selection) {
     const Machine& machine = selection.machine;
     const Version& cuda = *selection.toolkit;
-    for (const auto& toolkit : machine.toolkits) {
-        if (toolkit.version->starts_with(cuda)) {
-            return {.version = cuda, .location = toolkit.root, .reason = Message{"plan.tool-kept"}};
-        }
-    }
+    const auto* kept = find_first(machine.toolkits, [&](const Toolkit& one) { return one.version->starts_with(cuda); });
+    if (kept != nullptr) return {.version = cuda, .location = kept->root, .reason = Message{"plan.tool-kept"}};
     std::vector<std::string> users;
     for (const auto& offer : selection.offers) {
         if (offer.toolkits && (offer.build != nullptr || offer.project)) users.push_back(offer.label());
     }
     Message reason{"plan.toolkit-for", {{"users", users}}};
-    const auto suitable = suitable_toolkits(machine);
     if (users.empty()) {
-        reason = {suitable.front() == cuda ? "plan.toolkit-newest" : "plan.toolkit-asked",
+        reason = {suitable_toolkits(machine).front() == cuda ? "plan.toolkit-newest" : "plan.toolkit-asked",
                   {{"capability", capability_texts(machine)}}};
     }
     return {.version = cuda, .install = true, .location = toolkit_installer(machine.system, cuda), .reason = reason};
@@ -122,9 +115,9 @@ void take_companions_along(const PythonEnvironment& environment, Problem& proble
     for (const std::string family : {"torchvision", "torchaudio", "xformers"}) {
         const Offer* torch = selection.find("torch");
         if (torch == nullptr || environment.find(family) == nullptr || selection.find(family) != nullptr) continue;
-        const Wish wish{.text = family, .name = family, .family = family};
+        const Wish wish = Wish::for_any(family);
         for (auto& offer : fitting_offers(wish, selection.machine)) {
-            if (clash_between(*torch, offer) || (offer.project && !offer.caution().empty())) continue;
+            if (clash_between(*torch, offer) || (offer.project && !offer.is_solid())) continue;
             problem.wishes.push_back(wish);
             selection.offers.push_back(std::move(offer));
             break;
@@ -147,6 +140,53 @@ void add_system_stages(const Snapshot& snapshot, const Selection& selection, Pla
     const bool wheels_load_it = std::ranges::any_of(
         selection.offers, [](const Offer& offer) { return offer.build != nullptr && offer.toolkits; });
     if (!in_use) plan.stages.push_back(selection_stage({cuda, root, wheels_load_it && !system.is_windows()}));
+}
+
+Fix environment_stage(const Snapshot& snapshot, const Plan& plan, Destination destination, Installer installer) {
+    if (installer == Installer::conda) destination.tool = Destination::Tool::conda;
+    CreateEnvironment action{destination, plan.python.value_or(Version{}), "", snapshot.host.system.os,
+                             plan.pypi_mirror};
+    if (const auto present = present_python(snapshot); present && present->first(2) == plan.python)
+        action.base_interpreter = snapshot.main_environment()->interpreter;
+    const bool brings_python = installer != Installer::pip || !action.base_interpreter.empty();
+    const char* key = brings_python ? "steps.environment" : "steps.environment-and-python";
+    return {.scope = Fix::Scope::package, .summary = {key, {{"python", action.python}}}, .actions = {action}};
+}
+
+// Each package goes the way it came.
+std::vector<Action> removal_actions(const PythonEnvironment& environment, const Plan& plan,
+                                    const Destination& destination) {
+    RemovePackages by_conda{{environment.prefix, plan.interpreter, Destination::Tool::conda}};
+    RemovePackages by_pip{destination};
+    for (const auto& name : plan.removals) {
+        const Package* package = environment.find(name);
+        (package != nullptr && package->installer == "conda" ? by_conda : by_pip).names.push_back(name);
+    }
+    std::vector<Action> actions;
+    for (const RemovePackages& removal : {by_conda, by_pip}) {
+        if (!removal.names.empty()) actions.emplace_back(removal);
+    }
+    return actions;
+}
+
+InstallPackages installation(const Plan& plan, const Destination& destination, std::vector<PlannedPackage> packages) {
+    return {destination, std::move(packages), InstallPackages::Mode::missing, plan.pypi_mirror, plan.pip_options};
+}
+
+Fix compile_stage(const Snapshot& snapshot, const Plan& plan, const PlannedPackage& package,
+                  const Destination& destination) {
+    InstallPackages action = installation(plan, destination, {package});
+    const Toolkit* selected = snapshot.selected_toolkit();
+    if (plan.toolkit &&
+        (selected == nullptr || selected->root != plan.toolkit->location || snapshot.host.system.is_windows()))
+        action.compile_with = plan.toolkit->version;
+    return {.scope = Fix::Scope::package, .summary = {"steps.compile", {{"name", package.name}}}, .actions = {action}};
+}
+
+Fix manual_stage(const PlannedPackage& package) {
+    if (package.name != "opencv") return {.summary = {"steps.clone", {{"name", package.name}}}};
+    return {.summary = {"steps.opencv", {{"version", package.version}}},
+            .actions = {Manual::run({"cudafit", "flags", "opencv"})}};
 }
 
 }  // namespace
@@ -180,10 +220,46 @@ Plan compose_plan(const Snapshot& snapshot, const Request& request, Problem prob
     restore_newer_wishes(newer_than_tables, plan.packages);
     if (kept != nullptr) plan.removals = removals_from(*kept, plan.packages);
 
-    for (auto& stage : package_stages(snapshot, plan, installer_for(snapshot, plan, request.installer))) {
-        plan.stages.push_back(std::move(stage));
-    }
+    append(plan.stages, package_stages(snapshot, plan, installer_for(snapshot, plan, request.installer)));
     return plan;
+}
+
+Installer installer_for(const Snapshot& snapshot, const Plan& plan, Installer asked) {
+    const PythonEnvironment* present = snapshot.main_environment();
+    if (asked == Installer::automatic && present != nullptr) {
+        if (present->kind == PythonEnvironment::Kind::conda) asked = Installer::conda;
+        if (present->kind == PythonEnvironment::Kind::uv && !present->has_pip) asked = Installer::uv;
+    }
+    const bool beyond_uv =
+        catalog::windows_limits(snapshot.host.system) || (plan.python && plan.python < Version{3, 8});
+    return asked == Installer::automatic || (asked == Installer::uv && beyond_uv) ? Installer::pip : asked;
+}
+
+std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Installer installer) {
+    using Kind = PlannedPackage::Kind;
+    const PythonEnvironment* kept = plan.new_environment ? nullptr : snapshot.main_environment();
+    Destination destination{plan.environment, plan.interpreter,
+                            installer == Installer::uv ? Destination::Tool::uv : Destination::Tool::pip,
+                            kept != nullptr && !kept->has_pip && installer != Installer::uv};
+    std::vector<Fix> stages;
+    if (plan.new_environment) stages.push_back(environment_stage(snapshot, plan, destination, installer));
+
+    Fix install{.scope = Fix::Scope::package,
+                .summary = Message{plan.removals.empty() ? "steps.packages" : "steps.replace-packages"}};
+    if (kept != nullptr) install.actions = removal_actions(*kept, plan, destination);
+    const auto wheels = filtered(plan.packages, [](const PlannedPackage& package) {
+        return package.kind != Kind::compiled && package.kind != Kind::manual;
+    });
+    if (!wheels.empty()) install.actions.emplace_back(installation(plan, destination, wheels));
+    if (!install.actions.empty()) {
+        stages.push_back(std::move(install));
+        destination.lacks_pip = false;
+    }
+    for (const auto& package : plan.packages) {
+        if (package.kind == Kind::compiled) stages.push_back(compile_stage(snapshot, plan, package, destination));
+        if (package.kind == Kind::manual) stages.push_back(manual_stage(package));
+    }
+    return stages;
 }
 
 }  // namespace cudafit::solve

@@ -73,20 +73,16 @@ void name_file(PlannedPackage& package, const Build& build, const Version& pytho
 
 }  // namespace
 
-std::vector<std::string> mirror_names() {
-    std::vector<std::string> names;
-    for (const auto& row : index_table()) {
-        if (!row["mirror"].empty()) add_once(names, row.text("mirror"));
-    }
-    return names;
-}
-
 Result<> check_mirror(const std::string& mirror) {
     const bool address = (mirror.starts_with("https://") || mirror.starts_with("http://")) &&
                          !host_of(mirror).empty() &&
                          std::ranges::all_of(mirror, [](char byte) { return byte > ' ' && byte <= '~'; });
     if (mirror.empty() || address || !mirror_named(mirror).empty()) return {};
-    return fail("plan.bad-mirror", {{"mirror", mirror}, {"names", mirror_names()}});
+    std::vector<std::string> names;
+    for (const auto& row : index_table()) {
+        if (!row["mirror"].empty()) add_once(names, row.text("mirror"));
+    }
+    return fail("plan.bad-mirror", {{"mirror", mirror}, {"names", names}});
 }
 
 bool is_known_mirror(const std::string& mirror) { return !mirror_named(mirror).empty(); }

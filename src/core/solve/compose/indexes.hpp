@@ -11,8 +11,7 @@
 // Where wheels are fetched from: PyPI, the projects' own indexes, or a mirror of either.
 namespace cudafit::solve {
 
-std::vector<std::string> mirror_names();
-// Accepts nothing, one of those names, or the address of a mirror of PyPI or of torch's wheels.
+// Accepts nothing, a known mirror's name, or the address of a mirror of PyPI or of torch's wheels.
 Result<> check_mirror(const std::string& mirror);
 
 bool is_known_mirror(const std::string& mirror);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "core/solve/solver.hpp"
@@ -10,9 +9,6 @@ namespace cudafit::solve {
 
 // Never `automatic`, nor one that cannot serve the plan's system and Python.
 Installer installer_for(const Snapshot& snapshot, const Plan& plan, Installer asked);
-
-// Names the plan's new environment and its interpreter.
-void place_new_environment(Plan& plan, const System& system, Installer installer);
 
 // The new environment if there is one, the removals, then the installations.
 std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Installer installer);

@@ -1,15 +1,11 @@
 // The packages of a plan.
 #include <set>
 
-#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
-#include "core/catalog/toolkits.hpp"
 #include "core/python/wheel_name.hpp"
 #include "core/solve/compose/compose.hpp"
 #include "core/solve/compose/indexes.hpp"
-#include "core/solve/recipes/build_recipes.hpp"
-#include "core/solve/search/reasons.hpp"
-#include "core/solve/search/toolkit_choice.hpp"
+#include "core/solve/recipes/build_pairing.hpp"
 
 namespace cudafit::solve {
 namespace {
@@ -97,8 +93,7 @@ std::optional<PlannedPackage> numpy_limit(const Problem& problem, const Selectio
     python::VersionRange range = problem.numpy;
     Message reason;
     for (const auto& offer : selection.offers) {
-        if (offer.build == nullptr || offer.takes_numpy_2 || offer.build->libraries == catalog::Libraries::none)
-            continue;
+        if (offer.build == nullptr || offer.takes_numpy_2 || offer.follows_torch()) continue;
         range = range.with(offer.build->numpy);
         reason = {"plan.reason-numpy", {{"subject", offer.label()}}};
     }
@@ -215,19 +210,19 @@ std::vector<PlannedPackage> packages_of(const Request& request, const Problem& p
             return own.family.empty() && own.applies && own.name == offer.family;
         };
         if ((offer.build == nullptr && !offer.project) || std::ranges::any_of(request.wishes, is_users_own)) continue;
-        const Wish& wish = *std::ranges::find(problem.wishes, offer.family, &Wish::family);
+        const Wish& wish = problem.wish_for(offer);
         packages.push_back(offer.project ? project_package(offer, wish, selection.machine, plan, host_compiler)
                                          : located(*offer.build, plan.python.value_or(Version{}), request.mirror));
         packages.back().reason = reason_for(offer, problem, selection);
+        auto helpers = helpers_of(offer, selection);
         if (offer.family == "cupy" && pinning_build(selection) != nullptr) {
             // Its extra pins every library too, to a set that seldom matches. It finds the other package's by itself.
             packages.back().requirement = replace_all(packages.back().requirement, offer.build->extras + "==", "==");
             // Later builds of torch for CUDA 13 come without cuRAND.
-            if (offer.build->cuda.major() >= 13)
-                others.push_back(passed_package("nvidia-curand", {"plan.reason-helper", {{"subject", offer.label()}}}));
+            if (offer.build->cuda.major() >= 13) helpers.insert(helpers.begin(), "nvidia-curand");
         }
         if (!wish.address.empty()) take_from_address(packages.back(), wish);
-        for (const auto& helper : helpers_of(offer, selection)) {
+        for (const auto& helper : helpers) {
             others.push_back(passed_package(helper, {"plan.reason-helper", {{"subject", offer.label()}}}));
         }
     }

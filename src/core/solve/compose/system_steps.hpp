@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "core/model/plan.hpp"
 #include "core/model/snapshot.hpp"
 

@@ -4,15 +4,19 @@
 #include "core/base/strings.hpp"
 #include "core/solve/compose/system_steps.hpp"
 #include "core/solve/recipes/build_pairing.hpp"
-#include "core/solve/recipes/build_recipes.hpp"
-#include "core/solve/search/jetson.hpp"
-#include "core/solve/search/toolkit_choice.hpp"
 
 namespace cudafit::solve {
 namespace {
 
-Finding build_remark(FindingId id, Severity severity, Message text) {
-    return {.id = id, .severity = severity, .layer = Layer::toolkit, .subject = "toolkit", .message = std::move(text)};
+std::string letters_of(std::string_view name) {
+    std::string letters = lower(name);
+    std::erase_if(letters, [](char character) { return !is_letter(character); });
+    return letters;
+}
+
+Finding& remark(std::vector<Finding>& findings, FindingId id, Message text, Severity severity = Severity::note) {
+    return findings.emplace_back(Finding{
+        .id = id, .severity = severity, .layer = Layer::toolkit, .subject = "toolkit", .message = std::move(text)});
 }
 
 // nvcc takes a compiler that lies beside it, as conda's and Debian's do, before the system's.
@@ -65,69 +69,82 @@ void remark_on_toolkit(const Snapshot& snapshot, const BuildRequest& request, co
     if (!pairing.toolkit) {
         const char* key =
             request.cuda ? "flags.assumed-asked" : (snapshot.complete ? "flags.assumed" : "flags.assumed-elsewhere");
-        findings.push_back(build_remark(FindingId::toolkit_assumed, Severity::note, {key, {{"cuda", pairing.cuda}}}));
+        remark(findings, FindingId::toolkit_assumed, {key, {{"cuda", pairing.cuda}}});
     } else if (!request.cuda && selected != nullptr && selected->version && selected->root != pairing.toolkit->root) {
-        findings.push_back(
-            build_remark(FindingId::other_toolkit_chosen, Severity::note,
-                         {"flags.other-toolkit", {{"cuda", pairing.cuda}, {"selected", selected->version->first(2)}}}));
+        remark(findings, FindingId::other_toolkit_chosen,
+               {"flags.other-toolkit", {{"cuda", pairing.cuda}, {"selected", selected->version->first(2)}}});
     }
     for (const Verdict& verdict : toolkit_verdicts(pairing.cuda, machine, pairing.presence())) {
         if (verdict.id == FindingId::minor_version_compatibility) {
-            findings.push_back(
-                build_remark(verdict.id, Severity::note,
-                             {"flags.minor-compatible", {{"cuda", pairing.cuda}, {"driver", *machine.driver}}}));
+            remark(findings, verdict.id,
+                   {"flags.minor-compatible", {{"cuda", pairing.cuda}, {"driver", *machine.driver}}});
         } else if (verdict.id != FindingId::toolkit_too_old_for_gpu) {
-            findings.push_back(build_remark(verdict.id, Severity::warning, verdict.reason));
+            remark(findings, verdict.id, verdict.reason, Severity::warning);
         }
     }
     if (const Verdict verdict = judge_forward_compatibility(machine); verdict.degraded())
-        findings.push_back(build_remark(verdict.id, Severity::note, verdict.reason));
+        remark(findings, verdict.id, verdict.reason);
     for (const auto& gpu : machine.gpus) {
         if (is_among(*gpu.capability, pairing.targets)) continue;
-        findings.push_back(build_remark(FindingId::built_for_family, Severity::note,
-                                        {"flags.family-code", {{"gpu", compat::gpu_label(gpu)}}}));
+        remark(findings, FindingId::built_for_family, {"flags.family-code", {{"gpu", compat::gpu_label(gpu)}}});
     }
     if (snapshot.host.driver.assumed && machine.driver && jetson_of(machine) == nullptr) {
-        findings.push_back(build_remark(FindingId::driver_assumed, Severity::note,
-                                        {"flags.driver-assumed", {{"driver", *machine.driver}}}));
+        remark(findings, FindingId::driver_assumed, {"flags.driver-assumed", {{"driver", *machine.driver}}});
     }
-    if (pairing.beyond_tables)
-        findings.push_back(build_remark(FindingId::version_unknown, Severity::note, Message{"flags.beyond-tables"}));
+    if (pairing.beyond_tables) remark(findings, FindingId::version_unknown, Message{"flags.beyond-tables"});
 }
 
 void remark_on_project(const BuildRequest& request, const Pairing& pairing, std::vector<Finding>& findings) {
     if (request.project == Project::opencv && !pairing.cudnn_version) {
-        findings.push_back(build_remark(FindingId::cudnn_unavailable, Severity::warning, Message{"flags.no-cudnn"}));
+        remark(findings, FindingId::cudnn_unavailable, Message{"flags.no-cudnn"}, Severity::warning);
     }
-    if (request.project == Project::llama_cpp)
-        findings.push_back(build_remark(FindingId::older_checkout, Severity::note, Message{"flags.old-llama"}));
+    if (request.project == Project::llama_cpp) remark(findings, FindingId::older_checkout, Message{"flags.old-llama"});
     if (request.project != Project::torch_extension) return;
     if (!pairing.torch || !pairing.torch->cuda) {
-        findings.push_back(build_remark(FindingId::torch_unknown, Severity::warning, Message{"flags.torch-unknown"}));
+        remark(findings, FindingId::torch_unknown, Message{"flags.torch-unknown"}, Severity::warning);
         return;
     }
     if (pairing.torch->folder.empty() && pairing.torch->version != request.version) {
-        findings.push_back(build_remark(FindingId::torch_assumed, Severity::note,
-                                        {"flags.torch-assumed", {{"version", pairing.torch->version}}}));
+        remark(findings, FindingId::torch_assumed, {"flags.torch-assumed", {{"version", pairing.torch->version}}});
     }
     if (pairing.torch->cuda->first(2) != pairing.cuda) {
-        findings.push_back(build_remark(
-            FindingId::toolkit_minor_differs, Severity::note,
-            {"flags.torch-other-minor", {{"built", pairing.torch->cuda->first(2)}, {"cuda", pairing.cuda}}}));
+        remark(findings, FindingId::toolkit_minor_differs,
+               {"flags.torch-other-minor", {{"built", pairing.torch->cuda->first(2)}, {"cuda", pairing.cuda}}});
     }
-}
-
-Finding compiler_finding(const Snapshot& snapshot, const Pairing& pairing, const PlannedTool& compiler) {
-    const bool none = snapshot.software.compilers.empty();
-    Finding finding =
-        build_remark(none ? FindingId::host_compiler_missing : FindingId::host_compiler_unsupported,
-                     pairing.toolkit ? Severity::error : Severity::warning,
-                     {none ? "flags.no-compiler" : "flags.no-accepted-compiler", {{"cuda", pairing.cuda}}});
-    finding.fixes.push_back(compiler_stage(snapshot.host.system, compiler, pairing.cuda));
-    return finding;
 }
 
 }  // namespace
+
+const std::vector<std::string>& project_names() {
+    static const std::vector<std::string> names{"opencv",          "llama.cpp", "llama-cpp-python",
+                                                "torch-extension", "cmake",     "nvcc"};
+    return names;
+}
+
+Result<BuildRequest> parse_build_request(std::string_view text) {
+    text = trim(text);
+    const auto name = text.substr(0, text.find_first_of("=@ 0123456789<>~!"));
+    const auto& names = project_names();
+    const auto known = std::ranges::find(names, letters_of(name), letters_of);
+    if (known == names.end()) return fail("flags.unknown-project", {{"name", text}, {"names", names}});
+
+    BuildRequest request{.project = static_cast<Project>(known - names.begin())};
+    auto version = text.substr(name.size());
+    if (version.empty()) return request;
+    const bool has_versions = request.project == Project::opencv || request.project == Project::llama_cpp_python ||
+                              request.project == Project::torch_extension;
+    if (!has_versions) return fail("flags.takes-no-version", {{"name", *known}});
+    version.remove_prefix(std::min(version.find_first_not_of("=@ v"), version.size()));
+    const auto release = Version::parse(version);
+    const auto is_plain = [](char c) { return is_digit(c) || is_letter(c) || c == '.' || c == '+'; };
+    if (!release || release->size() < 2 || !std::ranges::all_of(version, is_plain)) {
+        return fail("flags.bad-version", {{"text", text}});
+    }
+    // opencv-python's 4.9.0.80 is OpenCV's 4.9.0, and tags have three parts.
+    const Version tag{release->major(), release->minor(), release->patch()};
+    request.version = request.project == Project::opencv ? tag.text() : std::string(version);
+    return request;
+}
 
 FlagsOutcome build_flags(const Snapshot& snapshot, const BuildRequest& request) {
     const std::string& project = project_names().at(static_cast<std::size_t>(request.project));
@@ -135,9 +152,9 @@ FlagsOutcome build_flags(const Snapshot& snapshot, const BuildRequest& request) 
     auto& findings = outcome.diagnosis.findings;
     const auto pairing = choose_pairing(snapshot, request);
     if (!pairing) {
-        findings.push_back(build_remark(pairing.error().id, Severity::error, pairing.error().reason));
-        findings.back().subject = project;
-        findings.back().fixes = other_pairings(snapshot, request);
+        Finding& refusal = remark(findings, pairing.error().id, pairing.error().reason, Severity::error);
+        refusal.subject = project;
+        refusal.fixes = other_pairings(snapshot, request);
         return outcome;
     }
 
@@ -155,8 +172,13 @@ FlagsOutcome build_flags(const Snapshot& snapshot, const BuildRequest& request) 
         flags.steps.push_back(compiler_prompt(snapshot, flags.compiler, request.shell));
     write_recipe(flags, snapshot, request, *pairing, host_compiler_to_name(seen, pairing->cuda, flags.compiler));
 
-    if (snapshot.complete && flags.compiler && flags.compiler->install)
-        findings.push_back(compiler_finding(snapshot, *pairing, *flags.compiler));
+    if (snapshot.complete && flags.compiler && flags.compiler->install) {
+        const bool none = snapshot.software.compilers.empty();
+        Finding& lack = remark(findings, none ? FindingId::host_compiler_missing : FindingId::host_compiler_unsupported,
+                               {none ? "flags.no-compiler" : "flags.no-accepted-compiler", {{"cuda", pairing->cuda}}},
+                               pairing->toolkit ? Severity::error : Severity::warning);
+        lack.fixes.push_back(compiler_stage(snapshot.host.system, *flags.compiler, pairing->cuda));
+    }
     remark_on_toolkit(snapshot, request, *pairing, findings);
     remark_on_project(request, *pairing, findings);
     sort_findings(findings);

@@ -2,19 +2,84 @@
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "core/catalog/builds.hpp"
+#include "core/catalog/table.hpp"
 #include "core/catalog/toolkits.hpp"
+#include "core/compat/gpu_code.hpp"
 #include "core/compat/needs.hpp"
-#include "core/solve/search/jetson.hpp"
-#include "core/solve/search/toolkit_choice.hpp"
+#include "core/solve/compose/system_steps.hpp"
+#include "core/solve/solver.hpp"
 
 namespace cudafit::solve {
 namespace {
+
+std::optional<Package> planned_torch(Snapshot snapshot, const std::string& version) {
+    const auto wish = parse_wish(version.empty() ? "torch" : "torch==" + version);
+    snapshot.software.environments.clear();
+    const auto plan = wish ? find_plan(snapshot, {.wishes = {*wish}, .keep_driver = true}) : std::nullopt;
+    const PlannedPackage* torch = plan ? find_by(plan->packages, &PlannedPackage::name, "torch") : nullptr;
+    if (torch == nullptr) return std::nullopt;
+    const std::string build = torch->version + "+" + torch->variant;
+    return Package{.name = "torch", .version = build, .cuda = torch->cuda, .targets = torch->targets};
+}
+
+Package completed_from_tables(Package torch, const System& system) {
+    const auto* build = catalog::find_build("torch", torch.version, catalog::platform_of(system));
+    if (build != nullptr && !torch.cuda) torch.cuda = build->cuda;
+    if (build != nullptr && torch.targets.empty()) torch.targets = build->targets;
+    const std::string variant = torch.variant();
+    if (variant == "cpu") torch.gpu_build = false;
+    if (!torch.cuda && variant.starts_with("cu") && variant.size() > 3) {
+        torch.cuda = Version::parse(variant.substr(2, variant.size() - 3) + "." + variant.back());
+    }
+    return torch;
+}
+
+// The torch of that version, else the main environment's, else the planner's choice. Only an installed one has a
+// `folder`.
+std::optional<Package> torch_to_extend(const Snapshot& snapshot, const std::string& version) {
+    const PythonEnvironment* environment = snapshot.main_environment();
+    const Package* installed = environment != nullptr ? environment->find("torch") : nullptr;
+    const bool is_meant =
+        installed != nullptr && (version.empty() || installed->version == version ||
+                                 (!contains(version, "+") && installed->release() == Version::parse(version)));
+    if (is_meant) return completed_from_tables(*installed, snapshot.host.system);
+    if (auto planned = contains(version, "+") ? std::nullopt : planned_torch(snapshot, version)) return planned;
+    if (version.empty()) return std::nullopt;
+    return completed_from_tables({.name = "torch", .version = version}, snapshot.host.system);
+}
+
+// A capability that this torch cannot name yet becomes the nearest that it can: 8.6 for 8.9 before torch 2.0.
+std::vector<Capability> extension_targets(const Package& torch, const std::vector<Capability>& targets) {
+    std::vector<Capability> named;
+    for (const auto& row : catalog::table("builds/extension_targets")) {
+        if (row.version("first_torch") > torch.release()) continue;
+        for (const Target& target : parse_targets(row["targets"])) named.push_back(target.capability);
+    }
+    std::vector<Capability> usable;
+    for (const Capability target : targets) add_once(usable, compat::nearest_target(named, target).value_or(target));
+    return usable;
+}
 
 using catalog::ProjectRelease;
 using Paired = tl::expected<Pairing, Verdict>;
 
 tl::unexpected<Verdict> refused(FindingId id, Message text) {
     return tl::make_unexpected(Verdict::refusal(id, std::move(text)));
+}
+
+// "OpenCV 4.9.0".
+std::string project_title(const BuildRequest& request, const std::string& version) {
+    if (request.project == Project::llama_cpp) return "llama.cpp";
+    return (request.project == Project::opencv ? "OpenCV " : "llama-cpp-python ") + version;
+}
+
+// Oldest first; none for a project without conditions of its own.
+// llama.cpp has the conditions of the binding that carries it.
+std::vector<ProjectRelease> known_releases(const BuildRequest& request, const System& system) {
+    const bool llama = request.project == Project::llama_cpp || request.project == Project::llama_cpp_python;
+    if (!llama && request.project != Project::opencv) return {};
+    return catalog::project_releases(llama ? "llama-cpp-python" : "opencv", catalog::platform_of(system));
 }
 
 // Best first. OpenCV 5 changes the API, so it comes after every 4.x.
@@ -119,7 +184,8 @@ Paired pair_with(Pairing pairing, const Machine& machine, const BuildRequest& re
         }
         pairing.targets = extension_targets(*pairing.torch, pairing.targets);
     }
-    if (known_releases(request, machine.system).empty()) return pairing;
+    const auto known = known_releases(request, machine.system);
+    if (known.empty()) return pairing;
 
     std::optional<Paired> first;
     for (const auto& release : candidate_releases(request, machine.system)) {
@@ -127,9 +193,8 @@ Paired pair_with(Pairing pairing, const Machine& machine, const BuildRequest& re
         if (paired) return paired;
         if (!first) first = std::move(paired);
     }
-    const std::string oldest = known_releases(request, machine.system).front().version;
-    return first.value_or(
-        refused(FindingId::version_unknown, {"flags.before-tables", {{"project", project_title(request, oldest)}}}));
+    const std::string oldest = project_title(request, known.front().version);
+    return first.value_or(refused(FindingId::version_unknown, {"flags.before-tables", {{"project", oldest}}}));
 }
 
 std::vector<Pairing> pairing_candidates(const Machine& machine, const BuildRequest& request,
@@ -161,19 +226,54 @@ std::vector<Pairing> pairing_candidates(const Machine& machine, const BuildReque
     return candidates;
 }
 
+std::optional<Fix> other_release(const Snapshot& snapshot, const BuildRequest& refused_request) {
+    BuildRequest request = refused_request;
+    const auto asked = Version::parse(request.version);
+    if (!asked) return std::nullopt;
+    std::string nearest;
+    for (const auto& release : known_releases(request, snapshot.host.system)) {
+        request.version = release.version;
+        if (!choose_pairing(snapshot, request)) continue;
+        nearest = release.version;
+        if (Version::parse(nearest) > asked) break;
+    }
+    if (nearest.empty()) return std::nullopt;
+    return Fix{.summary = {"flags.use-release", {{"project", project_title(request, nearest)}}}};
+}
+
+// Gives up the cuDNN, then the choice of toolkit, then the installed toolkits, until something builds.
+std::optional<Fix> other_tools(const Snapshot& snapshot, const BuildRequest& request) {
+    Snapshot bare = snapshot;
+    BuildRequest open = request;
+    bare.software.cudnns.clear();
+    open.cudnn.reset();
+    auto paired = choose_pairing(bare, open);
+    if (paired && paired->cudnn_version) return cudnn_stage(snapshot.host.system, *paired->cudnn_version, paired->cuda);
+    open.cuda.reset();
+    paired = choose_pairing(bare, open);
+    bare.software.toolkits.clear();
+    if (!paired) paired = choose_pairing(bare, open);
+    if (!paired) return std::nullopt;
+
+    Fix fix = paired->toolkit ? Fix{.summary = {"flags.use-installed", {{"cuda", paired->cuda}}}}
+                              : toolkit_stage(snapshot.host.system, paired->cuda);
+    if (paired->cudnn_version) {
+        const Fix cudnn = cudnn_stage(snapshot.host.system, *paired->cudnn_version, paired->cuda);
+        fix.actions.push_back(Manual::say(cudnn.summary));
+        append(fix.actions, cudnn.actions);
+    }
+    return fix;
+}
+
+std::optional<Fix> newer_driver(const Snapshot& snapshot, const BuildRequest& request) {
+    Snapshot updated = snapshot;
+    updated.host.driver = {.version = with_newest_driver(machine_of(snapshot)).driver};
+    const auto paired = choose_pairing(updated, request);
+    if (!paired) return std::nullopt;
+    return driver_stage(snapshot, catalog::required_driver(paired->cuda, snapshot.host.system.os).value_or(Version{}));
+}
+
 }  // namespace
-
-std::string project_title(const BuildRequest& request, const std::string& version) {
-    if (request.project == Project::llama_cpp) return "llama.cpp";
-    return (request.project == Project::opencv ? "OpenCV " : "llama-cpp-python ") + version;
-}
-
-// llama.cpp has the conditions of the binding that carries it.
-std::vector<ProjectRelease> known_releases(const BuildRequest& request, const System& system) {
-    const bool llama = request.project == Project::llama_cpp || request.project == Project::llama_cpp_python;
-    if (!llama && request.project != Project::opencv) return {};
-    return catalog::project_releases(llama ? "llama-cpp-python" : "opencv", catalog::platform_of(system));
-}
 
 Paired choose_pairing(const Snapshot& snapshot, const BuildRequest& request) {
     const Machine machine = machine_of(snapshot);
@@ -183,9 +283,8 @@ Paired choose_pairing(const Snapshot& snapshot, const BuildRequest& request) {
     if (request.project == Project::torch_extension) torch = torch_to_extend(snapshot, request.version);
     if (torch && torch->gpu_build == false)
         return refused(FindingId::cpu_only_build, {"flags.torch-cpu", {{"version", torch->version}}});
-    if (Verdict verdict = torch ? judge(compat::needs_of(*torch, nullptr, machine.system), machine) : Verdict{};
-        verdict.refused())
-        return tl::make_unexpected(verdict);
+    const Verdict verdict = torch ? judge(compat::needs_of(*torch, nullptr, machine.system), machine) : Verdict{};
+    if (verdict.refused()) return tl::make_unexpected(verdict);
 
     std::optional<Paired> first;
     for (auto& candidate : pairing_candidates(machine, request, torch)) {
@@ -194,6 +293,19 @@ Paired choose_pairing(const Snapshot& snapshot, const BuildRequest& request) {
         if (!first) first = std::move(paired);
     }
     return *first;
+}
+
+std::vector<Fix> other_pairings(const Snapshot& snapshot, const BuildRequest& request) {
+    std::vector<Fix> fixes;
+    if (machine_of(snapshot).gpus.empty()) return fixes;
+    for (const auto way_out : {other_release, other_tools, newer_driver}) {
+        if (auto fix = way_out(snapshot, request)) fixes.push_back(std::move(*fix));
+    }
+    if (fixes.empty()) {
+        const std::string wish = request.project == Project::torch_extension ? "torch" : "cuda";
+        fixes.push_back({.summary = Message{"flags.see-plan"}, .actions = {Manual::run({"cudafit", "plan", wish})}});
+    }
+    return fixes;
 }
 
 }  // namespace cudafit::solve

@@ -6,7 +6,7 @@
 #include "core/solve/recipes/build_flags.hpp"
 #include "core/solve/search/toolkit_choice.hpp"
 
-// Which toolkit, cuDNN and release of a project go together on a machine.
+// Which toolkit, cuDNN and release of a project go together on a machine, and how to build with them.
 namespace cudafit::solve {
 
 struct Pairing {
@@ -23,22 +23,21 @@ struct Pairing {
     compat::Presence presence() const { return toolkit ? compat::Presence::installed : compat::Presence::to_install; }
 };
 
-// "OpenCV 4.9.0".
-std::string project_title(const BuildRequest& request, const std::string& version);
-// Oldest first; none for a project without conditions of its own.
-std::vector<catalog::ProjectRelease> known_releases(const BuildRequest& request, const System& system);
-
-// The torch of that version, else the main environment's, else the planner's choice. Only an installed one has a
-// `folder`.
-std::optional<Package> torch_to_extend(const Snapshot& snapshot, const std::string& version);
-
-// A capability that this torch cannot name yet becomes the nearest that it can: 8.6 for 8.9 before torch 2.0.
-std::vector<Capability> extension_targets(const Package& torch, const std::vector<Capability>& targets);
-
 // Takes the selected toolkit, else another installed one. Only with none installed is the planner's choice assumed.
 tl::expected<Pairing, Verdict> choose_pairing(const Snapshot& snapshot, const BuildRequest& request);
 
 // For a refused request: changes of one thing, each of which `choose_pairing` accepts.
 std::vector<Fix> other_pairings(const Snapshot& snapshot, const BuildRequest& request);
+
+// Fills in the variables, options and steps in each project's own words. `host_compiler` is empty where nvcc's own
+// choice will do.
+void write_recipe(BuildFlags& flags, const Snapshot& snapshot, const BuildRequest& request, const Pairing& pairing,
+                  const std::string& host_compiler);
+
+// What pip needs to build a CMake project's wheel with CUDA, as llama-cpp-python. `nvcc` and `host_compiler` may be
+// empty.
+Variables cmake_wheel_variables(const System& system, const std::string& cuda_option,
+                                const std::vector<Capability>& targets, const std::string& nvcc,
+                                const std::string& host_compiler);
 
 }  // namespace cudafit::solve

@@ -1,11 +1,21 @@
-#include "core/solve/recipes/build_recipes.hpp"
+// How each build system wants its architectures, options and variables written.
+#include <fmt/format.h>
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/solve/recipes/arch_lists.hpp"
+#include "core/solve/recipes/build_pairing.hpp"
 
 namespace cudafit::solve {
 namespace {
+
+// There is an sm_21 but no compute_21.
+std::vector<Capability> nameable(const std::vector<Capability>& capabilities) {
+    std::vector<Capability> named;
+    for (const Capability capability : capabilities)
+        add_once(named, capability.major == 2 ? Capability{2, 0} : capability);
+    return named;
+}
 
 // The C compiler that goes with a C++ one: gcc-12 for g++-12.
 std::string c_twin(const std::string& compiler) {
@@ -25,29 +35,27 @@ std::string cudnn_link_library(const Cudnn& cudnn) {
     return join_path(root, "lib/" + (per_cuda ? file_name(headers) + "/" : "") + "x64/cudnn.lib");
 }
 
-class Recipe {
-public:
-    Recipe(BuildFlags& flags, const Snapshot& snapshot, const Pairing& pairing, std::string host_compiler)
-        : flags_(flags),
-          snapshot_(snapshot),
-          pairing_(pairing),
-          host_(std::move(host_compiler)),
-          nvcc_(pairing.toolkit ? pairing.toolkit->nvcc : ""),
-          // Not always the toolkit's root: conda on Windows has it in Library.
-          home_(nvcc_.empty() ? "" : parent_path(parent_path(nvcc_))) {}
+struct Recipe {
+    BuildFlags& flags;
+    const Snapshot& snapshot;
+    const Pairing& pairing;
+    std::string host;
+    std::string nvcc_path = pairing.toolkit ? pairing.toolkit->nvcc : "";
+    // Not always the toolkit's root: conda on Windows has it in Library.
+    std::string home = nvcc_path.empty() ? "" : parent_path(parent_path(nvcc_path));
 
     void nvcc() {
-        flags_.options = gencode_options(pairing_.targets);
-        if (!host_.empty()) flags_.options.push_back("-ccbin=" + host_);
-        run_with_options({nvcc_.empty() ? "nvcc" : nvcc_}, {"main.cu", "-o", "main"});
+        flags.options = gencode_options(pairing.targets);
+        if (!host.empty()) flags.options.push_back("-ccbin=" + host);
+        run_with_options({nvcc_path.empty() ? "nvcc" : nvcc_path}, {"main.cu", "-o", "main"});
     }
 
     void cmake(const std::string& cuda_option) {
         if (!cuda_option.empty()) define(cuda_option, "ON");
-        define("CMAKE_CUDA_ARCHITECTURES", numbers_list(pairing_.targets));
-        define_path("CMAKE_CUDA_COMPILER", nvcc_);
-        define_path("CUDAToolkit_ROOT", home_);
-        define_path("CMAKE_CUDA_HOST_COMPILER", host_);
+        define("CMAKE_CUDA_ARCHITECTURES", numbers_list(pairing.targets));
+        define_path("CMAKE_CUDA_COMPILER", nvcc_path);
+        define_path("CUDAToolkit_ROOT", home);
+        define_path("CMAKE_CUDA_HOST_COMPILER", host);
         configure_and_build(".");
     }
 
@@ -55,50 +63,50 @@ public:
         define("WITH_CUDA", "ON");
         // CMake takes this from the folder where it is run, not from the source or build folder.
         define("OPENCV_EXTRA_MODULES_PATH", "opencv_contrib/modules");
-        define("CUDA_ARCH_BIN", dotted_list(pairing_.targets));
-        define_path("CUDA_TOOLKIT_ROOT_DIR", home_);
+        define("CUDA_ARCH_BIN", dotted_list(pairing.targets));
+        define_path("CUDA_TOOLKIT_ROOT_DIR", home);
         // OpenCV hands nvcc its own C compiler, not the one that nvcc would find.
-        const bool has_own = pairing_.toolkit && pairing_.toolkit->own_compiler;
-        define_path("CUDA_HOST_COMPILER", host_.empty() && has_own ? pairing_.toolkit->own_compiler->path : host_);
-        if (pairing_.cuda.major() >= 13) define("CMAKE_CXX_STANDARD", "17");
+        const bool has_own = pairing.toolkit && pairing.toolkit->own_compiler;
+        define_path("CUDA_HOST_COMPILER", host.empty() && has_own ? pairing.toolkit->own_compiler->path : host);
+        if (pairing.cuda.major() >= 13) define("CMAKE_CXX_STANDARD", "17");
         define("WITH_CUBLAS", "ON");
-        for (const char* name : {"WITH_CUDNN", "OPENCV_DNN_CUDA"}) define(name, pairing_.cudnn_version ? "ON" : "OFF");
-        if (pairing_.cudnn) {
-            define_path("CUDNN_INCLUDE_DIR", parent_path(pairing_.cudnn->header));
-            define_path("CUDNN_LIBRARY", cudnn_link_library(*pairing_.cudnn));
+        for (const char* name : {"WITH_CUDNN", "OPENCV_DNN_CUDA"}) define(name, pairing.cudnn_version ? "ON" : "OFF");
+        if (pairing.cudnn) {
+            define_path("CUDNN_INCLUDE_DIR", parent_path(pairing.cudnn->header));
+            define_path("CUDNN_LIBRARY", cudnn_link_library(*pairing.cudnn));
         }
         for (const std::string name : {"opencv", "opencv_contrib"}) {
-            run({"git", "clone", "--depth", "1", "--branch", pairing_.version, "https://github.com/opencv/" + name});
+            run({"git", "clone", "--depth", "1", "--branch", pairing.version, "https://github.com/opencv/" + name});
         }
         configure_and_build("opencv");
     }
 
     void llama_cpp_python() {
         const Variables variables =
-            cmake_wheel_variables(snapshot_.host.system, pairing_.cuda_option, pairing_.targets, nvcc_, host_);
-        flags_.options = split_words(variables.at("CMAKE_ARGS"));
+            cmake_wheel_variables(snapshot.host.system, pairing.cuda_option, pairing.targets, nvcc_path, host);
+        flags.options = split_words(variables.at("CMAKE_ARGS"));
         for (const auto& [variable, value] : variables) set(variable, value);
         const std::string name = "llama-cpp-python";
-        const PythonEnvironment* environment = snapshot_.main_environment();
+        const PythonEnvironment* environment = snapshot.main_environment();
         // pip would keep a CPU build, installed or cached. --force-reinstall would replace NumPy too.
         if (environment == nullptr || environment->find(name) != nullptr) pip("uninstall", {name});
         pip("install",
-            {"--no-cache-dir", "--no-binary", name, pairing_.version.empty() ? name : name + "==" + pairing_.version});
+            {"--no-cache-dir", "--no-binary", name, pairing.version.empty() ? name : name + "==" + pairing.version});
     }
 
     void torch_extension() {
-        set("TORCH_CUDA_ARCH_LIST", dotted_list(pairing_.targets));
+        set("TORCH_CUDA_ARCH_LIST", dotted_list(pairing.targets));
         set("FORCE_CUDA", "1");
-        set("CUDA_HOME", home_);
-        set("CC", c_twin(host_));
-        set("CXX", host_);
-        if (snapshot_.host.system.is_windows()) set("DISTUTILS_USE_SDK", "1");
+        set("CUDA_HOME", home);
+        set("CC", c_twin(host));
+        set("CXX", host);
+        if (snapshot.host.system.is_windows()) set("DISTUTILS_USE_SDK", "1");
         pip("install", {"--no-build-isolation", "."});
     }
 
 private:
     void define(const std::string& name, const std::string& value) {
-        flags_.options.push_back("-D" + name + "=" + value);
+        flags.options.push_back("-D" + name + "=" + value);
     }
 
     // CMake reads a backslash as an escape.
@@ -108,46 +116,52 @@ private:
 
     void set(const std::string& name, const std::string& value) {
         if (value.empty()) return;
-        flags_.variables[name] = value;
-        flags_.steps.push_back(ChangeVariable::set(name, value));
+        flags.variables[name] = value;
+        flags.steps.push_back(ChangeVariable::set(name, value));
     }
 
-    void run(std::vector<std::string> command) { flags_.steps.push_back(Manual::run(std::move(command))); }
+    void run(std::vector<std::string> command) { flags.steps.push_back(Manual::run(std::move(command))); }
 
     void run_with_options(std::vector<std::string> command, const std::vector<std::string>& last = {}) {
-        command.insert(command.end(), flags_.options.begin(), flags_.options.end());
-        command.insert(command.end(), last.begin(), last.end());
+        append(command, flags.options);
+        append(command, last);
         run(std::move(command));
     }
 
     // Visual Studio's own generator ignores CMAKE_CUDA_COMPILER and needs the toolkit's integration files.
     void configure_and_build(const std::string& source) {
-        if (snapshot_.host.system.is_windows()) flags_.options.insert(flags_.options.begin(), "-GNinja");
+        if (snapshot.host.system.is_windows()) flags.options.insert(flags.options.begin(), "-GNinja");
         run_with_options({"cmake", "-S", source, "-B", "build", "-DCMAKE_BUILD_TYPE=Release"});
-        run(snapshot_.host.system.is_windows() ? std::vector<std::string>{"cmake", "--build", "build"}
-                                               : std::vector<std::string>{"cmake", "--build", "build", "-j", "4"});
+        run(snapshot.host.system.is_windows() ? std::vector<std::string>{"cmake", "--build", "build"}
+                                              : std::vector<std::string>{"cmake", "--build", "build", "-j", "4"});
     }
 
     void pip(const std::string& verb, const std::vector<std::string>& arguments) {
-        const PythonEnvironment* environment = snapshot_.main_environment();
+        const PythonEnvironment* environment = snapshot.main_environment();
         const bool known = environment != nullptr && !environment->interpreter.empty();
         const bool uv = known && environment->kind == PythonEnvironment::Kind::uv && !environment->has_pip;
         std::vector<std::string> command{known ? environment->interpreter : "python", "-m", "pip", verb};
         if (uv) command = {"uv", "pip", verb, "--python", environment->interpreter};
         if (!uv && verb == "uninstall") command.emplace_back("-y");
-        command.insert(command.end(), arguments.begin(), arguments.end());
+        append(command, arguments);
         run(std::move(command));
     }
-
-    BuildFlags& flags_;
-    const Snapshot& snapshot_;
-    const Pairing& pairing_;
-    std::string host_;
-    std::string nvcc_;
-    std::string home_;
 };
 
 }  // namespace
+
+std::string numbers_list(const std::vector<Capability>& capabilities) {
+    return replace_all(dotted_list(capabilities), ".", "");
+}
+
+std::string dotted_list(const std::vector<Capability>& capabilities) {
+    return join(mapped(nameable(capabilities), &Capability::text), ";");
+}
+
+std::vector<std::string> gencode_options(const std::vector<Capability>& capabilities) {
+    return mapped(nameable(capabilities),
+                  [](Capability gpu) { return fmt::format("-gencode=arch=compute_{0},code=sm_{0}", gpu.number()); });
+}
 
 // Paths go in variables of their own, since CMAKE_ARGS is split at spaces.
 Variables cmake_wheel_variables(const System& system, const std::string& cuda_option,
@@ -166,7 +180,7 @@ Variables cmake_wheel_variables(const System& system, const std::string& cuda_op
 
 void write_recipe(BuildFlags& flags, const Snapshot& snapshot, const BuildRequest& request, const Pairing& pairing,
                   const std::string& host_compiler) {
-    Recipe recipe(flags, snapshot, pairing, host_compiler);
+    Recipe recipe{flags, snapshot, pairing, host_compiler};
     switch (request.project) {
         case Project::opencv: return recipe.opencv();
         case Project::llama_cpp_python: return recipe.llama_cpp_python();

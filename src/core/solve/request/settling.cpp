@@ -11,6 +11,112 @@
 namespace cudafit::solve {
 namespace {
 
+using Role = catalog::Neighbour::Role;
+
+catalog::Neighbour neighbour_of(const Wish& wish) {
+    return wish.family.empty() && wish.applies ? catalog::neighbour_named(wish.name, wish.extras)
+                                               : catalog::Neighbour{};
+}
+
+bool gives_way_to_torch(const Wish& wish) {
+    const Role role = neighbour_of(wish).role;
+    return role == Role::conda_cuda ||
+           (role == Role::part_of_torch && wish.address.empty() && !wish.versions.pinned().empty());
+}
+
+void add_what_they_stand_on(Request& request) {
+    std::vector<std::string> needed;
+    std::vector<std::string> on_torch;
+    std::vector<std::string> own_code;
+    bool brings_torch = false;
+    for (const auto& wish : request.wishes) {
+        const auto neighbour = neighbour_of(wish);
+        for (const auto& family : neighbour.needs) add_once(needed, family);
+        if (!neighbour.needs.empty()) add_once(on_torch, wish.name);
+        if (neighbour.role == Role::own_code) add_once(own_code, wish.name);
+        if (neighbour.role != Role::own_torch) continue;
+        brings_torch = true;
+        request.note("plan.own-torch", {wish.name}, FindingId::untested, Severity::warning);
+    }
+    request.note("plan.own-code", own_code, FindingId::untested);
+    if (brings_torch) return;
+    if (!request.wants("torch")) request.note("plan.torch-added", on_torch);
+    for (const auto& family : needed) {
+        if (!request.wants(family)) request.wishes.push_back(Wish::for_any(family));
+    }
+}
+
+// For packages whose versions the planner does not choose, but which bear on those that it does: adds the torch that
+// pip would otherwise choose blindly, and takes out what would clash with the planned one or is conda's alone.
+void settle_neighbours(Request& request) {
+    add_what_they_stand_on(request);
+    if (request.wants("torch")) {
+        request.note("plan.left-out", mapped(filtered(request.wishes, gives_way_to_torch), &Wish::name));
+        std::erase_if(request.wishes, gives_way_to_torch);
+    }
+    for (auto& wish : request.wishes) {
+        if (neighbour_of(wish).role == Role::conda_cuda)
+            wish = parse_wish("cuda" + wish.versions.text()).value_or(wish);
+    }
+}
+
+// Builds without a suffix differ only in their index's folder. PyPI refuses the tag that one's own Linux builds get.
+const catalog::Build* official_build(const Wish& wish, const System& system) {
+    const auto wheel = python::parse_wheel_name(wish.address);
+    if (!wheel) return nullptr;
+    const catalog::Build* on_pypi = nullptr;
+    for (const auto& build : catalog::builds_of(wish.family, catalog::platform_of(system))) {
+        if (build.distribution != wish.name) continue;
+        const bool tells_variant = !build.suffix.empty() || contains(wish.address, "/" + build.variant + "/");
+        if (tells_variant && wheel->version == build.version + build.suffix) return &build;
+        if (build.on_pypi && wheel->version == build.version && !wheel->tag.platform.starts_with("linux_"))
+            on_pypi = &build;
+    }
+    return on_pypi;
+}
+
+void check_wheel(const Wish& wish, const System& system, Request& request) {
+    const auto wheel = python::parse_wheel_name(wish.address);
+    if (!wheel || !wish.applies) return;
+    if (!request.python && wheel->tag.is_tied_to_python()) request.python = wheel->tag.python_version();
+    const auto verdict = compat::judge_wheel(python::file_name_in(wish.address), wheel->tag, system, request.python);
+    if (verdict.refused()) request.notes.push_back({.id = verdict.id, .subject = wish.name, .message = verdict.reason});
+}
+
+void leave_to_pip(const Wish& own, const System& system, Request& request) {
+    const std::string family = own.family;
+    std::vector<std::string> names;
+    for (Wish& wish : request.wishes) {
+        if (wish.family != family && !is_among(family, catalog::families_needed_by(wish.family))) continue;
+        add_once(names, wish.name);
+        wish.family.clear();
+    }
+    const bool is_framework = !catalog::builds_of(family, catalog::platform_of(system)).empty();
+    request.note("plan.own-build", names, FindingId::untested, is_framework ? Severity::warning : Severity::note);
+    if (own.names_build_without_cuda())
+        request.note("plan.not-for-nvidia", {own.name + own.versions.text()}, FindingId::cpu_only_build,
+                     Severity::warning);
+}
+
+// What is named by a path or a URL is installed from there. A wheel that the tables know by its name is planned as
+// that build. Anything else passes through to pip, with all that stands on it, so that no other build takes its place.
+// A wheel for one Python demands that Python; one that cannot be installed on the target is an error among the notes.
+void settle_addresses(Request& request, const System& system) {
+    for (Wish& wish : request.wishes) {
+        if (wish.address.empty()) continue;
+        check_wheel(wish, system, request);
+        if (wish.family.empty()) continue;
+        if (const catalog::Build* build = official_build(wish, system)) {
+            wish.versions = with_versions(wish, "==" + build->version + "+" + build->variant).versions;
+        } else {
+            leave_to_pip(wish, system, request);
+        }
+    }
+    // The first wish of a family stands for it in the search.
+    std::stable_partition(request.wishes.begin(), request.wishes.end(),
+                          [](const Wish& wish) { return !wish.family.empty() && !wish.address.empty(); });
+}
+
 using python::Truth;
 
 // As in conda's "python=3.10".
@@ -66,8 +172,9 @@ void drop_torch_indexes(Request& request) {
     std::erase_if(request.pip_options, [&](const std::string& option) {
         const std::string address(after(option, "="));
         const bool is_source = option.starts_with("--extra-index-url=") || option.starts_with("--find-links=");
-        if (is_source && is_torch_index(address)) add_once(request.unused_indexes, address);
-        return is_source && is_torch_index(address);
+        const bool dropped = is_source && is_torch_index(address);
+        if (dropped) add_once(request.unused_indexes, address);
+        return dropped;
     });
 }
 
@@ -104,6 +211,12 @@ Request for_target(const Snapshot& snapshot, const Request& given) {
     const auto plan = find_plan(snapshot, unmarked);
     const bool moved = plan && plan->python && !python.starts_with(*plan->python);
     return moved ? settled_for(system, *plan->python, request) : settled;
+}
+
+Problem problem_for(const Snapshot& snapshot, const Request& request) {
+    Machine machine = as_jetson(machine_of(snapshot), snapshot.host.driver);
+    if (request.python) machine.python = request.python->first(2);
+    return problem_of(std::move(machine), request.wishes);
 }
 
 }  // namespace cudafit::solve

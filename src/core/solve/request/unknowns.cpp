@@ -1,12 +1,9 @@
-#include "core/solve/request/unknowns.hpp"
-
-#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/cudnn.hpp"
 #include "core/catalog/gpus.hpp"
+#include "core/catalog/table.hpp"
 #include "core/catalog/toolkits.hpp"
-#include "core/solve/search/jetson.hpp"
-#include "core/solve/search/reasons.hpp"
+#include "core/solve/request/settling.hpp"
 
 namespace cudafit::solve {
 namespace {
@@ -51,6 +48,27 @@ bool is_listed(const Wish& wish) {
     });
 }
 
+// What a Jetson gets in the place of a plan.
+Finding jetson_advice(const Machine& machine) {
+    const Gpu& gpu = *jetson_of(machine);
+    Finding advice = plan_warning(FindingId::gpu_unknown, gpu.name, {"plan.jetson", {{"gpu", compat::gpu_label(gpu)}}});
+    const auto jetpack = jetpack_of(machine);
+    if (!jetpack) return advice;
+    const catalog::Row& row = *catalog::table("nvidia/jetsons").find("capability", gpu.capability->text());
+    Fix& fix = advice.fixes.emplace_back(jetpack_stage(*jetpack));
+    fix.actions.push_back(Manual::say(Message{"steps.jetson-torch"}));
+    fix.actions.push_back(Manual::say(Message{"steps.jetson-tensorflow"}));
+    if (!row["index"].empty()) {
+        fix.actions.push_back(
+            Manual::say({"steps.jetson-index", {{"jetpack", jetpack->version}, {"address", row.text("index")}}}));
+    }
+    if (const auto unified = row.version("server_wheels_from")) {
+        fix.actions.push_back(
+            Manual::say({"steps.jetson-server-wheels", {{"jetpack", *unified}, {"cuda", row["server_wheels_cuda"]}}}));
+    }
+    return advice;
+}
+
 Message newer_text(const Wish& wish) {
     return {"plan.newer-than-tables", {{"text", wish.text}, {"newest", newest_known(wish.family)}}};
 }
@@ -64,33 +82,27 @@ std::optional<Finding> unknown_hardware(const Snapshot& snapshot, const Problem&
     for (const auto& gpu : gpus) {
         if (!gpu.capability)
             return plan_note(FindingId::gpu_unknown, gpu.name, {"plan.capability-unknown", {{"name", gpu.name}}});
-        const auto* architecture = catalog::architecture_of(*gpu.capability);
         const std::vector<Argument> label{{"gpu", compat::gpu_label(gpu)}};
-        if (gpu.capability < catalog::architectures().front().capability) {
-            return plan_note(FindingId::gpu_too_old_for_build, gpu.name, {"plan.gpu-before-tables", label},
-                             Severity::error);
-        }
-        if (architecture == nullptr)
+        if (gpu.capability < catalog::architectures().front().capability)
+            return Finding{.id = FindingId::gpu_too_old_for_build,
+                           .subject = gpu.name,
+                           .message = {"plan.gpu-before-tables", label}};
+        if (catalog::architecture_of(*gpu.capability) == nullptr)
             return plan_note(FindingId::gpu_unknown, gpu.name, {"plan.gpu-beyond-tables", label});
     }
     return needs_jetson_wheels(problem.machine) ? std::optional(jetson_advice(problem.machine)) : std::nullopt;
 }
 
-std::vector<Wish> take_newer_wishes(Problem& problem) {
+std::vector<Wish> take_newer_wishes(Problem& problem, std::vector<Finding>& warnings) {
     std::vector<Wish> newer;
     for (auto& wish : problem.wishes) {
         if (wish.family == "cuda" || wish.family == "cudnn" || !is_newer_than_tables(wish)) continue;
         newer.push_back(wish);
+        warnings.push_back(plan_warning(FindingId::version_unknown, wish.name,
+                                        {"plan.planned-as-newest", {{"fact", newer_text(wish)}}}));
         wish = with_versions(wish, "==" + newest_known(wish.family));
     }
     return newer;
-}
-
-std::vector<Finding> notes_on_newer(const std::vector<Wish>& newer) {
-    return mapped(newer, [](const Wish& wish) {
-        return plan_note(FindingId::version_unknown, wish.name,
-                         {"plan.planned-as-newest", {{"fact", newer_text(wish)}}}, Severity::warning);
-    });
 }
 
 void restore_newer_wishes(const std::vector<Wish>& newer, std::vector<PlannedPackage>& packages) {

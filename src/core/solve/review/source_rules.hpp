@@ -11,10 +11,4 @@ namespace cudafit::solve {
 
 std::vector<Finding> judge_build_files(const std::vector<projects::BuildFile>& files, const Snapshot& snapshot);
 
-void judge_architectures(const projects::BuildFile& file, const Snapshot& snapshot, std::vector<Finding>& findings);
-
-// An error only for what always takes effect in a file that the build will use.
-Finding finding_at(const projects::BuildFile& file, const projects::ScriptPlace& place, FindingId id, Message problem);
-Evidence evidence_at(const projects::BuildFile& file, const projects::ScriptPlace& place);
-
 }  // namespace cudafit::solve

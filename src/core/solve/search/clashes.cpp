@@ -1,4 +1,4 @@
-#include "core/solve/search/clashes.hpp"
+#include "core/solve/search/offers.hpp"
 
 namespace cudafit::solve {
 namespace {
@@ -6,7 +6,17 @@ namespace {
 using catalog::Build;
 using catalog::Libraries;
 
-enum class Clash { none, torch_version, torch_variant, python, numpy, libraries, toolkit };
+struct Clash {
+    FindingId id;
+    const char* key;
+};
+
+constexpr Clash other_torch_version{FindingId::companion_version_mismatch, "plan.clash-torch"};
+constexpr Clash other_torch_variant{FindingId::companion_version_mismatch, "plan.clash-variant"};
+constexpr Clash no_common_python{FindingId::wheel_platform_mismatch, "plan.clash-python"};
+constexpr Clash no_common_numpy{FindingId::numpy_abi_mismatch, "plan.clash-numpy"};
+constexpr Clash other_libraries{FindingId::cudnn_version_mismatch, "plan.clash-libraries"};
+constexpr Clash no_common_toolkit{FindingId::toolkit_framework_mismatch, "plan.clash-toolkit"};
 
 bool comes_from_pip(const Build& build) {
     return build.libraries == Libraries::pinned || build.libraries == Libraries::ranged;
@@ -38,29 +48,20 @@ bool can_share_libraries(const Build& one, const Build& other) {
     return satisfies(one, other) && satisfies(other, one);
 }
 
-Clash clash_with_torch(const Offer& torch, const Offer& other) {
-    const bool companion = other.build != nullptr && other.build->libraries == Libraries::none;
-    if (companion && other.build->variant != torch.build->variant) return Clash::torch_variant;
-    if (!torch_range_of(other).allows(torch.version)) return Clash::torch_version;
-    if (compiles_against_torch(other) && (*other.toolkits & toolkits_of_major(torch.build->cuda)).none()) {
-        return Clash::toolkit;
-    }
-    return Clash::none;
-}
-
-Clash clash_kind(const Offer& one, const Offer& other) {
+const Clash* clash_of(const Offer& one, const Offer& other) {
     if (one.family == "torch") {
-        if (const Clash clash = clash_with_torch(one, other); clash != Clash::none) return clash;
+        if (other.follows_torch() && other.build->variant != one.build->variant) return &other_torch_variant;
+        if (!torch_range_of(other).allows(one.version)) return &other_torch_version;
+        if (compiles_against_torch(other) && (*other.toolkits & toolkits_of_major(one.build->cuda)).none())
+            return &no_common_toolkit;
     }
-    if ((one.pythons & other.pythons).none()) return Clash::python;
-    if (!(one.takes_numpy_1 && other.takes_numpy_1) && !(one.takes_numpy_2 && other.takes_numpy_2)) return Clash::numpy;
-    if (one.build != nullptr && other.build != nullptr && !can_share_libraries(*one.build, *other.build)) {
-        return Clash::libraries;
-    }
-    return one.toolkits && other.toolkits && (*one.toolkits & *other.toolkits).none() ? Clash::toolkit : Clash::none;
+    if ((one.pythons & other.pythons).none()) return &no_common_python;
+    if (!(one.takes_numpy_1 && other.takes_numpy_1) && !(one.takes_numpy_2 && other.takes_numpy_2))
+        return &no_common_numpy;
+    if (one.build != nullptr && other.build != nullptr && !can_share_libraries(*one.build, *other.build))
+        return &other_libraries;
+    return one.toolkits && other.toolkits && (*one.toolkits & *other.toolkits).none() ? &no_common_toolkit : nullptr;
 }
-
-bool allows_numpy_1(const python::VersionRange& numpy) { return numpy.floor() < Version{2}; }
 
 }  // namespace
 
@@ -76,10 +77,6 @@ bool compiles_against_torch(const Offer& offer) {
 
 ToolkitSet toolkits_of_major(const Version& cuda) {
     return toolkits_where([&](const Version& toolkit) { return compat::builds_extensions_of(toolkit, cuda); });
-}
-
-bool allows_numpy_2(const python::VersionRange& numpy) {
-    return !allows_numpy_1(numpy) || numpy.allows("2.0") || numpy.allows("2.99");
 }
 
 PythonSet pythons_for_numpy(const python::VersionRange& numpy) {
@@ -103,32 +100,22 @@ PythonSet pythons_for_numpy(const python::VersionRange& numpy) {
     return pythons.none() ? ~pythons : pythons;
 }
 
-bool can_share(const Offer& earlier, const Offer& later) { return clash_kind(earlier, later) == Clash::none; }
+bool can_share(const Offer& earlier, const Offer& later) { return clash_of(earlier, later) == nullptr; }
 
 std::optional<Verdict> clash_between(const Offer& one, const Offer& other) {
     if (other.family == "torch") return one.family == "torch" ? std::nullopt : clash_between(other, one);
-    std::vector<Argument> both{{"one", one.label()}, {"other", other.label()}};
-    switch (clash_kind(one, other)) {
-        case Clash::torch_variant:
-            if (torch_range_of(other).allows(one.version))
-                return Verdict::refusal(FindingId::companion_version_mismatch, {"plan.clash-variant", both});
-            [[fallthrough]];
-        case Clash::torch_version:
-            both.emplace_back("range", torch_range_of(other).text());
-            return Verdict::refusal(FindingId::companion_version_mismatch, {"plan.clash-torch", both});
-        case Clash::python: return Verdict::refusal(FindingId::wheel_platform_mismatch, {"plan.clash-python", both});
-        case Clash::numpy: return Verdict::refusal(FindingId::numpy_abi_mismatch, {"plan.clash-numpy", both});
-        case Clash::libraries:
-            return Verdict::refusal(FindingId::cudnn_version_mismatch, {"plan.clash-libraries", both});
-        case Clash::toolkit:
-            return Verdict::refusal(FindingId::toolkit_framework_mismatch, {"plan.clash-toolkit", both});
-        default: return std::nullopt;
-    }
+    const Clash* clash = clash_of(one, other);
+    if (clash == nullptr) return std::nullopt;
+    if (clash == &other_torch_variant && !torch_range_of(other).allows(one.version)) clash = &other_torch_version;
+    std::vector<Argument> facts{{"one", one.label()}, {"other", other.label()}};
+    if (clash == &other_torch_version) facts.emplace_back("range", torch_range_of(other).text());
+    return Verdict::refusal(clash->id, {clash->key, facts});
 }
 
 std::optional<Verdict> numpy_clash(const Offer& offer, const python::VersionRange& numpy) {
-    const bool same_major =
-        (offer.takes_numpy_1 && allows_numpy_1(numpy)) || (offer.takes_numpy_2 && allows_numpy_2(numpy));
+    const bool allows_1 = numpy.floor() < Version{2};
+    const bool same_major = (offer.takes_numpy_1 && allows_1) ||
+                            (offer.takes_numpy_2 && (!allows_1 || numpy.allows("2.0") || numpy.allows("2.99")));
     const std::string pinned = numpy.pinned();
     if (same_major && (pinned.empty() || offer.build == nullptr || offer.build->numpy.allows(pinned)))
         return std::nullopt;

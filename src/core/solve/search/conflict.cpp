@@ -47,13 +47,9 @@ Problem without(Problem problem, const Fact& fact) {
     if (fact.kind == Kind::system) machine.system = {.os = Os::linux, .glibc = machine.system.glibc};
     if (fact.kind == Kind::gpu)
         std::erase_if(machine.gpus, [&](const Gpu& gpu) { return gpu.capability->text() == fact.name; });
-    const auto wish = std::ranges::find(problem.wishes, fact.name, &Wish::family);
-    if (wish == problem.wishes.end()) return problem;
-    if (fact.kind == Kind::wish && !is_needed_by_others(problem, fact.name)) {
-        problem.wishes.erase(wish);
-    } else {
-        *wish = {.text = fact.name, .name = fact.name, .family = fact.name};
-    }
+    if (fact.kind == Kind::wish && !is_needed_by_others(problem, fact.name))
+        std::erase_if(problem.wishes, [&](const Wish& wish) { return wish.family == fact.name; });
+    if (Wish* wish = find_by(problem.wishes, &Wish::family, fact.name)) *wish = Wish::for_any(fact.name);
     return problem;
 }
 
@@ -148,12 +144,12 @@ void add_clash(const Problem& core, Finding& finding) {
     std::vector<Offer> best;
     for (const auto& wish : core.wishes) {
         const auto offers = fitting_offers(wish, core.machine);
-        const auto agrees = [&](const Offer& offer) {
-            return std::ranges::none_of(
-                best, [&](const Offer& earlier) { return clash_between(earlier, offer).has_value(); });
-        };
-        if (const auto found = std::ranges::find_if(offers, agrees); found != offers.end()) {
-            best.push_back(*found);
+        const Offer* agreeing = find_first(offers, [&](const Offer& offer) {
+            return std::ranges::none_of(best,
+                                        [&](const Offer& other) { return clash_between(other, offer).has_value(); });
+        });
+        if (agreeing != nullptr) {
+            best.push_back(*agreeing);
             continue;
         }
         for (const auto& earlier : best) {
@@ -212,13 +208,11 @@ void come_back_near(const Problem& asked, Problem& problem) {
         const auto original = std::ranges::find(asked.wishes, wish.family, &Wish::family);
         if (original->versions.empty() || !wish.versions.empty()) continue;
         const Wish free = wish;
-        bool found = false;
-        for (auto& near : wishes_near(*original, with_newest_driver(problem.machine))) {
-            wish = std::move(near);
-            found = is_solvable(problem);
-            if (found) break;
-        }
-        if (!found) wish = free;
+        const auto fits = [&](const Wish& near) {
+            wish = near;
+            return is_solvable(problem);
+        };
+        if (std::ranges::none_of(wishes_near(*original, with_newest_driver(problem.machine)), fits)) wish = free;
     }
 }
 
@@ -274,10 +268,9 @@ std::optional<Relaxation> nearest_solvable(const Problem& problem) {
     while (!is_solvable(relaxed.problem)) {
         const auto fact = fact_to_give_up(relaxed.problem);
         if (!fact) return std::nullopt;
-        const bool changes_system = fact->kind == Fact::Kind::system;
         const Message change = change_text(relaxed.problem, *fact);
         if (!change.empty()) relaxed.changes.push_back(change);
-        if (changes_system) {
+        if (fact->kind == Fact::Kind::system) {
             std::erase(relaxed.changes, std::exchange(system_change, change));
             relaxed.problem.machine.system = next_system(relaxed.problem.machine.system);
         } else {
@@ -290,7 +283,7 @@ std::optional<Relaxation> nearest_solvable(const Problem& problem) {
 }
 
 std::vector<Wish> wishes_near(const Wish& wish, const Machine& machine) {
-    const Wish any{.text = wish.family, .name = wish.family, .family = wish.family};
+    const Wish any = Wish::for_any(wish.family);
     const auto is_older = [](const std::string& left, const std::string& right) {
         return std::is_lt(python::compare_releases(left, right));
     };
@@ -299,7 +292,7 @@ std::vector<Wish> wishes_near(const Wish& wish, const Machine& machine) {
     for (const auto& offer : offers_for(any, machine)) {
         if (offer.version.empty()) continue;
         add_once(versions, offer.version);
-        if (offer.caution().empty() && !rejection_of(offer, machine)) add_once(fitting, offer.version);
+        if (offer.is_solid() && !rejection_of(offer, machine)) add_once(fitting, offer.version);
     }
     std::ranges::sort(versions, is_older);
     const auto place = [&](const std::string& version) {

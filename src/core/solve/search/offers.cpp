@@ -1,7 +1,6 @@
 #include "core/solve/search/offers.hpp"
 
 #include "core/base/strings.hpp"
-#include "core/catalog/gpus.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/compat/gpu_code.hpp"
 #include "core/compat/needs.hpp"
@@ -112,7 +111,7 @@ Verdict judge_toolkits_of(const Offer& offer, const Machine& machine) {
 }
 
 bool is_better(const Offer& left, const Offer& right, const Machine& machine) {
-    if (left.caution().empty() != right.caution().empty()) return left.caution().empty();
+    if (left.is_solid() != right.is_solid()) return left.is_solid();
     if (left.native != right.native) return left.native;
     if (left.version.empty() != right.version.empty()) return left.version.empty();
     if (left.version != right.version) return std::is_gt(python::compare_releases(left.version, right.version));
@@ -125,14 +124,11 @@ bool is_better(const Offer& left, const Offer& right, const Machine& machine) {
 
 }  // namespace
 
-const std::string& Offer::caution() const {
-    static const std::string none;
-    static const std::string outrun = "cudnn-driver";
-    static const std::string unofficial = "system";
-    if (build == nullptr) return project ? project->caution : none;
+std::string_view Offer::caution() const {
+    if (build == nullptr) return project ? project->caution : std::string_view{};
     if (!build->caution.empty()) return build->caution;
-    if (unofficial_on_system) return unofficial;
-    return cudnn_outruns_driver ? outrun : none;
+    if (unofficial_on_system) return "system";
+    return cudnn_outruns_driver ? "cudnn-driver" : "";
 }
 
 std::string Offer::label() const {
@@ -152,7 +148,7 @@ std::vector<Offer> offers_for(const Wish& wish, const Machine& machine) {
         offer.takes_other_torch = pinned && !build.other_torch.empty();
         if (offer.takes_other_torch) offer.pythons = pythons_between({3, 0}, build.last_python);
     }
-    for (auto& offer : project_offers(wish, machine)) offers.push_back(std::move(offer));
+    append(offers, project_offers(wish, machine));
     return offers;
 }
 

@@ -4,13 +4,15 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/catalog/builds.hpp"
 #include "core/catalog/projects.hpp"
-#include "core/solve/request/wishes.hpp"
+#include "core/solve/request/request.hpp"
 #include "core/solve/search/toolkit_choice.hpp"
 
+// The ways to grant a wish, what rules one out, and what keeps two out of one environment.
 namespace cudafit::solve {
 
 // Bit N stands for Python 3.N.
@@ -38,7 +40,10 @@ struct Offer {
     bool unofficial_on_system = false;  // such a build is taken only if it is
     bool pinned = false;                // asked for by version
 
-    const std::string& caution() const;
+    // A companion that runs on torch's libraries.
+    bool follows_torch() const { return build != nullptr && build->libraries == catalog::Libraries::none; }
+    std::string_view caution() const;
+    bool is_solid() const { return caution().empty(); }
     // "torch 2.8.0+cu126".
     std::string label() const;
 };
@@ -64,5 +69,19 @@ PythonSet pythons_of(const Machine& machine);
 std::string pythons_text(const PythonSet& pythons);
 
 ToolkitSet toolkits_where(const std::function<bool(const Version&)>& test);
+
+// If either is torch, it must be `earlier`.
+bool can_share(const Offer& earlier, const Offer& later);
+// The same in either order, with the reason.
+std::optional<Verdict> clash_between(const Offer& one, const Offer& other);
+
+std::optional<Verdict> numpy_clash(const Offer& offer, const python::VersionRange& numpy);
+
+const python::VersionRange& torch_range_of(const Offer& offer);
+bool compiles_against_torch(const Offer& offer);
+ToolkitSet toolkits_of_major(const Version& cuda);
+
+// Those for which some NumPy of the range has wheels; all, if the range is beyond the tables.
+PythonSet pythons_for_numpy(const python::VersionRange& numpy);
 
 }  // namespace cudafit::solve

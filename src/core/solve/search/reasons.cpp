@@ -1,19 +1,12 @@
-#include "core/solve/search/reasons.hpp"
-
 #include "core/base/strings.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/compat/needs.hpp"
+#include "core/solve/search/search.hpp"
 
 namespace cudafit::solve {
 namespace {
 
 using catalog::Libraries;
-
-const Wish& wish_for(const Offer& offer, const Problem& problem) {
-    return *std::ranges::find(problem.wishes, offer.family, &Wish::family);
-}
-
-bool follows_torch(const Offer& offer) { return offer.build != nullptr && offer.build->libraries == Libraries::none; }
 
 Message caution_text(const Offer& offer, const Machine& machine) {
     if (offer.unofficial_on_system)
@@ -23,18 +16,14 @@ Message caution_text(const Offer& offer, const Machine& machine) {
         facts.emplace_back("cudnn", offer.build->cudnn->first(2));
         facts.emplace_back("needed", *offer.cudnn_driver);
     }
-    return {"plan.caution-" + offer.caution(), std::move(facts)};
-}
-
-Version driver_for(const Version& cuda, const Machine& machine) {
-    return catalog::required_driver(cuda, machine.system.os).value_or(Version{});
+    return {"plan.caution-" + std::string(offer.caution()), std::move(facts)};
 }
 
 // The solid offer that comes next after this one by version and CUDA.
 std::optional<Offer> next_newer(const Offer& offer, const Problem& problem, const Machine& machine) {
     bool passed = false;
-    for (auto& other : offers_for(wish_for(offer, problem), machine)) {
-        const bool solid = other.build != nullptr ? other.build->caution.empty() : other.caution().empty();
+    for (auto& other : offers_for(problem.wish_for(offer), machine)) {
+        const bool solid = other.build != nullptr ? other.build->caution.empty() : other.is_solid();
         if (passed && solid && other.label() != offer.label()) return other;
         passed |= other.label() == offer.label();
     }
@@ -59,20 +48,19 @@ void add_driver_notes(const Selection& selection, std::vector<Finding>& notes) {
         if (offer.build != nullptr) newest = std::max(newest, cuda_in_use(offer, selection));
     }
     if (newest.major() == 0) return;
-    if (const Verdict verdict = judge_driver({.cuda = newest}, machine); verdict.degraded())
-        notes.push_back(plan_note(verdict.id, "driver", verdict.reason));
-    if (const Verdict verdict = judge_forward_compatibility(machine); verdict.degraded())
-        notes.push_back(plan_note(verdict.id, "driver", verdict.reason));
+    for (const Verdict& verdict : {judge_driver({.cuda = newest}, machine), judge_forward_compatibility(machine)}) {
+        if (verdict.degraded()) notes.push_back(plan_note(verdict.id, "driver", verdict.reason));
+    }
 }
 
 void add_build_caveats(const Offer& offer, const Machine& machine, std::vector<Finding>& notes) {
     const catalog::Build& build = *offer.build;
     const Argument subject{"subject", offer.label()};
     const auto warn = [&](Message message) {
-        notes.push_back(plan_note(FindingId::untested, offer.family, std::move(message), Severity::warning));
+        notes.push_back(plan_warning(FindingId::untested, offer.family, std::move(message)));
     };
     if (!offer.native) warn({"compat.compiled-at-load", {subject}});
-    if (follows_torch(offer)) return;
+    if (offer.follows_torch()) return;
 
     for (const auto& gpu : machine.gpus) {
         const bool own_libraries = build.libraries == Libraries::bundled || build.libraries == Libraries::pinned;
@@ -98,21 +86,21 @@ std::optional<Message> obstacle_to(const Offer& offer, const Problem& problem, c
     for (const auto& other : selection.offers) {
         // Companions that were not asked for by version would move with torch.
         const bool would_follow =
-            (follows_torch(other) || follows_torch(offer)) && wish_for(other, problem).versions.empty();
+            (other.follows_torch() || offer.follows_torch()) && problem.wish_for(other).versions.empty();
         const auto clash = other.family == offer.family || would_follow ? std::nullopt : clash_between(other, offer);
         if (clash) return clash->reason;
     }
-    if (!offer.caution().empty()) return caution_text(offer, machine);
+    if (!offer.is_solid()) return caution_text(offer, machine);
     if (!offer.native) return Message{"compat.compiled-at-load", {{"subject", offer.label()}}};
     if (offer.build == nullptr || fully_supports(machine, offer.build->cuda)) return std::nullopt;
-    return Message{"plan.not-fully-supported",
-                   {{"subject", offer.label()}, {"needed", driver_for(offer.build->cuda, machine)}}};
+    const Version needed = catalog::required_driver(offer.build->cuda, machine.system.os).value_or(Version{});
+    return Message{"plan.not-fully-supported", {{"subject", offer.label()}, {"needed", needed}}};
 }
 
 Message reason_for(const Offer& offer, const Problem& problem, const Selection& selection) {
     const Offer* torch = selection.find("torch");
-    if (follows_torch(offer) && torch != nullptr) return {"plan.reason-companion", {{"torch", torch->version}}};
-    const bool pinned = !wish_for(offer, problem).versions.pinned().empty();
+    if (offer.follows_torch() && torch != nullptr) return {"plan.reason-companion", {{"torch", torch->version}}};
+    const bool pinned = !problem.wish_for(offer).versions.pinned().empty();
     Message reason{pinned ? "plan.reason-asked" : "plan.reason-newest",
                    {{"capability", capability_texts(selection.machine)}}};
     if (!offer.native) reason = Message{"plan.reason-ptx"};
@@ -129,15 +117,14 @@ std::vector<Finding> caveats_of(const Selection& selection) {
         for (const Verdict& verdict :
              toolkit_verdicts(*selection.toolkit, selection.machine, compat::Presence::to_install)) {
             if (verdict.id != FindingId::minor_version_compatibility)
-                notes.push_back(plan_note(verdict.id, "toolkit", verdict.reason, Severity::warning));
+                notes.push_back(plan_warning(verdict.id, "toolkit", verdict.reason));
         }
     }
     const Offer* torch = selection.find("torch");
     for (const auto& offer : selection.offers) {
-        const bool said_of_torch = follows_torch(offer) && torch != nullptr && torch->caution() == offer.caution();
-        if (!offer.caution().empty() && !said_of_torch) {
-            notes.push_back(plan_note(FindingId::untested, offer.family, caution_text(offer, selection.machine),
-                                      Severity::warning));
+        const bool said_of_torch = offer.follows_torch() && torch != nullptr && torch->caution() == offer.caution();
+        if (!offer.is_solid() && !said_of_torch) {
+            notes.push_back(plan_warning(FindingId::untested, offer.family, caution_text(offer, selection.machine)));
         }
         if (offer.build != nullptr) add_build_caveats(offer, selection.machine, notes);
     }
@@ -148,22 +135,17 @@ std::vector<Finding> caveats_of(const Selection& selection) {
     }
     const auto gpus = selection.machine.capabilities();
     if (system.os == Os::wsl2 && !gpus.empty() && gpus.front().major < 6) {
-        notes.push_back(plan_note(FindingId::untested, "system", Message{"plan.wsl-before-pascal"}, Severity::warning));
+        notes.push_back(plan_warning(FindingId::untested, "system", Message{"plan.wsl-before-pascal"}));
     }
     return notes;
 }
 
-Finding plan_note(FindingId id, std::string subject, Message message, Severity severity) {
-    return {.id = id, .severity = severity, .subject = std::move(subject), .message = std::move(message)};
+Finding plan_note(FindingId id, std::string subject, Message message) {
+    return {.id = id, .severity = Severity::note, .subject = std::move(subject), .message = std::move(message)};
 }
 
-std::vector<std::string> labels_of(const Selection& selection) {
-    std::vector<std::string> labels;
-    for (const auto& offer : selection.offers) {
-        if (offer.family == "cuda") labels.push_back("CUDA " + selection.toolkit.value_or(Version{}).text());
-        if (offer.build != nullptr || offer.project) labels.push_back(offer.label());
-    }
-    return labels;
+Finding plan_warning(FindingId id, std::string subject, Message message) {
+    return {.id = id, .severity = Severity::warning, .subject = std::move(subject), .message = std::move(message)};
 }
 
 }  // namespace cudafit::solve

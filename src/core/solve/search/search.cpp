@@ -2,10 +2,6 @@
 
 #include <map>
 
-#include "core/base/strings.hpp"
-#include "core/catalog/toolkits.hpp"
-#include "core/solve/search/toolkit_choice.hpp"
-
 namespace cudafit::solve {
 namespace {
 
@@ -37,26 +33,23 @@ std::optional<Version> cudnn_for(const Machine& machine, const Version& toolkit,
         if (same_major && allowed.allows(version) && !judge_cudnn(version.first(3), toolkit, machine).refused())
             return version;
     }
-    const catalog::CudnnBuild* build = nullptr;
-    if (prefers_tested) {
-        const auto series = python::VersionRange::series(allowed.floor().value_or(Version{}).first(2));
-        build = compat::newest_cudnn(toolkit, machine, allowed.with(series));
-    }
+    const auto tested = python::VersionRange::series(allowed.floor().value_or(Version{}).first(2));
+    const auto* build = prefers_tested ? compat::newest_cudnn(toolkit, machine, allowed.with(tested)) : nullptr;
     if (build == nullptr) build = compat::newest_cudnn(toolkit, machine, allowed);
     return build == nullptr ? std::nullopt : std::optional(build->version.first(3));
 }
 
 // Sets the selection's toolkit and cuDNN; false if none serves all its offers.
 bool fit_toolkit(Selection& selection) {
+    if (std::ranges::none_of(selection.offers, [](const Offer& offer) { return offer.toolkits.has_value(); }))
+        return true;
     ToolkitSet allowed = ~ToolkitSet{};
     std::optional<python::VersionRange> cudnn;
     std::optional<Version> built_with;
     const Offer* torch = selection.find("torch");
-    bool needed = false;
     bool prefers_tested = false;
     for (const Offer& offer : selection.offers) {
         if (!offer.toolkits) continue;
-        needed = true;
         allowed &= *offer.toolkits;
         if (offer.cudnn) cudnn = offer.cudnn->with(cudnn.value_or(python::VersionRange{}));
         prefers_tested |= offer.cudnn && offer.build != nullptr;
@@ -65,7 +58,6 @@ bool fit_toolkit(Selection& selection) {
         built_with = torch->build->cuda;
         if (compiles_against_torch(offer)) allowed &= toolkits_of_major(torch->build->cuda);
     }
-    if (!needed) return true;
     for (const auto& toolkit : toolkits_by_preference(selection.machine, built_with)) {
         if ((allowed & toolkits_where([&](const Version& known) { return known == toolkit; })).none()) continue;
         selection.toolkit = toolkit;
@@ -83,11 +75,10 @@ bool extend(Selection& selection, const std::vector<Domain>& domains) {
         selection.pythons = pythons & offer->pythons;
         std::vector<Domain> later;
         for (auto domain = domains.begin() + 1; domain != domains.end(); ++domain) {
-            Domain& left = later.emplace_back();
-            std::ranges::copy_if(*domain, std::back_inserter(left), [&](const Offer* other) {
+            later.push_back(filtered(*domain, [&](const Offer* other) {
                 return (other->pythons & selection.pythons).any() && can_share(*offer, *other);
-            });
-            if (left.empty()) break;
+            }));
+            if (later.back().empty()) break;
         }
         if (!later.empty() && later.back().empty()) continue;
         selection.offers.push_back(*offer);
@@ -140,13 +131,11 @@ std::optional<Selection> newest_without_needless_toolkit(const Selection& empty,
     auto selection = newest_together(empty, domains);
     if (!selection) return selection;
     std::vector<Domain> current = domains;
-    bool needless = false;
     for (std::size_t index = 0; index < domains.size(); ++index) {
         if (!is_superseded(selection->offers[index], domains[index])) continue;
-        needless = true;
         std::erase_if(current[index], [&](const Offer* offer) { return is_superseded(*offer, domains[index]); });
     }
-    auto better = needless ? newest_together(empty, std::move(current)) : std::nullopt;
+    auto better = current != domains ? newest_together(empty, std::move(current)) : std::nullopt;
     return better ? better : selection;
 }
 
@@ -155,15 +144,14 @@ std::optional<Selection> search(const Problem& problem, const std::vector<std::v
     std::vector<Domain> domains;
     for (const auto& family : offers) {
         const auto meets = [&](const Offer& offer) {
-            return (offer.native || !standard.native_only) && (offer.caution().empty() || !standard.solid_only);
+            return (offer.native || !standard.native_only) && (offer.is_solid() || !standard.solid_only);
         };
         // A package that can never meet the standard does not lower it for the others.
         const bool attainable = std::ranges::any_of(family, meets);
-        const auto is_solid = [](const Offer& offer) { return offer.caution().empty(); };
-        const bool keep_solid = standard.solid_only && std::ranges::any_of(family, is_solid);
+        const bool keep_solid = standard.solid_only && std::ranges::any_of(family, &Offer::is_solid);
         Domain& domain = domains.emplace_back();
         for (const Offer& offer : family) {
-            const bool taken = attainable ? meets(offer) : is_solid(offer) || !keep_solid;
+            const bool taken = attainable ? meets(offer) : offer.is_solid() || !keep_solid;
             if (taken && (offer.pythons & pythons).any()) domain.push_back(&offer);
         }
         if (domain.empty()) return std::nullopt;
@@ -172,11 +160,10 @@ std::optional<Selection> search(const Problem& problem, const std::vector<std::v
 }
 
 void merge_wish(std::vector<Wish>& wishes, const Wish& wish) {
-    const auto same = std::ranges::find(wishes, wish.family, &Wish::family);
-    if (same == wishes.end()) {
-        wishes.insert(wish.family == "torch" ? wishes.begin() : wishes.end(), wish);
-    } else {
+    if (Wish* same = find_by(wishes, &Wish::family, wish.family)) {
         same->versions = same->versions.with(wish.versions);
+    } else {
+        wishes.insert(wish.family == "torch" ? wishes.begin() : wishes.end(), wish);
     }
 }
 
@@ -190,7 +177,7 @@ Problem problem_of(Machine machine, const std::vector<Wish>& wishes) {
     }
     for (const auto& wish : wishes) {
         for (const auto& needed : catalog::families_needed_by(wish.family)) {
-            merge_wish(problem.wishes, {.text = needed, .name = needed, .family = needed});
+            merge_wish(problem.wishes, Wish::for_any(needed));
         }
     }
     std::stable_partition(problem.wishes.begin(), problem.wishes.end(),
@@ -198,7 +185,13 @@ Problem problem_of(Machine machine, const std::vector<Wish>& wishes) {
     return problem;
 }
 
-const Offer* Selection::find(std::string_view family) const { return find_by(offers, &Offer::family, family); }
+Version Selection::newest_cuda() const {
+    Version cuda = toolkit.value_or(Version{});
+    for (const auto& offer : offers) {
+        if (offer.build != nullptr) cuda = std::max(cuda, offer.build->cuda);
+    }
+    return cuda;
+}
 
 const catalog::Build* pinning_build(const Selection& selection) {
     for (const auto& offer : selection.offers) {

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "core/solve/search/clashes.hpp"
+#include "core/model/finding.hpp"
+#include "core/solve/search/offers.hpp"
 
+// Finds offers that go together, and says why they are what they are.
 namespace cudafit::solve {
 
 // What is to be solved: one wish a family, with those that they need, and the user's own limit on NumPy.
@@ -12,6 +15,8 @@ struct Problem {
     Machine machine;
     std::vector<Wish> wishes;
     python::VersionRange numpy;
+
+    const Wish& wish_for(const Offer& offer) const { return *find_by(wishes, &Wish::family, offer.family); }
 };
 
 // Merges the wishes of a family, adds what they need and puts torch first. Leaves out what passes through to pip.
@@ -25,7 +30,9 @@ struct Selection {
     std::optional<Version> toolkit;
     std::optional<Version> cudnn;
 
-    const Offer* find(std::string_view family) const;
+    const Offer* find(std::string_view family) const { return find_by(offers, &Offer::family, family); }
+    // Of its toolkit and its wheels.
+    Version newest_cuda() const;
 };
 
 // The build that decides the versions of NVIDIA's pip packages; null if none does.
@@ -37,5 +44,17 @@ Version cudnn_driver_of(const Selection& selection);
 // The best selection with the machine's driver, earlier wishes counting for more. Solid evidence comes before
 // `present_python`, and that before a newer version.
 std::optional<Selection> best_selection(const Problem& problem, const std::optional<Version>& present_python = {});
+
+// What keeps an offer from taking its family's place in the selection; nothing if it would do as well.
+std::optional<Message> obstacle_to(const Offer& offer, const Problem& problem, const Selection& selection);
+
+// Why this offer, and why not the next newer one.
+Message reason_for(const Offer& offer, const Problem& problem, const Selection& selection);
+
+// Where the selection leans on minor-version compatibility or on something untested.
+std::vector<Finding> caveats_of(const Selection& selection);
+
+Finding plan_note(FindingId id, std::string subject, Message message);
+Finding plan_warning(FindingId id, std::string subject, Message message);
 
 }  // namespace cudafit::solve
