@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "apply/journal/journal.hpp"
-#include "apply/toolkits/nvidia_downloads.hpp"
+#include "apply/toolkits/installing.hpp"
 #include "core/model/action.hpp"
 
 namespace cudafit::apply {

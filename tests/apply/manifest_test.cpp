@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "apply/download/download.hpp"
-#include "apply/toolkits/components.hpp"
+#include "apply/toolkits/nvidia_downloads.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::apply {

@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include "apply/shell/persist.hpp"
 #include "apply/shell/variable_change.hpp"
 #include "support/scratch.hpp"
 #include "system/files.hpp"

@@ -1,8 +1,6 @@
 #include "apply/bundle/bundle.hpp"
 
-#include <numeric>
-
-#include "apply/download/digest.hpp"
+#include "apply/download/download.hpp"
 #include "apply/packages/python_tools.hpp"
 #include "apply/store/disk.hpp"
 #include "apply/toolkits/manifest.hpp"
@@ -10,11 +8,18 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/compat/needs.hpp"
+#include "core/model/json/snapshot_json.hpp"
+#include "core/python/requirement.hpp"
 #include "core/python/wheel_name.hpp"
+#include "system/encoding.hpp"
 #include "system/files.hpp"
 #include "system/parallel.hpp"
 
 namespace cudafit::apply {
+
+CUDAFIT_JSON_RECORD(BundledFile, path, size, sha256)
+CUDAFIT_JSON_RECORD(Prerequisite, kind, version, address, path)
+
 namespace {
 
 // Nothing for a file that is as it should be.
@@ -32,13 +37,8 @@ Message flaw_of(const BundledFile& file, const std::string& folder) {
 void add_rival_wheels(const Bundle& bundle, const std::string& folder, std::vector<Message>& flaws) {
     for (const auto& path : entries_of(join_path(folder, bundle_wheels_name))) {
         const std::string place = std::string(bundle_wheels_name) + "/" + file_name(path);
-        const auto is_same_package = [&](const BundledFile& file) {
-            return python::package_in_wheel(file.path) == python::package_in_wheel(path);
-        };
-        const bool listed = std::ranges::count(bundle.files, place, &BundledFile::path) > 0;
-        if (!listed && path.ends_with(".whl") && std::ranges::any_of(bundle.files, is_same_package)) {
+        if (find_by(bundle.files, &BundledFile::path, place) == nullptr && is_wheel_among(path, bundle.files))
             flaws.push_back({"bundle.file-rival", {{"path", place}}});
-        }
     }
 }
 
@@ -66,16 +66,72 @@ Result<NvidiaDownload> bundled_download(const Bundle& bundle, const Mirror& mirr
     });
 }
 
+// Raised only when older releases could misread a bundle. Adding a key does not raise it.
+constexpr int bundle_format = 1;
+constexpr std::uint64_t largest_bundle_manifest = std::uint64_t{8} << 20;
+
+Json bundled_tool_json(const std::optional<PlannedTool>& tool) {
+    if (!tool) return nullptr;
+    return {{"version", tool->version}, {"bundled", tool->install}};
+}
+
+std::optional<PlannedTool> bundled_tool_from(const Json& json, const char* key) {
+    if (!json.contains(key) || json[key].is_null()) return std::nullopt;
+    const Json& tool = json[key];
+    return PlannedTool{.version = tool.at("version").get<Version>(), .install = tool.at("bundled")};
+}
+
+Json bundled_package_json(const PlannedPackage& package) {
+    Json json{{"name", package.name},
+              {"requirement", package.requirement},
+              {"chosen", package.kind == PlannedPackage::Kind::wheel}};
+    write_field(json, "version", package.version);
+    write_field(json, "variant", package.variant);
+    write_field(json, "cuda", package.cuda);
+    return json;
+}
+
+PlannedPackage bundled_package_from(const Json& json) {
+    PlannedPackage package{
+        .kind = json.value("chosen", false) ? PlannedPackage::Kind::wheel : PlannedPackage::Kind::plain,
+        .name = json.at("name"),
+        .version = json.value("version", ""),
+        .variant = json.value("variant", ""),
+        .requirement = json.at("requirement")};
+    read_field(json, "cuda", package.cuda);
+    return package;
+}
+
+bool stays_in_bundle(const std::string& path) {
+    return !path.starts_with('/') && path.find_first_of("\\:") == std::string::npos &&
+           !is_among("..", split(path, '/'));
+}
+
+// Nothing in it may lead out of the folder, to the network, or to pip as an option.
+bool is_sound(const Bundle& bundle) {
+    const auto is_listed = [&](const Prerequisite& item) {
+        return item.path.empty() || std::ranges::count(bundle.files, item.path, &BundledFile::path) > 0;
+    };
+    const auto is_by_name = [](const PlannedPackage& package) {
+        const auto requirement = python::parse_pip_argument(package.requirement);
+        return requirement && requirement->address.empty();
+    };
+    return std::ranges::all_of(bundle.files, stays_in_bundle, &BundledFile::path) &&
+           std::ranges::all_of(bundle.prerequisites, is_listed) &&
+           std::ranges::all_of(bundle.plan.packages, is_by_name) &&
+           (bundle.plan.packages.empty() || bundle.plan.python);
+}
+
 }  // namespace
+
+bool is_wheel_among(const std::string& path, const std::vector<BundledFile>& files) {
+    const auto package_of = [](const BundledFile& file) { return python::package_in_wheel(file.path); };
+    return path.ends_with(".whl") && find_by(files, package_of, python::package_in_wheel(path)) != nullptr;
+}
 
 Message Prerequisite::label() const {
     if (kind == "vc-runtime") return Message{"bundle.vc-runtime"};
     return {kind == "driver" ? "bundle.driver" : "bundle.python", {{"version", version}}};
-}
-
-std::uint64_t Bundle::size() const {
-    return std::accumulate(files.begin(), files.end(), std::uint64_t{0},
-                           [](auto sum, const BundledFile& file) { return sum + file.size; });
 }
 
 std::vector<Action> Bundle::actions() const {
@@ -138,6 +194,49 @@ Result<> verify_bundle(const Bundle& bundle, const std::string& folder, Observer
     add_rival_wheels(bundle, folder, flaws);
     if (flaws.empty()) return {};
     return fail("bundle.damaged", {{"folder", folder}, {"flaws", flaws}});
+}
+
+std::string bundle_manifest_text(const Bundle& bundle) {
+    Json packages = Json::array();
+    for (const auto& package : bundle.plan.packages) packages.push_back(bundled_package_json(package));
+    const Json json{{"cudafit_bundle", bundle_format},
+                    {"target", bundle.target},
+                    {"python", or_null(bundle.plan.python)},
+                    {"packages", packages},
+                    {"toolkit", bundled_tool_json(bundle.plan.toolkit)},
+                    {"cudnn", bundled_tool_json(bundle.plan.cudnn)},
+                    {"use_toolkit", bundle.switching.has_value()},
+                    {"use_libraries", bundle.switching == Libraries::on_search_path},
+                    {"prerequisites", bundle.prerequisites},
+                    {"files", bundle.files}};
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Result<Bundle> read_bundle_manifest(const std::string& path) {
+    const auto text = read_file(path, largest_bundle_manifest);
+    if (!text) return fail(text.error());
+    Bundle bundle;
+    try {
+        constexpr int deepest = 8;
+        const Json json = Json::parse(to_utf8(*text), [](int depth, auto, auto&) { return depth < deepest; });
+        const int format = json.at("cudafit_bundle");
+        if (format > bundle_format) return fail("bundle.newer-format", {{"path", path}, {"format", format}});
+        json.at("target").get_to(bundle.target);
+        json.at("files").get_to(bundle.files);
+        read_field(json, "prerequisites", bundle.prerequisites);
+        read_field(json, "python", bundle.plan.python);
+        for (const auto& package : json.at("packages")) bundle.plan.packages.push_back(bundled_package_from(package));
+        bundle.plan.toolkit = bundled_tool_from(json, "toolkit");
+        bundle.plan.cudnn = bundled_tool_from(json, "cudnn");
+        if (json.value("use_toolkit", false)) {
+            bundle.switching =
+                json.value("use_libraries", false) ? Libraries::on_search_path : Libraries::recorded_when_linking;
+        }
+    } catch (const std::exception&) {
+        return fail("bundle.bad-manifest", {{"path", path}});
+    }
+    if (!is_sound(bundle)) return fail("bundle.bad-manifest", {{"path", path}});
+    return bundle;
 }
 
 }  // namespace cudafit::apply

@@ -6,16 +6,13 @@
 
 #include "apply/observer.hpp"
 #include "apply/shell/activation.hpp"
-#include "apply/toolkits/nvidia_downloads.hpp"
+#include "apply/toolkits/installing.hpp"
 #include "core/base/result.hpp"
 #include "core/model/plan.hpp"
 #include "core/model/system.hpp"
 
 // A folder that carries a plan to a machine without a network.
 namespace cudafit::apply {
-
-// Raised only when older releases could misread a bundle. Adding a key does not raise it.
-inline constexpr int bundle_format = 1;
 
 inline constexpr const char* bundle_manifest_name = "cudafit-bundle.json";
 // Stands in the manifest's place until the bundle is whole.
@@ -30,6 +27,9 @@ struct BundledFile {
     std::uint64_t size = 0;
     std::string sha256;
 };
+
+// Whether `path` is a wheel of a package that has one among `files`.
+bool is_wheel_among(const std::string& path, const std::vector<BundledFile>& files);
 
 // An installer that the target may need first.
 struct Prerequisite {
@@ -49,7 +49,7 @@ struct Bundle {
     std::vector<Prerequisite> prerequisites;
     std::vector<BundledFile> files;
 
-    std::uint64_t size() const;
+    std::uint64_t size() const { return total_size(files); }
     // What installs it, once the plan names an environment and the root of a toolkit that the bundle does not hold.
     std::vector<Action> actions() const;
 };

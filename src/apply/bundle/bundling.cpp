@@ -1,11 +1,8 @@
 #include "apply/bundle/bundling.hpp"
 
-#include <array>
-
-#include "apply/download/digest.hpp"
 #include "apply/packages/package_installer.hpp"
 #include "apply/store/disk.hpp"
-#include "apply/toolkits/vendor_file.hpp"
+#include "apply/toolkits/installing.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -28,18 +25,6 @@ Result<> name_by_version(PlannedPackage& package, const std::vector<ResolvedPack
     if (found == nullptr) return fail("bundle.no-file", {{"name", package.name}});
     package.name = found->name;
     package.requirement = found->name + asked.extras + "==" + found->version;
-    return {};
-}
-
-Result<> list_packages(BundleContents& contents, const InstallPackages& wanted, const std::string& uv,
-                       const Workspace& here) {
-    auto resolved =
-        resolve_packages(uv, wanted, contents.bundle.plan.python.value_or(Version{}), contents.bundle.target, here);
-    if (!resolved) return fail(resolved.error());
-    contents.packages = std::move(*resolved);
-    for (auto& package : contents.bundle.plan.packages) {
-        if (auto named = name_by_version(package, contents.packages); !named) return named;
-    }
     return {};
 }
 
@@ -90,11 +75,7 @@ public:
         auto places =
             mapped(read_bundle_manifest(at(unfinished_bundle_name)).value_or(Bundle{}).files, &BundledFile::path);
         for (const auto& path : entries_of(at(bundle_wheels_name))) {
-            const auto is_same_package = [&](const BundledFile& file) {
-                return python::package_in_wheel(file.path) == python::package_in_wheel(path);
-            };
-            if (path.ends_with(".part") || (path.ends_with(".whl") && std::ranges::any_of(files_, is_same_package)))
-                places.push_back(place_of(path));
+            if (path.ends_with(".part") || is_wheel_among(path, files_)) places.push_back(place_of(path));
         }
         for (const auto& place : places) {
             if (is_file(at(place)) && std::ranges::count(files_, place, &BundledFile::path) == 0)
@@ -181,7 +162,12 @@ Result<BundleContents> list_contents(const Plan& plan, const Snapshot& target, c
         const auto uv = provide_uv(wanted.pypi_mirror, here);
         if (!uv) return fail(uv.error());
         here.observer.say(Message{"bundle.resolving"});
-        if (auto listed = list_packages(contents, wanted, *uv, here); !listed) return fail(listed.error());
+        auto resolved = resolve_packages(*uv, wanted, plan.python.value_or(Version{}), contents.bundle.target, here);
+        if (!resolved) return fail(resolved.error());
+        contents.packages = std::move(*resolved);
+        for (auto& package : carried.packages) {
+            if (auto named = name_by_version(package, contents.packages); !named) return fail(named.error());
+        }
         if (!system.is_windows() && lacks_python(plan, target)) {
             linux_python = standalone_python_address(*uv, plan.python.value_or(Version{}), system, here.machine);
         }
@@ -227,15 +213,12 @@ Result<> close_bundle(const Bundle& bundle, const std::string& instructions, con
     // Windows 7's Notepad needs both the mark and the carriage returns.
     const std::string readme =
         bundle.target.is_windows() ? "\xEF\xBB\xBF" + replace_all(instructions, "\n", "\r\n") : instructions;
-    const std::array<std::pair<const char*, std::string>, 4> texts{
-        {{checksums_name, checksums},
-         {bundle_requirements_name, requirements},
-         {bundle_readme_name, readme},
-         {bundle_manifest_name, bundle_manifest_text(bundle)}}};
-    for (const auto& [name, text] : texts) {
-        if (auto written = write_file(join_path(folder, name), text); !written) return written;
-    }
-    return remove_tree(join_path(folder, unfinished_bundle_name));
+    const auto at = [&](const char* name) { return join_path(folder, name); };
+    return write_file(at(checksums_name), checksums)
+        .and_then([&] { return write_file(at(bundle_requirements_name), requirements); })
+        .and_then([&] { return write_file(at(bundle_readme_name), readme); })
+        .and_then([&] { return write_file(at(bundle_manifest_name), bundle_manifest_text(bundle)); })
+        .and_then([&] { return remove_tree(at(unfinished_bundle_name)); });
 }
 
 }  // namespace cudafit::apply

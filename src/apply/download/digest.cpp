@@ -1,11 +1,10 @@
-#include "apply/download/digest.hpp"
-
 #include <fmt/format.h>
 #include <mbedtls/md.h>
 
 #include <array>
 #include <vector>
 
+#include "apply/download/download.hpp"
 #include "system/input_file.hpp"
 
 namespace cudafit::apply {

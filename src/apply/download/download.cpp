@@ -4,7 +4,6 @@
 #include <chrono>
 #include <thread>
 
-#include "apply/download/digest.hpp"
 #include "apply/download/http.hpp"
 #include "apply/store/disk.hpp"
 #include "core/base/paths.hpp"
@@ -62,7 +61,9 @@ public:
             return {};
         }
         if (auto made = make_folders(parent_path(absolute_path(part_))); !made) return made;
-        take_up_earlier_part();
+        // An earlier run may have left a beginning.
+        if (const auto size = size_of(part_); size && *size <= size_.value_or(*size) && digest_.add_file(part_))
+            count(*size);
         for (int fruitless = 0;;) {
             const std::uint64_t furthest = furthest_;
             const auto failure = attempt();
@@ -87,11 +88,6 @@ private:
         batch_.done -= std::exchange(held_, 0);
         digest_ = Digest();
         resumed_ = false;
-    }
-
-    void take_up_earlier_part() {
-        const auto size = size_of(part_);
-        if (size && *size <= size_.value_or(*size) && digest_.add_file(part_)) count(*size);
     }
 
     std::optional<Failure> attempt() {

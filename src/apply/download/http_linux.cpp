@@ -86,21 +86,6 @@ HttpFailure::Kind kind_of_curl_failure(CURLcode code) {
     }
 }
 
-void set_curl_policy(CURL* handle, const std::string& url) {
-    static const std::string bundle = certificate_bundle();
-    if (!bundle.empty()) CUDAFIT_CURL(curl_easy_setopt)(handle, CURLOPT_CAINFO, bundle.c_str());
-    CUDAFIT_CURL(curl_easy_setopt)
-    (handle, CURLOPT_PROTOCOLS_STR, lower(url).starts_with("https:") ? "https" : "http,https");
-    CUDAFIT_CURL(curl_easy_setopt)(handle, CURLOPT_FOLLOWLOCATION, 1L);
-    CUDAFIT_CURL(curl_easy_setopt)(handle, CURLOPT_MAXREDIRS, 10L);
-    CUDAFIT_CURL(curl_easy_setopt)(handle, CURLOPT_USERAGENT, "cudafit");
-    CUDAFIT_CURL(curl_easy_setopt)(handle, CURLOPT_NOSIGNAL, 1L);
-    CUDAFIT_CURL(curl_easy_setopt)(handle, CURLOPT_BUFFERSIZE, 256L * 1024);
-    CUDAFIT_CURL(curl_easy_setopt)(handle, CURLOPT_CONNECTTIMEOUT, long{http_patience_seconds});
-    CUDAFIT_CURL(curl_easy_setopt)(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    CUDAFIT_CURL(curl_easy_setopt)(handle, CURLOPT_LOW_SPEED_TIME, long{http_patience_seconds});
-}
-
 }  // namespace
 
 std::optional<HttpFailure> http_get(const HttpRequest& request) {
@@ -112,16 +97,27 @@ std::optional<HttpFailure> http_get(const HttpRequest& request) {
 
     CurlExchange exchange{.request = request, .handle = handle.get()};
     std::array<char, CURL_ERROR_SIZE> reason{};
-    set_curl_policy(handle.get(), request.url);
-    CUDAFIT_CURL(curl_easy_setopt)(handle.get(), CURLOPT_URL, request.url.c_str());
-    if (request.first_byte > 0) {
-        CUDAFIT_CURL(curl_easy_setopt)(handle.get(), CURLOPT_RANGE, (std::to_string(request.first_byte) + "-").c_str());
-    }
-    CUDAFIT_CURL(curl_easy_setopt)(handle.get(), CURLOPT_ERRORBUFFER, reason.data());
-    CUDAFIT_CURL(curl_easy_setopt)(handle.get(), CURLOPT_HEADERFUNCTION, take_curl_header);
-    CUDAFIT_CURL(curl_easy_setopt)(handle.get(), CURLOPT_HEADERDATA, &exchange);
-    CUDAFIT_CURL(curl_easy_setopt)(handle.get(), CURLOPT_WRITEFUNCTION, take_curl_body);
-    CUDAFIT_CURL(curl_easy_setopt)(handle.get(), CURLOPT_WRITEDATA, &exchange);
+    const auto set = [&](CURLoption option, auto value) {
+        CUDAFIT_CURL(curl_easy_setopt)(handle.get(), option, value);
+    };
+    static const std::string bundle = certificate_bundle();
+    if (!bundle.empty()) set(CURLOPT_CAINFO, bundle.c_str());
+    set(CURLOPT_PROTOCOLS_STR, lower(request.url).starts_with("https:") ? "https" : "http,https");
+    set(CURLOPT_FOLLOWLOCATION, 1L);
+    set(CURLOPT_MAXREDIRS, 10L);
+    set(CURLOPT_USERAGENT, "cudafit");
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_BUFFERSIZE, 256L * 1024);
+    set(CURLOPT_CONNECTTIMEOUT, long{http_patience_seconds});
+    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+    set(CURLOPT_LOW_SPEED_TIME, long{http_patience_seconds});
+    set(CURLOPT_URL, request.url.c_str());
+    if (request.first_byte > 0) set(CURLOPT_RANGE, (std::to_string(request.first_byte) + "-").c_str());
+    set(CURLOPT_ERRORBUFFER, reason.data());
+    set(CURLOPT_HEADERFUNCTION, take_curl_header);
+    set(CURLOPT_HEADERDATA, &exchange);
+    set(CURLOPT_WRITEFUNCTION, take_curl_body);
+    set(CURLOPT_WRITEDATA, &exchange);
 
     const CURLcode code = CUDAFIT_CURL(curl_easy_perform)(handle.get());
     if (code == CURLE_OK) exchange.tell_head();

@@ -2,15 +2,23 @@
 
 #include <fmt/format.h>
 
-#include "apply/download/digest.hpp"
-#include "apply/shell/persist.hpp"
-#include "apply/store/store_change.hpp"
+#include <array>
+
+#include "apply/download/download.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "core/model/json/json.hpp"
+#include "core/python/wheel_name.hpp"
 #include "sources/toolkits/toolkits.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::apply {
+
+CUDAFIT_JSON_ENUM(ChangeRecord::State, "underway", "finished", "undoing")
+CUDAFIT_JSON_RECORD(KeptEntry, path, stamp, copy)
+CUDAFIT_JSON_RECORD(TreeBackup, roots, folder, environment, sealed, kept, added, outcome)
+CUDAFIT_JSON_RECORD(ChangeRecord, state, number, backups, pending, default_root, earlier_default)
+
 namespace {
 
 constexpr const char* journal_owner = "fix";
@@ -21,10 +29,19 @@ bool concerns(const ChangeRecord& record, const std::string& environment) {
     });
 }
 
-const ChangeRecord* newest_with_variables(const std::vector<ChangeRecord>& records) {
-    const auto found =
-        std::find_if(records.rbegin(), records.rend(), [](const auto& record) { return !record.variables.empty(); });
-    return found == records.rend() ? nullptr : &*found;
+// What is persisted by the newest record that has variables; no changes if none has.
+LastingChange variables_in_force(const std::vector<ChangeRecord>& records) {
+    LastingChange lasting{journal_owner};
+    for (const auto& record : records) {
+        if (!record.variables.empty()) lasting = {journal_owner, record.variables, record.shell};
+    }
+    return lasting;
+}
+
+Result<> persist_or_undo(const LastingChange& lasting, const Workspace& here) {
+    const auto nothing = [](const auto&) {};
+    return lasting.changes.empty() ? undo_persisted(lasting.owner, here).map(nothing)
+                                   : persist(lasting, here).map(nothing);
 }
 
 bool has_lost_its_files(const TreeBackup& backup) {
@@ -38,7 +55,60 @@ std::string digest_of_store_record(const TreeBackup& backup) {
     return sha256_of_file(join_path(backup.roots.at(0), record_name)).value_or("");
 }
 
+// Raised only when older releases could misread a record.
+constexpr int journal_format = 1;
+constexpr std::array<std::string_view, 4> change_kind_names{"set", "unset", "prepend", "drop"};
+
+// A file's name may be any bytes, and JSON takes only UTF-8: everything outside ASCII becomes %XX.
+std::string percent_encoded(std::string_view text) {
+    std::string encoded;
+    for (const char byte : text) {
+        const auto code = static_cast<unsigned char>(byte);
+        encoded += code >= 0x80 || byte == '%' ? fmt::format("%{:02X}", code) : std::string(1, byte);
+    }
+    return encoded;
+}
+
+void convert_strings(Json& json, std::string (*convert)(std::string_view)) {
+    if (json.is_string()) json = convert(json.get_ref<const std::string&>());
+    if (!json.is_structured()) return;
+    for (auto& item : json) convert_strings(item, convert);
+}
+
 }  // namespace
+
+std::string change_record_text(const ChangeRecord& record) {
+    Json json{{"cudafit_change", journal_format}};
+    json.update(Json(record));
+    json["shell"] = shell_name(record.shell);
+    for (const auto& change : record.variables) {
+        json["variables"].push_back(
+            {change_kind_names.at(static_cast<std::size_t>(change.kind)), change.name, change.value});
+    }
+    convert_strings(json, percent_encoded);
+    return json.dump();
+}
+
+Result<ChangeRecord> read_change_record(const std::string& path) {
+    const auto text = read_file(path, std::uint64_t{1} << 30);
+    if (!text) return fail(text.error());
+    try {
+        Json json = Json::parse(*text);
+        if (json.at("cudafit_change").get<int>() > journal_format) return fail("fix.newer-record", {{"path", path}});
+        convert_strings(json, python::percent_decoded);
+        auto record = json.get<ChangeRecord>();
+        record.shell = parse_shell(json.value("shell", "")).value_or(Shell::bash);
+        for (const auto& change : json.value("variables", Json::array())) {
+            const auto kind =
+                std::ranges::find(change_kind_names, change.at(0).get<std::string>()) - change_kind_names.begin();
+            record.variables.push_back(
+                {static_cast<VariableChange::Kind>(kind % std::ssize(change_kind_names)), change.at(1), change.at(2)});
+        }
+        return record;
+    } catch (const std::exception&) {
+        return fail("fix.damaged-record", {{"path", path}});
+    }
+}
 
 bool ChangeRecord::is_overtaken(const TreeBackup& backup) const {
     const auto last = std::find_if(backups.rbegin(), backups.rend(),
@@ -70,10 +140,7 @@ Result<> Journal::recover() {
         if (auto undone = undo(half_undone->number); !undone) return undone;
     }
     if (!is_underway()) return {};
-    return settle_interrupted(records_.back());
-}
-
-Result<> Journal::settle_interrupted(ChangeRecord& record) const {
+    ChangeRecord& record = records_.back();
     if (record.backups.empty() || !record.pending) return {};
     TreeBackup& backup = record.backups.back();
     if (!backup.sealed) seal_backup(backup);
@@ -128,12 +195,13 @@ Result<> Journal::take_back_last_backup(ChangeRecord& record) const {
 }
 
 Result<std::string> Journal::change_variables(const std::vector<VariableChange>& changes, Shell shell) {
-    std::vector<VariableChange> all = persisted();
+    const auto in_force = variables_in_force(records_).changes;
+    auto all = in_force;
     for (const auto& change : changes) {
         std::erase(all, change);
         all.push_back(change);
     }
-    if (all != persisted()) {
+    if (all != in_force) {
         ChangeRecord& record = current();
         record.variables = all;
         record.shell = shell;
@@ -161,11 +229,6 @@ Result<> Journal::finish() {
     if (!is_underway()) return {};
     records_.back().state = ChangeRecord::State::finished;
     return save(records_.back());
-}
-
-std::vector<VariableChange> Journal::persisted() const {
-    const ChangeRecord* newest = newest_with_variables(records_);
-    return newest == nullptr ? std::vector<VariableChange>{} : newest->variables;
 }
 
 const ChangeRecord* Journal::last(const std::string& environment) const {
@@ -206,15 +269,9 @@ Result<> Journal::undo(int number) {
     }
     for (const auto& backup : whole.backups) remove_tree(backup.folder);
     records_.erase(record);
-    return (whole.variables.empty() ? Result<>{} : persist_in_force())
+    return (whole.variables.empty() ? Result<>{} : persist_or_undo(variables_in_force(records_), here_))
         .and_then([&] { return restore_default(whole); })
         .and_then([&] { return remove_tree(path_of(whole)); });
-}
-
-Result<> Journal::persist_in_force() const {
-    const ChangeRecord* newest = newest_with_variables(records_);
-    if (newest == nullptr) return undo_persisted(journal_owner, here_).map([](const auto&) {});
-    return persist({journal_owner, newest->variables, newest->shell}, here_).map([](const auto&) {});
 }
 
 Result<> Journal::restore_default(const ChangeRecord& record) const {
@@ -247,5 +304,4 @@ std::string Journal::path_of(const ChangeRecord& record) const {
 Result<> Journal::save(const ChangeRecord& record) const {
     return record.is_void() ? remove_tree(path_of(record)) : write_file(path_of(record), change_record_text(record));
 }
-
 }  // namespace cudafit::apply

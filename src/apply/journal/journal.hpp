@@ -5,18 +5,52 @@
 #include <string>
 #include <vector>
 
-#include "apply/journal/tree_backup.hpp"
 #include "apply/observer.hpp"
 #include "apply/shell/activation.hpp"
 #include "apply/shell/variable_change.hpp"
 #include "apply/store/disk.hpp"
 #include "apply/store/store.hpp"
+#include "core/base/result.hpp"
 #include "sources/machine/machine.hpp"
 
 namespace cudafit::apply {
 
-// Raised only when older releases could misread a record.
-inline constexpr int journal_format = 1;
+// What lets a change to some folders be taken back, whichever program made it. Every file gets a second name before
+// the change, which costs no space; afterwards only those of the files that were replaced or removed are kept.
+// It relies on installers replacing files rather than writing into them.
+
+struct KeptEntry {
+    std::string path;
+    std::string stamp;  // tells this file or link from another at the same path; empty for a folder
+    std::string copy;   // its name in the backup's folder
+};
+
+struct TreeBackup {
+    // A root need not exist. Files that packages below one record outside it, such as scripts, are covered too.
+    std::vector<std::string> roots;
+    std::string folder;       // best on the roots' file system
+    std::string environment;  // the prefix of the Python environment concerned, if any
+
+    bool sealed = false;  // the change has ended, and the two lists describe it
+    std::vector<KeptEntry> kept;
+    std::vector<std::string> added;  // a folder precedes its content
+    std::string outcome;             // for a folder of the store, the SHA-256 of its record after the change
+};
+
+// Fills `kept` and the folder.
+Result<> take_backup(TreeBackup& backup);
+// Compares the roots with `kept`. Follow it with `trim_backup` once the result is on record.
+void seal_backup(TreeBackup& backup);
+void trim_backup(const TreeBackup& backup);
+
+// The two halves of taking a sealed change back. Each may be repeated after an interruption.
+Result<> remove_added(const TreeBackup& backup);
+Result<> put_back_kept(const TreeBackup& backup);
+
+// The normalised names of the packages that a sealed change added, replaced or removed.
+std::vector<std::string> changed_packages(const TreeBackup& backup);
+// Those among them that someone has changed again since.
+std::vector<std::string> packages_changed_since(const TreeBackup& backup);
 
 // What one run of `fix`, `plan --apply` or `install --from DIR` did, with the runs that finished it.
 struct ChangeRecord {
@@ -38,6 +72,10 @@ struct ChangeRecord {
     // Whether the backup is of a folder of the store that `install` or `remove` has changed since. Undoing leaves it.
     bool is_overtaken(const TreeBackup& backup) const;
 };
+
+// A record as it is kept on disk.
+std::string change_record_text(const ChangeRecord& record);
+Result<ChangeRecord> read_change_record(const std::string& path);
 
 // The store's list of changes, oldest first. Each step is on record before it is taken, so whatever a killed process
 // leaves can be taken back. One process holds it at a time.
@@ -72,22 +110,14 @@ private:
 
     bool is_underway() const;
     ChangeRecord& current();
-    // The variable changes in force.
-    std::vector<VariableChange> persisted() const;
     Result<> restore_default(const ChangeRecord& record) const;
     std::string path_of(const ChangeRecord& record) const;
     Result<> save(const ChangeRecord& record) const;
     Result<> take_back_last_backup(ChangeRecord& record) const;
-    Result<> settle_interrupted(ChangeRecord& record) const;
-    Result<> persist_in_force() const;
 
     const Workspace& here_;
     FileLock lock_;
     std::vector<ChangeRecord> records_;
 };
-
-// A record as it is kept on disk.
-std::string change_record_text(const ChangeRecord& record);
-Result<ChangeRecord> read_change_record(const std::string& path);
 
 }  // namespace cudafit::apply

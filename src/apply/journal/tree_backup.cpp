@@ -1,9 +1,8 @@
-#include "apply/journal/tree_backup.hpp"
-
 #include <filesystem>
 #include <map>
 #include <set>
 
+#include "apply/journal/journal.hpp"
 #include "apply/store/disk.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -123,7 +122,7 @@ void trim_backup(const TreeBackup& backup) {
 Result<> remove_added(const TreeBackup& backup) {
     const std::vector<std::string> deepest_first(backup.added.rbegin(), backup.added.rend());
     for (const auto& path : deepest_first) {
-        if (is_folder(path) && !is_link(path)) {
+        if (is_real_folder(path)) {
             remove_folder_if_unused(path);
         } else if (auto removed = remove_tree(path); !removed) {
             return removed;

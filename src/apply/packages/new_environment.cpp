@@ -1,8 +1,8 @@
 #include "apply/packages/new_environment.hpp"
 
 #include "apply/store/disk.hpp"
-#include "apply/store/unpack.hpp"
-#include "apply/toolkits/layout.hpp"
+#include "apply/toolkits/installing.hpp"
+#include "core/base/lists.hpp"
 #include "sources/python/python.hpp"
 #include "system/files.hpp"
 
@@ -15,20 +15,20 @@ std::string unpacked_python_folder(const Version& python, const Store& store) {
 
 // Empty if there is none.
 std::string installed_python(const Version& python, const Workspace& here) {
+    // Embedded builds come without the venv module.
     const auto fits = [&](const PythonEnvironment& environment) {
-        return takes_wheels_of(environment, python) && is_file(environment.interpreter);
+        return takes_wheels_of(environment, python) && is_file(environment.interpreter) &&
+               environment.kind != PythonEnvironment::Kind::portable;
     };
     const auto named = sources::named_environment("python" + python.first(2).text(), here.machine);
     const auto unpacked = sources::read_environment(unpacked_python_folder(python, here.store), here.machine);
     for (const auto& found :
          {sources::active_environment(here.machine), named ? std::optional(*named) : std::nullopt, unpacked}) {
-        if (found && fits(*found) && found->kind != PythonEnvironment::Kind::portable) return found->interpreter;
+        if (found && fits(*found)) return found->interpreter;
     }
-    for (const auto& found : sources::all_environments(here.machine)) {
-        // Embedded builds come without the venv module.
-        if (fits(found) && found.kind != PythonEnvironment::Kind::portable) return found.interpreter;
-    }
-    return {};
+    const auto all = sources::all_environments(here.machine);
+    const auto* found = find_first(all, fits);
+    return found == nullptr ? "" : found->interpreter;
 }
 
 Result<> unpack_python(const std::string& archive, const std::string& folder) {
@@ -42,13 +42,10 @@ Result<> unpack_python(const std::string& archive, const std::string& folder) {
 }
 
 Words conda_command(const Version& python, const std::string& folder, const sources::Machine& machine) {
-    for (const auto& name :
-         {machine.variable("CONDA_EXE"), std::string("conda"), std::string("mamba"), std::string("micromamba")}) {
+    const std::string wanted = "python=" + python.first(2).text();
+    for (const auto& name : Words{machine.variable("CONDA_EXE"), "conda", "mamba", "micromamba"}) {
         const auto conda = name.empty() ? std::nullopt : find_program(name, machine.variables);
-        if (conda)
-            return {*conda, "create", "--yes",       "--prefix",
-                    folder, "-c",     "conda-forge", "python=" + python.first(2).text(),
-                    "pip"};
+        if (conda) return {*conda, "create", "--yes", "--prefix", folder, "-c", "conda-forge", wanted, "pip"};
     }
     return {};
 }

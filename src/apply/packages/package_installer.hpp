@@ -44,7 +44,7 @@ public:
 // The environment's own pip if it has one; else uv; else pip from the bundle's wheel or from Python's.
 Result<std::unique_ptr<PackageInstaller>> package_installer_for(const PackageJob& job);
 
-// Those that come as wheels, rather than being compiled .
+// Those that come as wheels, rather than being compiled.
 std::vector<PlannedPackage> fetched_packages(const InstallPackages& wanted);
 
 }  // namespace cudafit::apply

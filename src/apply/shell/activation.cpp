@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "apply/shell/persist.hpp"
+#include "apply/download/download.hpp"
 #include "apply/store/disk.hpp"
 #include "apply/toolkits/host_compiler.hpp"
 #include "core/base/lists.hpp"
@@ -58,6 +58,15 @@ bool is_dedicated_toolkit(const std::string& root) {
     const bool named = versioned || name == "cuda";
     const bool compiles = has(on_windows ? "bin/nvcc.exe" : "bin/nvcc");
     return ((named && compiles) || ((named || compiles) && std::ranges::any_of(signs, has))) && !is_shared_prefix(root);
+}
+
+// The root of the toolkit to which a PATH entry or the like belongs. Empty for a folder that serves other software
+// too, such as /usr/bin or a conda environment's, and for the forward-compatibility driver.
+std::string toolkit_around(const std::string& entry) {
+    std::string root = normal_path(replace_all(entry, "\"", ""));
+    if (!is_absolute_path(root)) return {};
+    while (is_toolkit_subfolder(file_name(root))) root = parent_path(root);
+    return is_dedicated_toolkit(root) ? root : "";
 }
 
 // The folders that make up one choice: the toolkit, and our cuDNN for it if that lies apart.
@@ -157,14 +166,24 @@ sources::Machine with_every_toolkit_on_paths(sources::Machine machine) {
     return machine;
 }
 
-}  // namespace
-
-std::string toolkit_around(const std::string& entry) {
-    std::string root = normal_path(replace_all(entry, "\"", ""));
-    if (!is_absolute_path(root)) return {};
-    while (is_toolkit_subfolder(file_name(root))) root = parent_path(root);
-    return is_dedicated_toolkit(root) ? root : "";
+// In a folder named by its content, so that two shells never share a file that differs. Returns the folder.
+Result<std::string> write_start_up_file(const Store& store, std::string_view name, const std::string& content) {
+    const std::string folder = store.path("shells/" + sha256_of(content).substr(0, 12));
+    return write_new_file(join_path(folder, name), content).map([&] { return std::string(folder); });
 }
+
+std::string read_if_there(const std::string& quoted_path) { return fmt::format("[ -f {0} ] && . {0}\n", quoted_path); }
+
+// zsh takes another start-up file only through ZDOTDIR, and garbles one that is not ASCII. So it starts in that
+// folder with ZDOTDIR=. and is then put back.
+std::string zsh_own_start_up(const sources::Machine& machine) {
+    const std::string own = machine.variable("ZDOTDIR");
+    return fmt::format("cd -q {}\n{}\n{}{}", quote(current_folder(), Shell::zsh),
+                       own.empty() ? "unset ZDOTDIR" : set_variable_line("ZDOTDIR", own, Shell::zsh),
+                       read_if_there("\"${ZDOTDIR:-$HOME}/.zshenv\""), read_if_there("\"${ZDOTDIR:-$HOME}/.zshrc\""));
+}
+
+}  // namespace
 
 Changes switch_changes(const Toolkit& toolkit, const Workspace& here, Libraries libraries) {
     const Chosen chosen(toolkit, here.store);
@@ -238,6 +257,33 @@ bool links_toolkit_library(const std::string& program, const Toolkit& toolkit, c
         return nvidias && std::ranges::any_of(
                               folders, [&](const auto& folder) { return is_file(join_path(folder, library.name)); });
     });
+}
+
+Result<Launch> subshell_with(const std::vector<VariableChange>& changes, Shell shell, const Workspace& here) {
+    Launch launch{.command = {shell_name(shell)}, .variables = with_changes(here.machine.variables, changes)};
+    if (shell == Shell::powershell) {
+        launch.command = {find_program("pwsh", here.machine.variables).value_or("powershell"), "-NoLogo"};
+    }
+    if (shell == Shell::powershell || shell == Shell::cmd || on_windows) return launch;
+
+    const std::string script = profile_script(changes, shell);
+    if (shell == Shell::fish) {
+        launch.command = {"fish", "--init-command", script};
+        return launch;
+    }
+    if (shell == Shell::zsh) {
+        return write_start_up_file(here.store, ".zshrc", zsh_own_start_up(here.machine) + script)
+            .map([&](const std::string& folder) {
+                (*launch.variables)["ZDOTDIR"] = ".";
+                launch.folder = folder;
+                return launch;
+            });
+    }
+    return write_start_up_file(here.store, "bashrc", read_if_there("~/.bashrc") + script)
+        .map([&](const std::string& folder) {
+            launch.command = {"bash", "--rcfile", join_path(folder, "bashrc")};
+            return launch;
+        });
 }
 
 }  // namespace cudafit::apply

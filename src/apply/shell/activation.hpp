@@ -50,10 +50,6 @@ std::optional<std::string> toolkit_ahead_of_default(const Toolkit& toolkit);
 // Whether the program itself links one of the toolkit's libraries, as no Python interpreter does.
 bool links_toolkit_library(const std::string& program, const Toolkit& toolkit, const Store& store);
 
-// The root of the toolkit to which a PATH entry or the like belongs. Empty for a folder that serves other software
-// too, such as /usr/bin or a conda environment's, and for the forward-compatibility driver.
-std::string toolkit_around(const std::string& entry);
-
 // An interactive shell in which the changes hold. They are applied again after the user's own start-up files, which
 // often put a toolkit on PATH themselves.
 Result<Launch> subshell_with(const std::vector<VariableChange>& changes, Shell shell, const Workspace& here);

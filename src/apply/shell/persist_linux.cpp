@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "apply/shell/persist.hpp"
+#include "apply/shell/variable_change.hpp"
 #include "core/base/paths.hpp"
 
 namespace cudafit::apply {

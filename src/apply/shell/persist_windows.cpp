@@ -1,4 +1,4 @@
-#include "apply/shell/persist.hpp"
+#include "apply/shell/variable_change.hpp"
 #include "apply/store/disk.hpp"
 #include "core/base/strings.hpp"
 #include "core/model/json/json.hpp"

@@ -1,6 +1,6 @@
 #include <optional>
 
-#include "apply/shell/persist.hpp"
+#include "apply/shell/variable_change.hpp"
 #include "apply/store/disk.hpp"
 #include "core/base/strings.hpp"
 #include "system/files.hpp"

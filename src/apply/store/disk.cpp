@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 
@@ -17,6 +18,27 @@ namespace {
 Result<> disk_outcome(const std::string& path, std::error_code error) {
     if (error) return fail(file_error(path, error));
     return {};
+}
+
+void gather_names(const std::string& folder, const std::string& prefix, std::vector<std::string>& names) {
+    for (const auto& entry : list_folder(folder).value_or(std::vector<FolderEntry>{})) {
+        if (entry.kind == FileKind::folder && !entry.is_link) {
+            gather_names(entry.path, prefix + entry.name + "/", names);
+        } else {
+            names.push_back(prefix + entry.name);
+        }
+    }
+}
+
+Result<> merge_path(const std::string& from, const std::string& to, const std::string& real_tree) {
+    if (!is_present(to)) return move_path(from, to);
+    if (is_link(from) && is_folder(to)) return {};
+    if (!is_real_folder(from)) return move_path(from, to);
+    if (!is_inside(real_path(to), real_tree)) return fail("unpack.link-leaves-toolkit", {{"name", file_name(to)}});
+    const auto entries = list_folder(from);
+    if (!entries) return fail(entries.error());
+    return each(*entries,
+                [&](const auto& entry) { return merge_path(entry.path, join_path(to, entry.name), real_tree); });
 }
 
 }  // namespace
@@ -46,6 +68,8 @@ Result<> OutputFile::close() {
 }
 
 bool is_present(const std::string& path) { return is_link(path) || kind_of(path) != FileKind::missing; }
+
+bool is_real_folder(const std::string& path) { return is_folder(path) && !is_link(path); }
 
 std::optional<std::uint64_t> size_of(const std::string& file) {
     const auto input = InputFile::open(file);
@@ -95,6 +119,43 @@ Result<> make_executable(const std::string& file) {
     fs::permissions(native_path(file), perms::owner_exec | perms::group_exec | perms::others_exec,
                     fs::perm_options::add, error);
     return disk_outcome(file, error);
+}
+
+std::vector<std::string> list_tree(const std::string& folder) {
+    std::vector<std::string> names;
+    gather_names(folder, "", names);
+    std::ranges::sort(names);
+    return names;
+}
+
+Result<> share_files(const std::string& from, const std::vector<std::string>& names, const std::string& to) {
+    return each(names, [&](const std::string& name) {
+        const std::string old_path = join_path(from, name);
+        const std::string new_path = join_path(to, name);
+        return make_folders(parent_path(new_path)).and_then([&] {
+            return is_link(old_path) ? make_link(new_path, link_target(old_path)) : link_or_copy(old_path, new_path);
+        });
+    });
+}
+
+Result<> merge_into(const std::string& from, const std::string& tree, const std::string& name) {
+    if (auto made = make_folders(tree); !made) return made;
+    const std::string real_tree = real_path(tree);
+    const std::string to = join_path(tree, name);
+    std::string existing = name.empty() ? tree : parent_path(to);
+    while (!is_folder(existing)) existing = parent_path(existing);
+    if (!is_inside(real_path(existing), real_tree)) return fail("unpack.link-leaves-toolkit", {{"name", name}});
+    return make_folders(parent_path(to)).and_then([&] { return merge_path(from, to, real_tree); });
+}
+
+Result<> check_links(const std::string& tree, const std::vector<std::string>& names) {
+    for (const auto& name : names) {
+        const std::string path = join_path(tree, name);
+        if (is_link(path) && !link_stays_inside(name, link_target(path))) {
+            return fail("unpack.link-leaves-toolkit", {{"name", name}});
+        }
+    }
+    return {};
 }
 
 }  // namespace cudafit::apply

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <fstream>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -44,8 +45,16 @@ Result<> each(const Range& items, Step step) {
     return {};
 }
 
+template <class File>
+std::uint64_t total_size(const std::vector<File>& files) {
+    std::uint64_t bytes = 0;
+    for (const File& file : files) bytes += file.size;
+    return bytes;
+}
+
 // True also for a link that leads nowhere.
 bool is_present(const std::string& path);
+bool is_real_folder(const std::string& path);  // and not a link to one
 std::optional<std::uint64_t> size_of(const std::string& file);
 // "1.4 GB", in powers of 1000 as download pages give it.
 std::string size_text(std::uint64_t bytes);
@@ -82,5 +91,24 @@ Result<> merge_into(const std::string& from, const std::string& tree, const std:
 
 // Fails if one of the named entries is a link that leads out of the tree.
 Result<> check_links(const std::string& tree, const std::vector<std::string>& names);
+
+using EntryFilter = std::function<bool(const std::string& name)>;
+
+struct Unpacking {
+    std::string archive;       // zip, 7z, or tar with gzip, xz or no compression, whatever its name says
+    std::string folder;        // new or empty; the caller removes it after a failure
+    std::uint64_t offset = 0;  // where the archive starts inside an installer
+    EntryFilter wanted = [](const std::string&) { return true; };
+    // Gets the number of the archive's bytes just read.
+    std::function<void(std::uint64_t)> on_progress = [](std::uint64_t) {};
+};
+
+// Writes files, folders and links, and nothing outside the folder. Refuses an archive with a name or link that
+// leads out of it, or that grows more than fortyfold.
+Result<> unpack(const Unpacking& job);
+
+// Whether a link at `name` ("lib/libx.so") stays below the root that `name` starts from. It may go up only at its
+// start, since ".." after another link could lead anywhere.
+bool link_stays_inside(std::string_view name, std::string_view target);
 
 }  // namespace cudafit::apply

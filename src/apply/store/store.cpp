@@ -1,6 +1,9 @@
 #include "apply/store/store.hpp"
 
-#include "apply/download/digest.hpp"
+#include <fmt/format.h>
+
+#include "apply/download/download.hpp"
+#include "apply/store/disk.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/model/json/json.hpp"
@@ -25,6 +28,60 @@ std::optional<Installed> read_record(const std::string& folder) {
         return std::nullopt;
     }
     return installed;
+}
+
+// Into `tree`, which will become `installed.folder`.
+Result<> write_record(const Installed& installed, const std::string& tree) {
+    Json json{{"format", store_format}};
+    write_field(json, "toolkit", installed.toolkit);
+    write_field(json, "components", installed.components);
+    write_field(json, "attached_to", installed.attached_to);
+    if (installed.cudnn) json["cudnn"] = {{"version", installed.cudnn->version}, {"files", installed.cudnn->files}};
+    return write_file(join_path(tree, record_name), json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+// Beside the record, which `exec` reads and which so stays short.
+constexpr std::string_view own_files_name = ".cudafit-files";
+
+std::vector<std::string> names_except(const std::vector<std::string>& sorted, std::vector<std::string> left_out) {
+    std::ranges::sort(left_out);
+    std::vector<std::string> rest;
+    std::ranges::set_difference(sorted, left_out, std::back_inserter(rest));
+    return rest;
+}
+
+std::vector<std::string> foreign_files(const std::string& folder) {
+    auto ours = split(read_file_or_empty(join_path(folder, own_files_name)), '\n');
+    ours.emplace_back(own_files_name);
+    ours.emplace_back(record_name);
+    return names_except(list_tree(folder), std::move(ours));
+}
+
+Result<> finish_interrupted_swaps(const Store& store) {
+    for (const auto& shelf : entries_of(store.path(".cudafit-replaced"))) {
+        for (const auto& old : entries_of(shelf)) {
+            const std::string folder = store.path(file_name(shelf) + "/" + file_name(old));
+            if (is_present(folder)) continue;
+            if (auto restored = move_path(old, folder); !restored) return restored;
+        }
+    }
+    return remove_tree(store.path(".cudafit-replaced"));
+}
+
+// CUDAFIT_HOME may name a folder that is already in use, so the scratch folder has a name nobody else would take.
+std::string work_folder(const Store& store) { return store.path(".cudafit-work"); }
+
+Result<> put_in_place(const Store& store, const std::string& tree, const std::string& folder) {
+    if (!is_present(folder)) return make_folders(parent_path(folder)).and_then([&] { return move_path(tree, folder); });
+    if (exchange_folders(tree, folder)) return {};
+    // Where folders cannot be swapped in one step, the old one waits here while the new one moves in.
+    const std::string waiting =
+        store.path(fmt::format(".cudafit-replaced/{}/{}", file_name(parent_path(folder)), file_name(folder)));
+    auto moved = make_folders(parent_path(waiting)).and_then([&] { return move_path(folder, waiting); }).and_then([&] {
+        return move_path(tree, folder);
+    });
+    finish_interrupted_swaps(store);
+    return moved;
 }
 
 }  // namespace
@@ -69,13 +126,61 @@ std::vector<Installed> Store::everything() const {
     return all;
 }
 
-Result<> write_record(const Installed& installed, const std::string& tree) {
-    Json json{{"format", store_format}};
-    write_field(json, "toolkit", installed.toolkit);
-    write_field(json, "components", installed.components);
-    write_field(json, "attached_to", installed.attached_to);
-    if (installed.cudnn) json["cudnn"] = {{"version", installed.cudnn->version}, {"files", installed.cudnn->files}};
-    return write_file(join_path(tree, record_name), json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+Result<StoreChange> StoreChange::begin(const Workspace& here) {
+    const auto lock = make_folders(here.store.folder()).and_then([&] {
+        return await_lock(here.store.path("lock"), here.observer, Message{"store.waiting"});
+    });
+    if (!lock) return fail(lock.error());
+    StoreChange change(here.store);
+    change.hold_ = {nullptr, [held = *lock, work = work_folder(here.store)](void*) { remove_tree(work); }};
+    const auto mark_format = [&]() -> Result<> {
+        if (is_file(here.store.path("store.json"))) return {};
+        return write_file(here.store.path("store.json"), fmt::format("{{\"format\": {}}}\n", store_format));
+    };
+    return remove_tree(work_folder(here.store))
+        .and_then([&] { return finish_interrupted_swaps(here.store); })
+        .and_then(mark_format)
+        .and_then([&] { return make_folders(work_folder(here.store)); })
+        .map([&] { return change; });
+}
+
+std::string StoreChange::scratch(std::string_view name) const { return join_path(work_folder(store_), name); }
+
+Result<Installed> StoreChange::edit(const std::string& folder, const Edit& edit) const {
+    const auto present = store_.installed_at(folder);
+    if (!present && is_present(folder)) return fail("store.folder-in-the-way", {{"folder", folder}});
+    Installed record = present.value_or(Installed{.folder = folder});
+    const std::string tree = scratch("new");
+    const auto foreign = foreign_files(folder);
+    const auto list_own_files = [&] {
+        const auto ours = names_except(list_tree(tree), foreign);
+        return check_links(tree, ours).and_then([&] {
+            return write_file(join_path(tree, own_files_name), join(ours, "\n"));
+        });
+    };
+    return remove_tree(tree)
+        .and_then([&] { return make_folders(tree); })
+        .and_then([&] { return share_files(folder, list_tree(folder), tree); })
+        .and_then([&] { return edit(tree, record); })
+        .and_then(list_own_files)
+        .and_then([&] { return write_record(record, tree); })
+        .and_then([&] { return put_in_place(store_, tree, folder); })
+        .map([&] { return record; });
+}
+
+Result<std::optional<std::string>> StoreChange::remove(const Installed& installed) const {
+    std::optional<std::string> kept;
+    if (const auto foreign = foreign_files(installed.folder); !foreign.empty()) {
+        const std::string stem = store_.path("kept/" + file_name(installed.folder));
+        kept = stem;
+        for (int number = 2; is_present(*kept); ++number) kept = fmt::format("{}-{}", stem, number);
+        if (auto shared = share_files(installed.folder, foreign, *kept); !shared) return fail(shared.error());
+    }
+    const std::string gone = scratch("gone");
+    return move_path(installed.folder, gone).map([&] {
+        remove_tree(gone);
+        return kept;
+    });
 }
 
 }  // namespace cudafit::apply

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,7 +29,7 @@ struct Installed {
     std::string attached_to;  // the root of the toolkit that a cuDNN on its own serves
 };
 
-// Reading needs no lock, since every folder changes by a single rename. To change one, see store_change.hpp.
+// Reading needs no lock, since every folder changes by a single rename. To change one, see StoreChange.
 class Store {
 public:
     // Fails if a later release has written it. The folder need not exist.
@@ -57,7 +59,30 @@ struct Workspace {
 };
 
 inline constexpr std::string_view record_name = ".cudafit.json";
-// Into `tree`, which will become `installed.folder`.
-Result<> write_record(const Installed& installed, const std::string& tree);
+
+// The right to change the store, held by one process at a time. Work is done in a scratch folder and takes effect by a
+// rename, so a folder is as it was or complete, whenever the process dies.
+class StoreChange {
+public:
+    // Waits for other processes, and clears up after one that was killed.
+    static Result<StoreChange> begin(const Workspace& here);
+
+    const Store& store() const { return store_; }
+    // A path in the work folder, which goes when this does.
+    std::string scratch(std::string_view name) const;
+
+    // Makes or alters one of our folders. `edit` gets a tree that shares the present files, and their record.
+    using Edit = std::function<Result<>(const std::string& tree, Installed& record)>;
+    Result<Installed> edit(const std::string& folder, const Edit& edit) const;
+
+    // Deletes one of our folders. Files that someone else put there move to a folder whose path is returned.
+    Result<std::optional<std::string>> remove(const Installed& installed) const;
+
+private:
+    explicit StoreChange(Store store) : store_(std::move(store)) {}
+
+    Store store_;
+    std::shared_ptr<void> hold_;  // its last copy removes the work folder, and then lets the lock go
+};
 
 }  // namespace cudafit::apply

@@ -1,5 +1,3 @@
-#include "apply/store/unpack.hpp"
-
 #include <archive.h>
 #include <archive_entry.h>
 
@@ -108,7 +106,8 @@ private:
     }
 
     Result<> spend(std::uint64_t bytes) {
-        const std::uint64_t limit = unpacked_limit(static_cast<std::uint64_t>(window_.size()));
+        // NVIDIA's archives grow less than twentyfold.
+        const std::uint64_t limit = 40 * static_cast<std::uint64_t>(window_.size()) + (std::uint64_t{64} << 20);
         if (bytes > limit - spent_)
             return fail("unpack.too-large", {{"archive", job_.archive}, {"limit", size_text(limit)}});
         spent_ += bytes;

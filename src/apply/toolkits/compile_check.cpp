@@ -1,7 +1,6 @@
 #include "apply/toolkits/compile_check.hpp"
 
 #include "apply/shell/activation.hpp"
-#include "apply/store/store_change.hpp"
 #include "core/base/data_files.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"

@@ -1,8 +1,7 @@
-
-#include "apply/download/digest.hpp"
+#include "apply/download/download.hpp"
 #include "apply/store/disk.hpp"
-#include "apply/store/unpack.hpp"
 #include "apply/toolkits/installing.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "sources/toolkits/layout.hpp"
@@ -17,8 +16,6 @@
 //   Windows from 11.1  cuda_nvcc/nvcc/, libcublas/cublas/, libcublas/cublas_dev/ ...
 namespace cudafit::apply {
 namespace {
-
-using EntryFilter = std::function<bool(const std::string&)>;
 
 Result<> unpack_vendor_file(const VendorFile& file, const std::string& folder, const EntryFilter& wanted,
                             Observer& observer) {
@@ -59,9 +56,7 @@ bool holds_compiler(const std::string& folder) {
 }
 
 std::vector<std::string> real_folders_in(const std::string& folder) {
-    auto paths = entries_of(folder);
-    std::erase_if(paths, [](const auto& path) { return is_link(path) || !is_folder(path); });
-    return paths;
+    return filtered(entries_of(folder), is_real_folder);
 }
 
 // The compiler's comes first, since its links decide where the others' files land. Empty if there is no compiler.
@@ -94,8 +89,7 @@ Result<std::string> unpack_installer(const StoreChange& change, const VendorFile
         return !is_bulk_of_old_toolkit(name) && !name.ends_with(".pl");
     };
     return identify_vendor_file(inner_files[0])
-        .and_then(
-            [&](const VendorFile& inner_file) { return unpack_vendor_file(inner_file, inner, is_toolkit, observer); })
+        .and_then([&](const VendorFile& runfile) { return unpack_vendor_file(runfile, inner, is_toolkit, observer); })
         .map([&] { return std::string(inner); });
 }
 
@@ -141,10 +135,9 @@ Result<> check_made_for_this_system(const VendorFile& file, bool for_windows) {
 
 Result<Installed> install_toolkit_file(const VendorFile& file, const std::vector<std::string>& components,
                                        const std::function<Result<>(const Version&)>& accept, const Workspace& here) {
+    const bool for_windows = file.form == VendorFile::Form::windows_installer;
     const auto change =
-        check_made_for_this_system(file, file.form == VendorFile::Form::windows_installer).and_then([&] {
-            return begin_file_install(file, here);
-        });
+        check_made_for_this_system(file, for_windows).and_then([&] { return begin_file_install(file, here); });
     if (!change) return fail(change.error());
     const auto base = unpack_installer(*change, file, components, here.observer);
     if (!base) return fail(base.error());

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "apply/download/digest.hpp"
+#include "apply/download/download.hpp"
 #include "apply/store/disk.hpp"
 #include "apply/toolkits/host_compiler.hpp"
 #include "core/base/paths.hpp"

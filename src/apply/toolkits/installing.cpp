@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "apply/store/disk.hpp"
-#include "apply/store/unpack.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -20,76 +19,59 @@ constexpr std::string_view downloads_folder = "unfinished-downloads";
 // An xz decoder may hold 65 MB, and the whole install must stay under 200.
 constexpr std::size_t unpackers_at_once = 2;
 
-// Gets the archives of a download, and unpacks each into a scratch folder of its own as soon as it is checked.
-class ArchiveFetcher {
-public:
-    ArchiveFetcher(const StoreChange& change, const NvidiaDownload& download, Observer& observer)
-        : change_(change),
-          is_local_(download.mirror.is_local()),
-          bytes_(download.size()),
-          observer_(observer),
-          downloads_(files_of(download, "")) {
-        for (Download& file : downloads_) {
-            const std::string name = file.sha256.substr(0, 8) + "-" + file_name(file.path);
-            file.path = is_local_ ? file.url : join_path(change.store().path(downloads_folder), name);
-        }
-    }
-
-    Result<> run() {
-        return check_free_space(change_.store().folder(), bytes_ + bytes_to_come(downloads_), "install.no-space")
-            .and_then([&] {
-                return is_local_ ? take_local() : download_all(downloads_, observer_, [&](std::size_t index) {
-                    return unpack_in_turn(index);
-                });
-            });
-    }
-
-    std::string unpacked(std::size_t index) const { return change_.scratch(std::to_string(index)); }
-
-    // Downloads outlive a failure, so that the next run need not fetch them again.
-    void delete_downloads() const {
-        if (is_local_) return;
-        for (const auto& download : downloads_) remove_tree(download.path);
-    }
-
-private:
-    Result<> take_local() {
-        std::vector<Result<>> outcomes(downloads_.size());
-        const auto take = [&](std::size_t index) {
-            const Download& file = downloads_[index];
-            outcomes[index] =
-                verify_file(file.path, file.sha256, file.size).and_then([&] { return unpack_in_turn(index); });
-        };
-        for_each_index(downloads_.size(), take, unpackers_at_once);
-        return each(outcomes, std::identity{});
-    }
-
-    Result<> unpack_in_turn(std::size_t index) {
-        std::unique_lock lock(mutex_);
-        turn_.wait(lock, [&] { return unpacking_ < unpackers_at_once; });
-        ++unpacking_;
+// Unpacks each file into its folder as soon as it is checked.
+Result<> fetch_and_unpack(const NvidiaDownload& download, const std::vector<Download>& files,
+                          const std::vector<std::string>& folders, Observer& observer) {
+    std::atomic<std::uint64_t> done = 0;
+    const auto tell = [&, total = download.size()](std::uint64_t bytes) {
+        observer.progress(Observer::Stage::unpacking, done += bytes, total);
+    };
+    std::mutex mutex;
+    std::condition_variable turn;
+    std::size_t unpacking = 0;
+    const auto unpack_in_turn = [&](std::size_t index) {
+        std::unique_lock lock(mutex);
+        turn.wait(lock, [&] { return unpacking < unpackers_at_once; });
+        ++unpacking;
         lock.unlock();
-        const auto tell_progress = [&](std::uint64_t bytes) {
-            observer_.progress(Observer::Stage::unpacking, unpacked_bytes_ += bytes, bytes_);
-        };
-        auto done =
-            unpack({.archive = downloads_[index].path, .folder = unpacked(index), .on_progress = tell_progress});
+        auto unpacked = unpack({.archive = files[index].path, .folder = folders[index], .on_progress = tell});
         lock.lock();
-        --unpacking_;
-        turn_.notify_one();
-        return done;
-    }
+        --unpacking;
+        turn.notify_one();
+        return unpacked;
+    };
+    if (!download.mirror.is_local()) return download_all(files, observer, unpack_in_turn);
+    std::vector<Result<>> outcomes(files.size());
+    const auto take = [&](std::size_t index) {
+        const Download& file = files[index];
+        outcomes[index] =
+            verify_file(file.path, file.sha256, file.size).and_then([&] { return unpack_in_turn(index); });
+    };
+    for_each_index(files.size(), take, unpackers_at_once);
+    return each(outcomes, std::identity{});
+}
 
-    const StoreChange& change_;
-    bool is_local_;
-    std::uint64_t bytes_;
-    Observer& observer_;
-    std::vector<Download> downloads_;
-    std::atomic<std::uint64_t> unpacked_bytes_ = 0;
-    std::mutex mutex_;
-    std::condition_variable turn_;
-    std::size_t unpacking_ = 0;
-};
+// `install` gets the scratch folders that hold the download's archives, in their order.
+template <class Install>
+Result<Installed> with_archives(const StoreChange& change, const NvidiaDownload& download, Observer& observer,
+                                Install install) {
+    const bool is_local = download.mirror.is_local();
+    auto files = files_of(download, "");
+    std::vector<std::string> folders;
+    for (Download& file : files) {
+        const std::string name = file.sha256.substr(0, 8) + "-" + file_name(file.path);
+        file.path = is_local ? file.url : join_path(change.store().path(downloads_folder), name);
+        folders.push_back(change.scratch(std::to_string(folders.size())));
+    }
+    auto installed =
+        check_free_space(change.store().folder(), download.size() + bytes_to_come(files), "install.no-space")
+            .and_then([&] { return fetch_and_unpack(download, files, folders, observer); })
+            .and_then([&] { return install(folders); });
+    // Downloads outlive a failure, so that the next run need not fetch them again.
+    if (!installed || is_local) return installed;
+    for (const auto& file : files) remove_tree(file.path);
+    return installed;
+}
 
 Result<> take_cudnn_out(const std::string& tree, Installed& record) {
     const InstalledCudnn cudnn = std::exchange(record.cudnn, std::nullopt).value_or(InstalledCudnn{});
@@ -103,15 +85,12 @@ Result<Installed> install_toolkit(const StoreChange& change, const NvidiaDownloa
     if (present && needed.archives.empty()) return *present;
     if (!present && is_present(folder)) return fail("store.folder-in-the-way", {{"folder", folder}});
 
-    ArchiveFetcher fetcher(change, needed, observer);
-    std::vector<ToolkitPart> parts;
-    auto installed = fetcher.run().and_then([&] {
+    return with_archives(change, needed, observer, [&](const std::vector<std::string>& folders) {
+        std::vector<ToolkitPart> parts;
         for (const auto& archive : needed.archives)
-            parts.push_back({short_component_name(archive.component), top_folder(fetcher.unpacked(parts.size()))});
+            parts.push_back({short_component_name(archive.component), top_folder(folders[parts.size()])});
         return assemble_toolkit(change, parts, download.version);
     });
-    if (installed) fetcher.delete_downloads();
-    return installed;
 }
 
 Result<Installed> install_cudnn(const StoreChange& change, const NvidiaDownload& download,
@@ -119,14 +98,11 @@ Result<Installed> install_cudnn(const StoreChange& change, const NvidiaDownload&
     const auto present = change.store().installed_at(change.store().cudnn_folder(toolkit_root));
     if (present && present->cudnn && present->cudnn->version == download.version) return *present;
 
-    ArchiveFetcher fetcher(change, download, observer);
-    auto installed = fetcher.run().and_then([&]() -> Result<Installed> {
-        const auto files = find_cudnn_files(fetcher.unpacked(0));
+    return with_archives(change, download, observer, [&](const auto& folders) -> Result<Installed> {
+        const auto files = find_cudnn_files(folders.at(0));
         if (!files) return fail("install.no-cudnn-inside", {{"file", download.archives.at(0).relative_path}});
         return attach_cudnn(change, *files, download.version, toolkit_root);
     });
-    if (installed) fetcher.delete_downloads();
-    return installed;
 }
 
 Result<Installed> install_file(Product product, const std::string& path, const std::string& toolkit_root,

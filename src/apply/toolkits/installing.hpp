@@ -1,18 +1,68 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "apply/download/download.hpp"
-#include "apply/store/store_change.hpp"
-#include "apply/toolkits/components.hpp"
-#include "apply/toolkits/layout.hpp"
-#include "apply/toolkits/vendor_file.hpp"
+#include "apply/store/store.hpp"
+#include "apply/toolkits/manifest.hpp"
+#include "apply/toolkits/nvidia_downloads.hpp"
 
 // From a mirror, a folder laid out like one, or a file into the store. Running again after any failure finishes the
 // job.
 namespace cudafit::apply {
+
+// A file from NVIDIA's site that someone already has, recognised by its content.
+struct VendorFile {
+    enum class Form { archive, runfile, windows_installer };
+    Form form = Form::archive;
+    std::string path;
+    std::uint64_t size = 0;
+    std::uint64_t payload_offset = 0;
+    std::string payload_md5;           // a runfile's own checksum, if it has one
+    std::optional<Version> version;    // a toolkit's, as far as the file's name tells
+    std::optional<Version> built_for;  // a cuDNN's CUDA, likewise: 11 or 10.2
+
+    Product product() const { return form == Form::archive ? Product::cudnn : Product::cuda; }
+};
+
+// Reads only the ends of the file. The error tells a cut download, a saved web page and a driver from other files.
+Result<VendorFile> identify_vendor_file(const std::string& path);
+
+// From "cudnn-10.2-linux-x64-v7.6.5.32.tgz" or "cudnn-linux-x86_64-8.9.7.29_cuda12-archive".
+std::optional<Version> cuda_in_cudnn_name(std::string_view name);
+
+// From the shapes in which NVIDIA ships things to the one that nvcc, CMake and PyTorch look for.
+
+// The one folder in which an unpacked archive keeps everything; `unpacked` itself if there is none.
+std::string top_folder(const std::string& unpacked);
+
+struct ToolkitPart {
+    std::string name;  // the component's short name
+    std::string root;
+};
+
+// Moves the parts into the store's toolkit of that version, which must then have a compiler, and adds what NVIDIA's
+// installer would have: lib64 and version.json.
+Result<Installed> assemble_toolkit(const StoreChange& change, const std::vector<ToolkitPart>& parts,
+                                   const Version& version);
+
+// An unpacked cuDNN of any generation.
+struct CudnnFiles {
+    std::optional<Version> version;
+    bool for_windows = false;
+    struct Move {
+        std::string path;
+        std::string name;  // in a toolkit
+    };
+    std::vector<Move> moves;
+};
+
+// Empty if there is no cuDNN library below the folder.
+std::optional<CudnnFiles> find_cudnn_files(const std::string& unpacked);
 
 // Without the archives that the store's toolkit already has.
 NvidiaDownload still_needed(const Store& store, NvidiaDownload toolkit);

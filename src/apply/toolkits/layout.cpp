@@ -1,8 +1,7 @@
-#include "apply/toolkits/layout.hpp"
-
 #include <fmt/format.h>
 
 #include "apply/store/disk.hpp"
+#include "apply/toolkits/installing.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "sources/toolkits/layout.hpp"
@@ -11,8 +10,6 @@
 
 namespace cudafit::apply {
 namespace {
-
-bool is_real_folder(const std::string& path) { return is_folder(path) && !is_link(path); }
 
 // nvcc links from lib64, the archives fill lib, and the runfiles keep both and the headers under targets/.
 Result<> add_usual_links(const std::string& tree) {
@@ -63,12 +60,10 @@ Result<> add_part(const ToolkitPart& part, const std::string& tree) {
 
 Result<> complete_toolkit(const std::string& tree, const Version& version) {
     if (!is_file(join_path(tree, on_windows ? "bin/nvcc.exe" : "bin/nvcc"))) return fail("install.no-compiler-inside");
-    return add_usual_links(tree).and_then([&]() -> Result<> {
-        if (is_present(join_path(tree, "version.json")) || is_present(join_path(tree, "version.txt"))) return {};
-        return write_file(
-            join_path(tree, "version.json"),
-            fmt::format("{{\n  \"cuda\": {{\"name\": \"CUDA SDK\", \"version\": \"{}\"}}\n}}\n", version.text()));
-    });
+    if (auto linked = add_usual_links(tree); !linked) return linked;
+    const std::string path = join_path(tree, "version.json");
+    if (is_present(path) || is_present(join_path(tree, "version.txt"))) return {};
+    return write_file(path, "{\n  \"cuda\": {\"name\": \"CUDA SDK\", \"version\": \"" + version.text() + "\"}\n}\n");
 }
 
 // Empty for a file that is no part of cuDNN proper.

@@ -1,8 +1,7 @@
-#include "apply/toolkits/vendor_file.hpp"
-
 #include <zlib.h>
 
 #include "apply/store/disk.hpp"
+#include "apply/toolkits/installing.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/formats/source.hpp"

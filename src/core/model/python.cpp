@@ -1,20 +1,14 @@
 #include "core/model/python.hpp"
 
-#include <utility>
-
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit {
 
 std::string Package::variant() const { return std::string(after(version, "+")); }
 
-const Package* PythonEnvironment::find(std::string_view name) const {
-    const auto found = std::ranges::find(packages, name, &Package::name);
-    return found == packages.end() ? nullptr : &*found;
-}
+const Package* PythonEnvironment::find(std::string_view name) const { return find_by(packages, &Package::name, name); }
 
-Package* PythonEnvironment::find(std::string_view name) {
-    return const_cast<Package*>(std::as_const(*this).find(name));
-}
+Package* PythonEnvironment::find(std::string_view name) { return find_by(packages, &Package::name, name); }
 
 }  // namespace cudafit

@@ -1,13 +1,13 @@
 #include "core/model/snapshot.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit {
 
 const Toolkit* Snapshot::toolkit_selected_by(std::string_view selector) const {
-    const auto found = std::ranges::find_if(
-        software.toolkits, [&](const Toolkit& toolkit) { return is_among(selector, toolkit.selected_by); });
-    return found == software.toolkits.end() ? nullptr : &*found;
+    return find_first(software.toolkits,
+                      [&](const Toolkit& toolkit) { return is_among(selector, toolkit.selected_by); });
 }
 
 const Toolkit* Snapshot::selected_toolkit() const {
@@ -19,14 +19,11 @@ const Toolkit* Snapshot::selected_toolkit() const {
 }
 
 const Compiler* Snapshot::compiler_for(const Toolkit& toolkit) const {
-    if (toolkit.own_compiler) return &*toolkit.own_compiler;
-    const auto found = std::ranges::find_if(software.compilers, &Compiler::is_default);
-    return found == software.compilers.end() ? nullptr : &*found;
+    return toolkit.own_compiler ? &*toolkit.own_compiler : find_first(software.compilers, &Compiler::is_default);
 }
 
 const PythonEnvironment* Snapshot::main_environment() const {
-    const auto active = std::ranges::find_if(software.environments, &PythonEnvironment::active);
-    if (active != software.environments.end()) return &*active;
+    if (const auto* active = find_first(software.environments, &PythonEnvironment::active)) return active;
     return software.environments.empty() ? nullptr : &software.environments.front();
 }
 

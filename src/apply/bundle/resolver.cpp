@@ -1,15 +1,13 @@
-#include "apply/packages/resolver.hpp"
-
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
 #include <array>
 
-#include "apply/download/digest.hpp"
+#include "apply/bundle/bundling.hpp"
+#include "apply/download/download.hpp"
 #include "apply/packages/package_installer.hpp"
 #include "apply/store/disk.hpp"
-#include "apply/store/unpack.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -34,7 +32,7 @@ bool is_usable_uv(const std::string& program, const sources::Machine& machine) {
 Words some_pip(const sources::Machine& machine) {
     std::vector<PythonEnvironment> environments;
     if (auto active = sources::active_environment(machine)) environments.push_back(std::move(*active));
-    std::ranges::move(sources::all_environments(machine), std::back_inserter(environments));
+    append(environments, sources::all_environments(machine));
     for (const auto& environment : environments) {
         const auto scheme = install_scheme_of(environment, machine);
         if (scheme && environment.has_pip) return {environment.interpreter, "-m", "pip"};
@@ -121,7 +119,9 @@ Result<ResolvedPackage> locked_package(const toml::table& entry, const System& t
     return package;
 }
 
-Result<std::vector<ResolvedPackage>> read_lock(const std::string& path, const System& target) {
+using Resolution = Result<std::vector<ResolvedPackage>>;
+
+Resolution read_lock(const std::string& path, const System& target) {
     std::vector<ResolvedPackage> packages;
     try {
         const toml::table lock = toml::parse(read_file_or_empty(path));
@@ -138,8 +138,6 @@ Result<std::vector<ResolvedPackage>> read_lock(const std::string& path, const Sy
     }
     return packages;
 }
-
-using Resolution = Result<std::vector<ResolvedPackage>>;
 
 Words source_names(const std::vector<ResolvedPackage>& packages) {
     return mapped(filtered(packages, &ResolvedPackage::is_source), &ResolvedPackage::name);
@@ -278,9 +276,8 @@ Result<std::string> provide_uv(const std::string& index, const Workspace& here) 
     return fetch_uv(pip, index, kept, here.machine).map([&] { return std::string(kept); });
 }
 
-Result<std::vector<ResolvedPackage>> resolve_packages(const std::string& uv, const InstallPackages& wanted,
-                                                      const Version& python, const System& target,
-                                                      const Workspace& here) {
+Resolution resolve_packages(const std::string& uv, const InstallPackages& wanted, const Version& python,
+                            const System& target, const Workspace& here) {
     const std::string scratch = here.store.path("tools/resolving");
     return make_folders(scratch)
         .and_then([&] { return await_lock(join_path(scratch, "lock"), here.observer, Message{"store.waiting"}); })
