@@ -8,7 +8,7 @@
 #include "core/compat/machine.hpp"
 #include "core/fix/propose.hpp"
 #include "core/report/documents/documents.hpp"
-#include "core/solve/review/source_rules.hpp"
+#include "core/solve/solver.hpp"
 
 namespace cudafit::api {
 

@@ -10,7 +10,7 @@
 #include "core/explain/log_diagnosis.hpp"
 #include "core/solve/recipes/build_flags.hpp"
 #include "core/solve/request/settling.hpp"
-#include "core/solve/search/conflict.hpp"
+#include "core/solve/search/search.hpp"
 #include "core/solve/solver.hpp"
 #include "system/environment.hpp"
 

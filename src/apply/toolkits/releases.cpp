@@ -2,7 +2,7 @@
 
 #include "core/base/strings.hpp"
 #include "core/catalog/toolkits.hpp"
-#include "core/solve/compose/system_steps.hpp"
+#include "core/solve/compose/compose.hpp"
 #include "core/solve/search/toolkit_choice.hpp"
 
 namespace cudafit::apply {

@@ -9,9 +9,9 @@
 #include "core/compat/requirements.hpp"
 #include "core/fix/proposals.hpp"
 #include "core/fix/simulate.hpp"
+#include "core/solve/compose/compose.hpp"
 #include "core/solve/compose/indexes.hpp"
-#include "core/solve/compose/package_steps.hpp"
-#include "core/solve/search/conflict.hpp"
+#include "core/solve/search/search.hpp"
 
 namespace cudafit::fix {
 namespace {

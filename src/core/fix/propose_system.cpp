@@ -4,7 +4,7 @@
 #include "core/compat/driver.hpp"
 #include "core/compat/toolkit.hpp"
 #include "core/fix/proposals.hpp"
-#include "core/solve/compose/system_steps.hpp"
+#include "core/solve/compose/compose.hpp"
 #include "core/solve/search/toolkit_choice.hpp"
 #include "core/solve/solver.hpp"
 

@@ -5,9 +5,7 @@
 #include "core/catalog/toolkits.hpp"
 #include "core/solve/compose/compose.hpp"
 #include "core/solve/compose/indexes.hpp"
-#include "core/solve/compose/package_steps.hpp"
 #include "core/solve/request/settling.hpp"
-#include "core/solve/search/conflict.hpp"
 
 namespace cudafit::solve {
 namespace {

@@ -7,6 +7,7 @@
 #include "core/model/finding.hpp"
 #include "core/model/plan.hpp"
 #include "core/model/snapshot.hpp"
+#include "core/projects/build_settings.hpp"
 #include "core/solve/request/request.hpp"
 
 namespace cudafit::solve {
@@ -41,5 +42,8 @@ std::vector<std::string> removals_from(const PythonEnvironment& environment,
                                        const std::vector<PlannedPackage>& packages);
 // Whether pip would leave the installed package as it is.
 bool is_satisfied(const PythonEnvironment& environment, const PlannedPackage& planned);
+
+// What a project's build files fix that will not suit a machine. A finding's subject is "path:line".
+std::vector<Finding> judge_build_files(const std::vector<projects::BuildFile>& files, const Snapshot& snapshot);
 
 }  // namespace cudafit::solve

@@ -4,8 +4,6 @@
 
 #include "core/catalog/toolkits.hpp"
 #include "core/solve/compose/indexes.hpp"
-#include "core/solve/compose/package_steps.hpp"
-#include "core/solve/compose/system_steps.hpp"
 #include "core/solve/request/settling.hpp"
 
 namespace cudafit::solve {

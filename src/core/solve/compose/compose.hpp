@@ -1,8 +1,13 @@
 #pragma once
 
+#include <vector>
+
+#include "core/model/plan.hpp"
+#include "core/model/snapshot.hpp"
 #include "core/solve/search/search.hpp"
 #include "core/solve/solver.hpp"
 
+// From a selection to a plan, and the stages that install each of its parts on one particular system.
 namespace cudafit::solve {
 
 // Turns a selection into what to install, where, and by which commands.
@@ -15,5 +20,21 @@ std::vector<PlannedPackage> packages_of(const Request& request, const Problem& p
 
 // The version of the environment to plan for, unless it cannot take CUDA wheels at all.
 std::optional<Version> present_python(const Snapshot& snapshot);
+
+// Never `automatic`, nor one that cannot serve the plan's system and Python.
+Installer installer_for(const Snapshot& snapshot, const Plan& plan, Installer asked);
+
+// The new environment if there is one, the removals, then the installations, for pip, uv or conda.
+std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Installer installer);
+
+// `needed` is the oldest driver that will do; an empty version means any that knows the GPUs.
+Fix driver_stage(const Snapshot& snapshot, const Version& needed);
+Fix toolkit_stage(const System& system, const Version& cuda);
+Fix cudnn_stage(const System& system, const Version& cudnn, const Version& cuda, const std::string& toolkit_root = {});
+Fix compiler_stage(const System& system, const PlannedTool& compiler, const Version& cuda);
+Fix selection_stage(const SelectToolkit& selection);
+
+// The address of NVIDIA's own installer for this system; empty if it is not known.
+std::string toolkit_installer(const System& system, const Version& cuda);
 
 }  // namespace cudafit::solve

@@ -1,10 +1,9 @@
-#include "core/solve/compose/system_steps.hpp"
-
 #include "core/base/strings.hpp"
 #include "core/catalog/cudnn.hpp"
 #include "core/catalog/gpus.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/compat/driver.hpp"
+#include "core/solve/compose/compose.hpp"
 
 namespace cudafit::solve {
 namespace {

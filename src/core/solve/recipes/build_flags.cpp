@@ -2,7 +2,7 @@
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "core/solve/compose/system_steps.hpp"
+#include "core/solve/compose/compose.hpp"
 #include "core/solve/recipes/build_pairing.hpp"
 
 namespace cudafit::solve {

@@ -7,8 +7,7 @@
 #include "core/catalog/toolkits.hpp"
 #include "core/compat/gpu_code.hpp"
 #include "core/compat/needs.hpp"
-#include "core/solve/compose/system_steps.hpp"
-#include "core/solve/solver.hpp"
+#include "core/solve/compose/compose.hpp"
 
 namespace cudafit::solve {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/solve/review/source_rules.hpp"
+#include "core/solve/solver.hpp"
 
 #include <fmt/format.h>
 

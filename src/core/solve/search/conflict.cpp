@@ -1,4 +1,4 @@
-#include "core/solve/search/conflict.hpp"
+#include "core/solve/search/search.hpp"
 
 #include <utility>
 

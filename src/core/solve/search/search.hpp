@@ -7,7 +7,7 @@
 #include "core/model/finding.hpp"
 #include "core/solve/search/offers.hpp"
 
-// Finds offers that go together, and says why they are what they are.
+// Finds offers that go together and says why; where none do with any driver, why not, and the nearest that would.
 namespace cudafit::solve {
 
 // What is to be solved: one wish a family, with those that they need, and the user's own limit on NumPy.
@@ -56,5 +56,22 @@ std::vector<Finding> caveats_of(const Selection& selection);
 
 Finding plan_note(FindingId id, std::string subject, Message message);
 Finding plan_warning(FindingId id, std::string subject, Message message);
+
+// What rules out the driver, or one of the wishes by itself, on the machine as it is.
+Verdict first_refusal(const Problem& problem);
+
+// Names a smallest set of facts that cannot hold together. If a wish is ruled out by itself, the set shows why.
+Finding conflict_in(Problem problem);
+
+struct Relaxation {
+    Problem problem;
+    std::vector<Message> changes;  // empty when only versions were changed
+};
+
+// Gives up as little as it can, in this order: versions, the Python, the system, a package, a GPU.
+std::optional<Relaxation> nearest_solvable(const Problem& problem);
+
+// The wishes for that family, each pinned to the next version outwards from what was asked.
+std::vector<Wish> wishes_near(const Wish& wish, const Machine& machine);
 
 }  // namespace cudafit::solve
