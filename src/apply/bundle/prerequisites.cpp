@@ -4,8 +4,8 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/table.hpp"
 #include "core/catalog/toolkits.hpp"
-#include "core/compat/libraries.hpp"
 #include "core/compat/machine.hpp"
+#include "core/compat/needs.hpp"
 #include "core/python/wheel_name.hpp"
 
 namespace cudafit::apply {

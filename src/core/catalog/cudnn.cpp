@@ -12,23 +12,18 @@ bool CudnnBuild::runs_with(const Version& cuda) const {
 }
 
 const std::vector<CudnnBuild>& cudnn_builds() {
-    static const auto all = [] {
-        std::vector<CudnnBuild> read;
-        for (const Row& row : table("nvidia/cudnn")) {
-            const bool zlib_known = row["zlibwapi"] == "yes" || row["zlibwapi"] == "no";
-            read.push_back({.version = row.version("version").value_or(Version{}),
-                            .built_for = row.version("built_for").value_or(Version{}),
-                            .first_cuda = row.version("first_cuda").value_or(Version{}),
-                            .last_cuda = row.version("last_cuda"),
-                            .min_capability = Capability::parse(row["min_capability"]).value_or(Capability{}),
-                            .linux_driver = row.version("linux_driver"),
-                            .glibc = row.version("glibc"),
-                            .needs_zlibwapi = zlib_known ? std::optional(row.yes("zlibwapi")) : std::nullopt,
-                            .has_archives = row.yes("archives")});
-        }
-        std::ranges::stable_sort(read, {}, &CudnnBuild::version);
-        return read;
-    }();
+    static const auto all = sorted_rows("nvidia/cudnn", &CudnnBuild::version, [](const Row& row) {
+        const bool zlib_known = row["zlibwapi"] == "yes" || row["zlibwapi"] == "no";
+        return CudnnBuild{.version = row.version("version").value_or(Version{}),
+                          .built_for = row.version("built_for").value_or(Version{}),
+                          .first_cuda = row.version("first_cuda").value_or(Version{}),
+                          .last_cuda = row.version("last_cuda"),
+                          .min_capability = Capability::parse(row["min_capability"]).value_or(Capability{}),
+                          .linux_driver = row.version("linux_driver"),
+                          .glibc = row.version("glibc"),
+                          .needs_zlibwapi = zlib_known ? std::optional(row.yes("zlibwapi")) : std::nullopt,
+                          .has_archives = row.yes("archives")};
+    });
     return all;
 }
 
@@ -41,11 +36,10 @@ const CudnnBuild* cudnn_build(const Version& version, const Version& cuda) {
 }
 
 std::optional<Capability> cudnn_min_capability(const Version& version) {
-    const auto& builds = cudnn_builds();
     std::optional<Capability> lowest;
     // The floor only rises, so that of the next known release is right for one that the table skips.
     const Version series = version.first(2);
-    for (const auto& build : builds) {
+    for (const auto& build : cudnn_builds()) {
         if (build.version >= series && (!lowest || build.min_capability < *lowest)) lowest = build.min_capability;
     }
     return lowest;

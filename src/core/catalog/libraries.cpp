@@ -146,10 +146,10 @@ const Loading* loading_of(std::string_view package, const std::optional<Version>
 }
 
 std::string_view Loading::main_named(std::string_view file) const {
-    const auto found = std::ranges::find_if(main, [&](const std::string& name) {
+    const auto* found = find_first(main, [&](const std::string& name) {
         return file == name || (name.ends_with(".so") && file.starts_with(name + "."));
     });
-    return found == main.end() ? std::string_view() : *found;
+    return found == nullptr ? std::string_view() : *found;
 }
 
 bool is_main_library(std::string_view file) {

@@ -72,4 +72,12 @@ private:
 // data/NAME.tsv, parsed on first use and kept.
 const Table& table(const std::string& name);
 
+// Its rows as `read` makes them, in rising order of `key`.
+template <class Key, class Read>
+auto sorted_rows(const std::string& name, Key key, Read read) {
+    auto records = mapped(table(name), read);
+    std::ranges::stable_sort(records, {}, key);
+    return records;
+}
+
 }  // namespace cudafit::catalog

@@ -18,14 +18,10 @@ struct DriverBranch {
 
 // Oldest first.
 const std::vector<DriverBranch>& driver_branches() {
-    static const auto all = [] {
-        std::vector<DriverBranch> read;
-        for (const Row& row : table("nvidia/drivers"))
-            read.push_back(
-                {row.number("branch").value_or(0), row.version("cuda").value_or(Version{}), row.version("ptx_isa")});
-        std::ranges::sort(read, {}, &DriverBranch::number);
-        return read;
-    }();
+    static const auto all = sorted_rows("nvidia/drivers", &DriverBranch::number, [](const Row& row) {
+        return DriverBranch{row.number("branch").value_or(0), row.version("cuda").value_or(Version{}),
+                            row.version("ptx_isa")};
+    });
     return all;
 }
 
@@ -78,18 +74,13 @@ std::string visual_studio_years(const Version& cuda) {
 }
 
 const std::vector<ToolkitRelease>& toolkit_releases() {
-    static const auto all = [] {
-        std::vector<ToolkitRelease> read;
-        for (const Row& row : table("nvidia/releases")) {
-            read.push_back({.version = row.version("version").value_or(Version{}),
-                            .nvcc = row.version("nvcc"),
-                            .has_archives = row.yes("archives"),
-                            .linux_installer = installer_address(row, "linux_installer"),
-                            .windows_installer = installer_address(row, "windows_installer")});
-        }
-        std::ranges::sort(read, {}, &ToolkitRelease::version);
-        return read;
-    }();
+    static const auto all = sorted_rows("nvidia/releases", &ToolkitRelease::version, [](const Row& row) {
+        return ToolkitRelease{.version = row.version("version").value_or(Version{}),
+                              .nvcc = row.version("nvcc"),
+                              .has_archives = row.yes("archives"),
+                              .linux_installer = installer_address(row, "linux_installer"),
+                              .windows_installer = installer_address(row, "windows_installer")};
+    });
     return all;
 }
 
@@ -114,10 +105,8 @@ std::optional<Version> ptx_isa_of(const Version& cuda) {
 }
 
 std::optional<Version> cuda_of_ptx_isa(const Version& isa) {
-    for (const DriverBranch& branch : driver_branches()) {
-        if (branch.ptx_isa >= isa) return branch.cuda;
-    }
-    return std::nullopt;
+    const auto* branch = find_first(driver_branches(), [&](const DriverBranch& known) { return known.ptx_isa >= isa; });
+    return branch == nullptr ? std::nullopt : std::optional(branch->cuda);
 }
 
 std::optional<Version> cuda_of_driver(const Version& driver) {

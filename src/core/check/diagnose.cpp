@@ -9,7 +9,6 @@
 #include "core/catalog/known_packages.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/check/checks.hpp"
-#include "core/check/libraries/libraries.hpp"
 
 namespace cudafit::check {
 namespace {
@@ -42,7 +41,7 @@ bool explains(const Finding& cause, const Finding& other) {
                           FindingId::python_package_conflict});
 }
 
-void fold_consequences(std::vector<Finding>& findings) {
+void fold_consequences(Findings& findings) {
     std::map<std::string, std::vector<Finding*>> by_environment;
     for (Finding& finding : findings) by_environment[finding.environment].push_back(&finding);
     for (const auto& [environment, group] : by_environment) {
@@ -60,25 +59,21 @@ bool is_partly_unread(const PythonEnvironment& environment) {
     return !environment.packages_complete && !environment.site_folders.empty();
 }
 
-void check_readable(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void check_readable(const Snapshot& snapshot, Findings& findings) {
     for (const auto& environment : snapshot.software.environments) {
         if (!snapshot.complete || !is_partly_unread(environment)) continue;
-        findings.push_back({.id = FindingId::input_unreadable,
-                            .severity = Severity::warning,
-                            .subject = "python",
-                            .environment = environment.prefix,
-                            .message = {"packages.unreadable", {{"folders", environment.site_folders}}},
-                            .fixes = {{.summary = Message{"packages.run-as-owner"}}}});
+        const Topic python{Layer::python, "python", environment.prefix};
+        const Message message{"packages.unreadable", {{"folders", environment.site_folders}}};
+        findings.push_back(python.warning(FindingId::input_unreadable, message).advise("packages.run-as-owner"));
     }
 }
 
 bool hardware_is_known(const Snapshot& snapshot) {
-    const auto gpus = snapshot.host.gpus_in_use();
     const bool driver_known = snapshot.host.driver.version || snapshot.host.driver.cuda;
     const auto is_judged = [](const Gpu& gpu) {
         return gpu.capability && gpu.test_kernel.end != KernelRun::End::failed;
     };
-    return driver_known && std::ranges::any_of(gpus, is_judged);
+    return driver_known && std::ranges::any_of(snapshot.host.gpus_in_use(), is_judged);
 }
 
 }  // namespace
@@ -100,7 +95,7 @@ bool is_torch_extension(const Package& package) {
     return !package.built_for_torch.empty() || std::ranges::any_of(package.binaries, links_to_torch);
 }
 
-void check_machine(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void check_machine(const Snapshot& snapshot, Findings& findings) {
     check_variables(snapshot, findings);
     check_gpus(snapshot, findings);
     // Last, because it reports a failure without a known cause only if those two have found none.

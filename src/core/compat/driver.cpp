@@ -29,8 +29,6 @@ bool has_minor_compatibility(const Machine& machine, const Version& cuda) {
            *machine.driver >= floor->first(machine.driver->size()) || uses_forward_compatibility(machine);
 }
 
-bool is_seen_working(const Gpu& gpu) { return gpu.managed == true || gpu.visible == true; }
-
 }  // namespace
 
 Answer driver_runs(const Machine& machine, const Version& cuda) {
@@ -118,24 +116,20 @@ int first_driver_branch(const Machine& machine) {
 }
 
 Verdict judge_branch(const Gpu& gpu, const Machine& machine) {
-    if (is_seen_working(gpu)) return {};
+    if (gpu.managed == true || gpu.visible == true) return {};  // it is seen working
     // A Jetson's driver is numbered on another scale.
     if (!machine.driver || !gpu.capability || catalog::is_tegra(*gpu.capability)) return {Answer::unknown};
     const Version& driver = *machine.driver;
     if (const int first = first_branch_for(*gpu.capability, machine.system); driver.major() < first) {
-        return {Answer::no,
-                FindingId::driver_too_old,
-                {"compat.driver-before-gpu", {{"driver", driver}, {"first", first}}},
-                Version{first}};
+        return Verdict::refusal(FindingId::driver_too_old,
+                                {"compat.driver-before-gpu", {{"driver", driver}, {"first", first}}}, Version{first});
     }
     const auto last = catalog::last_driver_branch({*gpu.capability}, machine.system);
     // A long-lived branch runs on into the next numbers: 475.14 is of branch 470.
     if (!last || driver.major() <= *last || catalog::cuda_of_driver(driver) == catalog::cuda_of_driver({*last}))
         return {};
-    return {Answer::no,
-            FindingId::driver_too_new_for_gpu,
-            {"compat.driver-after-gpu", {{"driver", driver}, {"last", *last}}},
-            Version{*last}};
+    return Verdict::refusal(FindingId::driver_too_new_for_gpu,
+                            {"compat.driver-after-gpu", {{"driver", driver}, {"last", *last}}}, Version{*last});
 }
 
 Verdict judge_branch(const Machine& machine) {

@@ -76,10 +76,10 @@ std::optional<Version> tagged_glibc(const Package& package) {
 
 Verdict judge_glibc(const Needs& needs, const System& system) {
     if (!needs.glibc || !system.glibc || *needs.glibc <= *system.glibc) return {};
-    return {Answer::no,
-            FindingId::glibc_too_old,
-            {"compat.needs-glibc", {{"subject", needs.subject}, {"needed", *needs.glibc}, {"glibc", *system.glibc}}},
-            needs.glibc};
+    return Verdict::refusal(
+        FindingId::glibc_too_old,
+        {"compat.needs-glibc", {{"subject", needs.subject}, {"needed", *needs.glibc}, {"glibc", *system.glibc}}},
+        needs.glibc);
 }
 
 Verdict judge_platform(const Needs& needs, const System& system) {
@@ -91,6 +91,21 @@ Verdict judge_platform(const Needs& needs, const System& system) {
             {may_load ? "compat.unofficial-on-windows" : "compat.beyond-windows",
              {{"subject", needs.subject}, {"system", system_label(system)}, {"last", limits->safe_toolkit}}},
             limits->safe_toolkit};
+}
+
+Answer cudnn_serves(const Library& cudnn, const Package& package) {
+    const auto& wanted = package.cudnn;
+    if (cudnn.cudnn && wanted && cudnn.cudnn->major() == wanted->major() && cudnn.cudnn->minor() < wanted->minor())
+        return Answer::no;
+    return cudnn.cuda_major && package.cuda && cudnn.cuda_major != package.cuda->major() ? Answer::degraded
+                                                                                         : Answer::yes;
+}
+
+// From toolset 14.40, std::mutex is laid out in a way that crashes older runtimes.
+// https://github.com/microsoft/STL/wiki/Changelog#vs-2022-1710
+bool vc_runtime_serves(const PackageDemands& demands) {
+    const Version first_new_mutex{14, 40};
+    return demands.toolset < first_new_mutex || demands.vc_runtime_version.value_or(first_new_mutex) >= first_new_mutex;
 }
 
 Verdict judge(const Needs& needs, const Machine& machine) {

@@ -25,6 +25,12 @@ Verdict judge_glibc(const Needs& needs, const System& system);
 // that NVIDIA supports there.
 Verdict judge_platform(const Needs& needs, const System& system);
 
+// Of the cuDNN that a package loads. One for another CUDA is `degraded`: it works if that CUDA's cuBLAS is within
+// reach.
+Answer cudnn_serves(const Library& cudnn, const Package& package);
+// Whether the Visual C++ runtime that a package loads is new enough for the toolset that built it.
+bool vc_runtime_serves(const PackageDemands& demands);
+
 // The worst of GPU code, platform, driver and glibc; of equals, the first.
 Verdict judge(const Needs& needs, const Machine& machine);
 

@@ -63,14 +63,13 @@ Verdict judge_wheel(const std::string& subject, const python::WheelTag& tag, con
     const auto own = tag.python_version();
     if (own && python && python->size() > 1 && tag.abi != "none" &&
         (tag.is_tied_to_python() ? python->first(2) != own : python < own)) {
-        return {Answer::no,
-                FindingId::wheel_platform_mismatch,
-                {"plan.needs-python", {{"subject", subject}, {"needed", *own}, {"python", python->first(2)}}}};
+        return Verdict::refusal(
+            FindingId::wheel_platform_mismatch,
+            {"plan.needs-python", {{"subject", subject}, {"needed", *own}, {"python", python->first(2)}}});
     }
     if (names_system(tag.platform, system)) return judge_glibc({.subject = subject, .glibc = tag.glibc()}, system);
-    return {Answer::no,
-            FindingId::wheel_platform_mismatch,
-            {"packages.other-system", {{"subject", subject}, {"system", system_label(system)}}}};
+    return Verdict::refusal(FindingId::wheel_platform_mismatch,
+                            {"packages.other-system", {{"subject", subject}, {"system", system_label(system)}}});
 }
 
 }  // namespace cudafit::compat

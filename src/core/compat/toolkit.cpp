@@ -13,16 +13,16 @@ namespace {
 Verdict judge_toolkit_system(const Needs& needs, const Machine& machine) {
     const auto jetpack = jetpack_of(machine);
     if (jetpack && jetpack->last_cuda && needs.cuda > jetpack->last_cuda) {
-        return {Answer::no,
-                FindingId::toolkit_too_new_for_gpu,
-                {"compat.toolkit-after-jetpack",
-                 {{"cuda", *needs.cuda}, {"gpu", gpu_label(*jetson_of(machine))}, {"limit", *jetpack->last_cuda}}},
-                jetpack->last_cuda};
+        return Verdict::refusal(
+            FindingId::toolkit_too_new_for_gpu,
+            {"compat.toolkit-after-jetpack",
+             {{"cuda", *needs.cuda}, {"gpu", gpu_label(*jetson_of(machine))}, {"limit", *jetpack->last_cuda}}},
+            jetpack->last_cuda);
     }
     if (machine.system.architecture == "aarch64" && needs.cuda->major() < 11 && !jetpack) {
-        return {Answer::no,
-                FindingId::wheel_platform_mismatch,
-                {"compat.not-for-system", {{"subject", needs.subject}, {"system", system_label(machine.system)}}}};
+        return Verdict::refusal(
+            FindingId::wheel_platform_mismatch,
+            {"compat.not-for-system", {{"subject", needs.subject}, {"system", system_label(machine.system)}}});
     }
     Verdict verdict = judge_platform(needs, machine.system);
     verdict.id = FindingId::toolkit_too_new_for_system;
@@ -31,10 +31,10 @@ Verdict judge_toolkit_system(const Needs& needs, const Machine& machine) {
 
 Verdict judge_oldest_gpu(const std::string& subject, Capability oldest, const Gpu& gpu) {
     if (gpu.capability >= oldest) return {};
-    return {Answer::no,
-            FindingId::gpu_too_old_for_build,
-            {"compat.needs-capability", {{"subject", subject}, {"needed", oldest.text()}, {"gpu", gpu_label(gpu)}}},
-            Version{oldest.major, oldest.minor}};
+    return Verdict::refusal(
+        FindingId::gpu_too_old_for_build,
+        {"compat.needs-capability", {{"subject", subject}, {"needed", oldest.text()}, {"gpu", gpu_label(gpu)}}},
+        Version{oldest.major, oldest.minor});
 }
 
 Verdict judge_cudnn_build(const catalog::CudnnBuild& build, const Machine& machine) {
@@ -42,11 +42,11 @@ Verdict judge_cudnn_build(const catalog::CudnnBuild& build, const Machine& machi
     Verdict verdict;
     for (const auto& gpu : machine.gpus) verdict.worsen(judge_oldest_gpu(needs.subject, build.min_capability, gpu));
     if (!verdict.refused() && build.linux_driver && !reaches_driver(machine, *build.linux_driver)) {
-        return {Answer::no,
-                FindingId::driver_too_old,
-                {"compat.needs-driver",
-                 {{"subject", needs.subject}, {"needed", *build.linux_driver}, {"driver", *machine.driver}}},
-                build.linux_driver};
+        return Verdict::refusal(
+            FindingId::driver_too_old,
+            {"compat.needs-driver",
+             {{"subject", needs.subject}, {"needed", *build.linux_driver}, {"driver", *machine.driver}}},
+            build.linux_driver);
     }
     verdict.worsen(judge_glibc(needs, machine.system));
     return verdict;
@@ -137,9 +137,8 @@ Verdict judge_cudnn(const Version& cudnn, const Version& cuda, const Machine& ma
     if (!known || for_gpus.refused() || cuda.major() > builds.back().first_cuda.major()) return for_gpus;
     if (newest_cudnn(cuda, machine, python::VersionRange::series(cudnn)) != nullptr) return {};
     if (const auto* build = catalog::cudnn_build(cudnn, cuda)) return judge_cudnn_build(*build, machine);
-    return {Answer::no,
-            FindingId::cudnn_version_mismatch,
-            {"compat.cudnn-not-for-cuda", {{"cudnn", cudnn}, {"cuda", cuda.first(2)}}}};
+    return Verdict::refusal(FindingId::cudnn_version_mismatch,
+                            {"compat.cudnn-not-for-cuda", {{"cudnn", cudnn}, {"cuda", cuda.first(2)}}});
 }
 
 Verdict judge_cudnn(const Version& cudnn, const Gpu& gpu) {
@@ -154,9 +153,9 @@ bool cudnn_build_serves(const Version& built_for, const Version& cuda) {
 Verdict judge_cudnn_file(const Version& cudnn, const std::optional<Version>& built_for, const Version& cuda,
                          const Machine& machine) {
     if (built_for && !cudnn_build_serves(*built_for, cuda)) {
-        return {Answer::no,
-                FindingId::cudnn_version_mismatch,
-                {"compat.cudnn-for-other-cuda", {{"version", cudnn}, {"built", *built_for}, {"cuda", cuda.first(2)}}}};
+        return Verdict::refusal(
+            FindingId::cudnn_version_mismatch,
+            {"compat.cudnn-for-other-cuda", {{"version", cudnn}, {"built", *built_for}, {"cuda", cuda.first(2)}}});
     }
     const Verdict verdict = judge_cudnn(cudnn, cuda, machine);
     // The file outranks the table, which does not list every build.

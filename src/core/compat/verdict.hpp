@@ -18,7 +18,9 @@ struct Verdict {
     Message reason;                // with a clause that says why,
     std::optional<Version> limit;  // and the driver, toolkit or glibc at which the answer would change
 
-    static Verdict refusal(FindingId id, Message reason) { return {Answer::no, id, std::move(reason)}; }
+    static Verdict refusal(FindingId id, Message reason, std::optional<Version> limit = {}) {
+        return {Answer::no, id, std::move(reason), std::move(limit)};
+    }
     bool refused() const { return answer == Answer::no; }
     bool degraded() const { return answer == Answer::degraded; }
     // Of equal answers the first stays.

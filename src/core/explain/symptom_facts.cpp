@@ -1,7 +1,7 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/gpus.hpp"
 #include "core/catalog/table.hpp"
-#include "core/check/machine/visible_devices.hpp"
+#include "core/check/checks.hpp"
 #include "core/explain/symptoms.hpp"
 #include "core/logs/partial_snapshot.hpp"
 #include "core/solve/search/toolkit_choice.hpp"

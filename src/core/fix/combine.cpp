@@ -21,28 +21,23 @@ bool can_be_applied(const Fix& fix) {
     return fix.scope != Fix::Scope::manual && std::ranges::none_of(fix.actions, needs_person);
 }
 
-struct PackageSources {
-    std::string mirror;
-    std::string pypi;
-
-    void apply_to(Fix& fix, const Snapshot& snapshot) const {
-        auto python = snapshot.main_environment() == nullptr ? std::nullopt : snapshot.main_environment()->version;
-        for (Action& action : fix.actions) {
-            if (auto* creation = std::get_if<CreateEnvironment>(&action)) {
-                creation->pypi_mirror = pypi;
-                python = creation->python;
-            } else if (auto* installation = std::get_if<InstallPackages>(&action)) {
-                installation->pypi_mirror = pypi;
-                for (PlannedPackage& package : installation->packages) {
-                    const auto* build = catalog::find_build(package.name, package.version + "+" + package.variant,
-                                                            catalog::platform_of(snapshot.host.system));
-                    if (build != nullptr && python && !mirror.empty())
-                        package = solve::located(*build, python->first(2), mirror);
-                }
+void redirect_packages(Fix& fix, const Snapshot& snapshot, const std::string& mirror, const std::string& pypi) {
+    auto python = snapshot.main_environment() == nullptr ? std::nullopt : snapshot.main_environment()->version;
+    for (Action& action : fix.actions) {
+        if (auto* creation = std::get_if<CreateEnvironment>(&action)) {
+            creation->pypi_mirror = pypi;
+            python = creation->python;
+        } else if (auto* installation = std::get_if<InstallPackages>(&action)) {
+            installation->pypi_mirror = pypi;
+            for (PlannedPackage& package : installation->packages) {
+                const auto* build = catalog::find_build(package.name, package.version + "+" + package.variant,
+                                                        catalog::platform_of(snapshot.host.system));
+                if (build != nullptr && python && !mirror.empty())
+                    package = solve::located(*build, python->first(2), mirror);
             }
         }
     }
-};
+}
 
 // Gathers actions, of which a later one outranks what an earlier one says of the same thing.
 class Merger {
@@ -126,7 +121,7 @@ private:
 }  // namespace
 
 Combination combine_fixes(Snapshot snapshot, const std::string& mirror, const std::string& index) {
-    const PackageSources sources{mirror, index.empty() ? solve::pypi_address(mirror) : index};
+    const std::string pypi = index.empty() ? solve::pypi_address(mirror) : index;
     Combination combination;
     Merger merger;
     std::set<std::pair<FindingId, std::string>> seen;
@@ -137,7 +132,7 @@ Combination combine_fixes(Snapshot snapshot, const std::string& mirror, const st
             return finding.severity == Severity::note || seen.contains({finding.id, finding.subject});
         });
         for (Finding& finding : findings) {
-            for (Fix& fix : finding.fixes) sources.apply_to(fix, snapshot);
+            for (Fix& fix : finding.fixes) redirect_packages(fix, snapshot, mirror, pypi);
         }
         Finding* next = find_first(
             findings, [](const Finding& finding) { return find_first(finding.fixes, can_be_applied) != nullptr; });
@@ -153,7 +148,7 @@ Combination combine_fixes(Snapshot snapshot, const std::string& mirror, const st
         combination.taken.push_back(std::move(*next));
     }
     Plan& plan = combination.plan = merger.plan();
-    plan.pypi_mirror = sources.pypi;
+    plan.pypi_mirror = pypi;
     if (const auto python = plan.packages.empty() ? std::nullopt : snapshot.main_environment()->version)
         plan.python = python->first(2);
     return combination;

@@ -32,10 +32,9 @@ std::optional<Fix> own_folders_first(const Verifier& verifier, const std::string
     }
     if (folders.empty()) return {};
     folders.push_back(value_of(snapshot.software.variables, variable).value_or(""));
-    return Fix{
-        .scope = Fix::Scope::variable,
-        .summary = {"fixes.own-folders-first", {{"name", finding.subject}, {"variable", variable}}},
-        .actions = {ChangeVariable::set(variable, join(folders, snapshot.host.system.is_windows() ? ";" : ":"))}};
+    const auto change = ChangeVariable::set(variable, join(folders, snapshot.host.system.is_windows() ? ";" : ":"));
+    const Message summary{"fixes.own-folders-first", {{"name", finding.subject}, {"variable", variable}}};
+    return Fix{Fix::Scope::variable, summary, {change}};
 }
 
 // A fix that came with the finding. Where a person takes part, more may happen than the simulation shows.

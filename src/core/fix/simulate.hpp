@@ -18,8 +18,7 @@ Snapshot simulate(Snapshot snapshot, const std::vector<Action>& actions);
 // The end of an open range, which is what pip takes: "1.999" of "<2". Nothing if the range is empty.
 std::optional<Version> top_of(const python::VersionRange& range);
 
-// The parts of `simulate`.
-void change_variable(Snapshot& snapshot, const ChangeVariable& change);
+// The part of `simulate` that changes packages.
 void install_packages(PythonEnvironment& environment, const InstallPackages& action, const System& system);
 
 }  // namespace cudafit::fix

@@ -1,4 +1,4 @@
-#include "core/check/machine/visible_devices.hpp"
+#include "core/check/checks.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,9 +4,8 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/libraries.hpp"
-#include "core/check/checks.hpp"
 #include "core/check/diagnose.hpp"
-#include "core/check/libraries/libraries.hpp"
+#include "core/check/libraries/library_findings.hpp"
 
 namespace cudafit::check {
 namespace {
@@ -48,77 +47,68 @@ bool is_supplied_by_program(const Library& library, const Inspected& inspected) 
     return !library.other_copy.empty() && (beside || contains(library.other_copy, "-packages"));
 }
 
-class InspectionJudge {
-public:
-    InspectionJudge(const Snapshot& snapshot, const Inspected& inspected, bool same_machine,
-                    std::vector<Finding>& findings)
-        : snapshot_(snapshot),
-          inspected_(inspected),
-          same_machine_(same_machine),
-          findings_(findings),
-          has_framework_(std::ranges::any_of(inspected.binaries, is_framework_file)) {}
+struct InspectionJudge {
+    const Snapshot& snapshot;
+    const Inspected& inspected;
+    bool same_machine;
+    Findings& findings;
+    bool has_framework = std::ranges::any_of(inspected.binaries, is_framework_file);
+    Severity lesser = has_framework ? Severity::note : Severity::warning;
+    std::vector<std::tuple<FindingId, Message, std::string>> told;
+    std::size_t lesser_findings = 0;
 
     void run() {
-        const std::string name = file_name(inspected_.path);
-        if (inspected_.broken_archive) {
-            findings_.push_back({.id = FindingId::download_corrupt,
-                                 .subject = name,
-                                 .message = {"inspect.broken-archive", {{"path", inspected_.path}}},
-                                 .fixes = {{Fix::Scope::manual, Message{"libraries.fetch-again"}}}});
+        const std::string name = file_name(inspected.path);
+        const Topic file{Layer::python, name};
+        if (inspected.broken_archive) {
+            const Message message{"inspect.broken-archive", {{"path", inspected.path}}};
+            findings.push_back(file.error(FindingId::download_corrupt, message).advise("libraries.fetch-again"));
         }
-        for (const Message& reason : inspected_.unreadable) {
-            findings_.push_back(
-                {.id = FindingId::input_unreadable, .severity = Severity::warning, .subject = name, .message = reason});
-        }
-        if (!same_machine_) judge_system();
-        for (Finding& finding :
-             judge_gpu_code(snapshot_, package_of(inspected_), has_framework_ ? Severity::note : Severity::warning)) {
-            findings_.push_back(std::move(finding));
-        }
+        for (const Message& reason : inspected.unreadable)
+            findings.push_back(file.warning(FindingId::input_unreadable, reason));
+        if (!same_machine) judge_system(file);
+        append(findings, judge_gpu_code(snapshot, package_of(inspected), lesser));
         // Those that must load come first, since each fault is told once.
         for (const bool certain : {true, false}) {
-            for (const Binary& binary : inspected_.binaries) {
+            for (const Binary& binary : inspected.binaries) {
                 if (must_load(binary) == certain) judge_loading(binary, certain);
             }
         }
     }
 
-private:
-    void judge_system() {
-        const bool windows = snapshot_.host.system.is_windows();
+    void judge_system(const Topic& file) {
+        const bool windows = snapshot.host.system.is_windows();
         const auto suits = [&](const Binary& binary) {
             return binary.format != (windows ? Binary::Format::elf : Binary::Format::pe);
         };
-        const std::vector<const Binary*> leading = leading_files(inspected_);
+        const std::vector<const Binary*> leading = leading_files(inspected);
         const bool any_suits = leading.empty()
-                                   ? std::ranges::any_of(inspected_.binaries, suits)
+                                   ? std::ranges::any_of(inspected.binaries, suits)
                                    : std::ranges::any_of(leading, [&](const Binary* binary) { return suits(*binary); });
-        if (snapshot_.host.system.os == Os::unknown || inspected_.binaries.empty() || any_suits) return;
-        const std::string name = file_name(inspected_.path);
-        findings_.push_back({.id = FindingId::wheel_platform_mismatch,
-                             .subject = name,
-                             .message = {"inspect.other-system",
-                                         {{"name", name},
-                                          {"built", windows ? "Linux" : "Windows"},
-                                          {"asked", windows ? "Windows" : "Linux"}}}});
+        if (snapshot.host.system.os == Os::unknown || inspected.binaries.empty() || any_suits) return;
+        const Message message{"inspect.other-system",
+                              {{"name", file.subject},
+                               {"built", windows ? "Linux" : "Windows"},
+                               {"asked", windows ? "Windows" : "Linux"}}};
+        findings.push_back(file.error(FindingId::wheel_platform_mismatch, message));
     }
 
     // Among many files some are optional plug-ins, and which cannot be told.
     bool must_load(const Binary& binary) const {
-        if (inspected_.binaries.size() == 1) return true;
-        return has_framework_ ? is_framework_file(binary) : binary.use == Binary::Use::program;
+        if (inspected.binaries.size() == 1) return true;
+        return has_framework ? is_framework_file(binary) : binary.use == Binary::Use::program;
     }
 
     void judge_loading(Binary binary, bool certain) {
         const Package package{.name = file_name(binary.path), .cuda = binary.cuda};
-        const LibraryUser user{snapshot_, nullptr, package};
+        const LibraryUser user{snapshot, nullptr, package};
         if (binary.damage) return tell(damaged_file(user, binary.path, binary.damage, ""));
 
-        const bool judges_libraries = same_machine_ && !binary.foreign && inspected_.kind != Inspected::Kind::wheel;
+        const bool judges_libraries = same_machine && !binary.foreign && inspected.kind != Inspected::Kind::wheel;
         std::erase_if(binary.libraries, [&](const Library& library) {
             if (library.path.empty())
                 return !judges_libraries ||
-                       (binary.use != Binary::Use::program && is_supplied_by_program(library, inspected_));
+                       (binary.use != Binary::Use::program && is_supplied_by_program(library, inspected));
             const bool of_this_machine = library.route != Library::Route::rpath &&
                                          library.route != Library::Route::runpath &&
                                          library.route != Library::Route::beside;
@@ -127,8 +117,8 @@ private:
         for (Finding& finding : loading_faults(user, binary, false)) {
             // A wheel is installed whole, and pip refuses it if its glibc is too new.
             const bool whole = finding.id == FindingId::library_corrupt ||
-                               (finding.id == FindingId::glibc_too_old && inspected_.kind == Inspected::Kind::wheel);
-            if (!certain && !whole) finding.severity = has_framework_ ? Severity::note : Severity::warning;
+                               (finding.id == FindingId::glibc_too_old && inspected.kind == Inspected::Kind::wheel);
+            if (!certain && !whole) finding.severity = lesser;
             tell(std::move(finding));
         }
     }
@@ -138,33 +128,17 @@ private:
         // Many files share a fault, and its first evidence names what is at fault rather than who meets it.
         Evidence cause = finding.evidence.empty() ? Evidence{} : finding.evidence.front();
         if (finding.id != FindingId::library_corrupt) cause.source.clear();
-        const auto told = std::tuple(finding.id, cause.text, cause.source);
-        if (is_among(told, told_)) return;
-        told_.push_back(told);
+        const auto fault = std::tuple(finding.id, cause.text, cause.source);
+        if (is_among(fault, told)) return;
+        told.push_back(fault);
         if (finding.severity == Severity::note) {
             finding.evidence.clear();
             finding.fixes.clear();
         }
-        if (finding.severity == Severity::error || ++lesser_findings_ <= most_lesser_findings)
-            findings_.push_back(std::move(finding));
+        if (finding.severity == Severity::error || ++lesser_findings <= most_lesser_findings)
+            findings.push_back(std::move(finding));
     }
-
-    const Snapshot& snapshot_;
-    const Inspected& inspected_;
-    bool same_machine_;
-    std::vector<Finding>& findings_;
-    bool has_framework_;
-    std::vector<std::tuple<FindingId, Message, std::string>> told_;
-    std::size_t lesser_findings_ = 0;
 };
-
-// What keeps CUDA from starting at all. The machine's lesser troubles are for `check` to tell.
-void add_machine_errors(const Snapshot& snapshot, std::vector<Finding>& findings) {
-    std::vector<Finding> about_machine;
-    check_machine(snapshot, about_machine);
-    std::ranges::copy_if(about_machine, std::back_inserter(findings),
-                         [](const Finding& finding) { return finding.severity == Severity::error; });
-}
 
 }  // namespace
 
@@ -184,38 +158,32 @@ std::vector<const Binary*> leading_files(const Inspected& inspected) {
 
 Snapshot with_files_as_packages(Snapshot snapshot, const std::vector<Inspected>& all) {
     snapshot.software.environments = {{.active = true, .packages_complete = true}};
-    for (const Inspected& inspected : all)
-        snapshot.software.environments.front().packages.push_back(package_of(inspected));
+    snapshot.software.environments.front().packages = mapped(all, package_of);
     return snapshot;
 }
 
 Diagnosis diagnose_files(const Snapshot& snapshot, const std::vector<Inspected>& all, bool same_machine) {
     Diagnosis diagnosis;
+    const auto has_kernels = [](const Binary& binary) { return binary.code.has_kernels(); };
+    const auto has_runtime = [](const Binary& binary) { return binary.cuda && !binary.foreign; };
     bool kernels = false;
     bool starts_cuda = false;
     for (const Inspected& inspected : all) {
-        InspectionJudge(snapshot, inspected, same_machine, diagnosis.findings).run();
-        kernels =
-            kernels ||
-            std::ranges::any_of(inspected.binaries, [](const Binary& binary) { return binary.code.has_kernels(); }) ||
-            !inspected.linked.empty();
-        starts_cuda = starts_cuda || !inspected.linked.empty() ||
-                      std::ranges::any_of(inspected.binaries,
-                                          [](const Binary& binary) { return binary.cuda && !binary.foreign; });
+        InspectionJudge{snapshot, inspected, same_machine, diagnosis.findings}.run();
+        kernels |= !inspected.linked.empty() || std::ranges::any_of(inspected.binaries, has_kernels);
+        starts_cuda |= !inspected.linked.empty() || std::ranges::any_of(inspected.binaries, has_runtime);
     }
-    if (starts_cuda && !snapshot.host.gpus.empty())
-        add_machine_errors(with_files_as_packages(snapshot, all), diagnosis.findings);
+    // What keeps CUDA from starting at all. The machine's lesser troubles are for `check` to tell.
+    Findings of_machine;
+    if (starts_cuda && !snapshot.host.gpus.empty()) check_machine(with_files_as_packages(snapshot, all), of_machine);
+    append(diagnosis.findings,
+           filtered(of_machine, [](const auto& found) { return found.severity == Severity::error; }));
     const bool gpu_known =
         std::ranges::any_of(snapshot.host.gpus, [](const Gpu& gpu) { return gpu.capability.has_value(); });
     const bool driver_known = snapshot.host.driver.version || snapshot.host.driver.cuda;
     diagnosis.undecided = kernels && !(gpu_known && driver_known);
-    if (kernels && !gpu_known) {
-        diagnosis.findings.push_back({.id = FindingId::no_gpu,
-                                      .severity = Severity::note,
-                                      .layer = Layer::gpu,
-                                      .subject = "GPU",
-                                      .message = Message{"inspect.no-gpu"}});
-    }
+    if (kernels && !gpu_known)
+        diagnosis.findings.push_back(Topic{Layer::gpu, "GPU"}.note(FindingId::no_gpu, Message{"inspect.no-gpu"}));
     sort_findings(diagnosis.findings);
     return diagnosis;
 }

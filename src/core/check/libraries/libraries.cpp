@@ -1,33 +1,14 @@
-#include "core/check/libraries/libraries.hpp"
-
+// Which faults of its files break a package.
+#include "core/catalog/libraries.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/known_packages.hpp"
-#include "core/catalog/libraries.hpp"
+#include "core/check/libraries/library_findings.hpp"
 #include "core/compat/needs.hpp"
 
 namespace cudafit::check {
 namespace {
-
-// The driver has rules of its own, and Python's library is in the process already.
-bool counts_when_missing(const Library& library, bool cuda_only) {
-    using Kind = catalog::Component::Kind;
-    const catalog::Component* component = catalog::component_of(library.name);
-    if (component == nullptr) return !cuda_only || !library.owner.empty();
-    return component->kind != Kind::driver && component->kind != Kind::host;
-}
-
-void add_glibc_fault(std::vector<Finding>& faults, const LibraryUser& user, const Binary& binary) {
-    std::pair<std::optional<Version>, std::string> highest{binary.glibc, binary.path};
-    for (const Library& library : binary.libraries) {
-        // The system's own libraries suit its glibc, and are not the ones that another machine has.
-        const bool travels = library.route != Library::Route::cache && library.route != Library::Route::system;
-        if (travels && library.glibc > highest.first) highest = {library.glibc, library.path};
-    }
-    if (compat::judge_glibc({.glibc = highest.first}, user.snapshot.host.system).refused())
-        faults.push_back(glibc_too_old(user, highest.second, *highest.first));
-}
 
 // Libraries that only GPU work needs are no fault without a GPU. Those in NVIDIA's wheels are there for any
 // framework once torch has loaded them, and for ONNX Runtime if it is told to fetch them.
@@ -43,11 +24,8 @@ void soften_missing(Finding& finding, const LibraryUser& user, const Binary& bin
     });
     const bool torch_may_load = in_wheels && user.package.name != "torch" && user.environment->find("torch") != nullptr;
     if (for_gpu && in_wheels && user.package.name.starts_with("onnxruntime")) {
-        finding.id = FindingId::library_needs_preload;
-        finding.severity = Severity::note;
-        finding.message = {"libraries.needs-preload", {{"name", user.package.name}}};
-        finding.evidence.clear();
-        finding.fixes.clear();
+        finding = user.about().note(FindingId::library_needs_preload,
+                                    {"libraries.needs-preload", {{"name", user.package.name}}});
     } else if (torch_may_load) {
         finding.severity = Severity::warning;
         finding.evidence.push_back(Evidence::note(Message{"libraries.after-torch"}));
@@ -56,7 +34,7 @@ void soften_missing(Finding& finding, const LibraryUser& user, const Binary& bin
     }
 }
 
-std::vector<Finding> framework_faults(const LibraryUser& user) {
+Findings framework_faults(const LibraryUser& user) {
     // One list, so that a library is named once however many files need it.
     Binary whole;
     for (const Binary& binary : user.package.binaries) {
@@ -79,11 +57,10 @@ std::vector<Finding> framework_faults(const LibraryUser& user) {
 }
 
 Finding as_optional_part(const LibraryUser& user, Finding fault) {
-    fault.severity = Severity::note;
-    fault.message = {"libraries.optional-part", {{"name", user.package.name}, {"reason", fault.message}}};
-    fault.evidence.clear();
-    fault.fixes.clear();
-    return fault;
+    Finding note = user.about().note(
+        fault.id, {"libraries.optional-part", {{"name", user.package.name}, {"reason", fault.message}}});
+    note.consequences = std::move(fault.consequences);
+    return note;
 }
 
 // Of builds for several torch releases (ops_torch24.so, torch25/ops.so) a package loads the one that suits, or none.
@@ -98,8 +75,8 @@ bool is_for_another_torch_on_purpose(const Binary& binary, const Package& packag
 
 // Which of an unknown package's files get loaded is not known. It is broken if none can be, or if one of its torch
 // extensions cannot be and has no variant that can.
-std::vector<Finding> unknown_package_faults(const LibraryUser& user) {
-    std::vector<std::pair<const Binary*, std::vector<Finding>>> files;
+Findings unknown_package_faults(const LibraryUser& user) {
+    std::vector<std::pair<const Binary*, Findings>> files;
     for (const Binary& binary : user.package.binaries) {
         if (binary.role != Binary::Role::own || binary.damage || is_for_another_torch_on_purpose(binary, user.package))
             continue;
@@ -127,11 +104,11 @@ std::vector<Finding> unknown_package_faults(const LibraryUser& user) {
     return {as_optional_part(user, files.back().second.front())};
 }
 
-std::vector<Finding> package_faults(const LibraryUser& user) {
+Findings package_faults(const LibraryUser& user) {
     const auto& binaries = user.package.binaries;
     const bool framework =
         std::ranges::any_of(binaries, [](const Binary& binary) { return binary.use >= Binary::Use::on_import; });
-    std::vector<Finding> faults = framework ? framework_faults(user) : unknown_package_faults(user);
+    Findings faults = framework ? framework_faults(user) : unknown_package_faults(user);
     // What is read from the files outranks the wheel's tag.
     const bool is_gpu_package = user.package.gpu_build == true && binaries.empty();
     const auto tagged = is_gpu_package ? compat::tagged_glibc(user.package) : std::nullopt;
@@ -146,7 +123,7 @@ std::vector<Finding> package_faults(const LibraryUser& user) {
 }
 
 // A damaged file is found both with its owner and with those who load it. The latter name what breaks.
-void drop_repeated_damage(std::vector<Finding>& findings, const PythonEnvironment& environment) {
+void drop_repeated_damage(Findings& findings, const PythonEnvironment& environment) {
     std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
         const Package* package = environment.find(finding.subject);
         return package == nullptr || package->gpu_build != true;
@@ -162,32 +139,9 @@ void drop_repeated_damage(std::vector<Finding>& findings, const PythonEnvironmen
 
 }  // namespace
 
-std::vector<Finding> loading_faults(const LibraryUser& user, const Binary& binary, bool cuda_only) {
-    std::vector<Finding> faults;
-    std::vector<const Library*> missing;
-    for (const Library& library : binary.libraries) {
-        if (library.need == Library::Need::optional) continue;
-        if (library.path.empty()) {
-            if (counts_when_missing(library, cuda_only)) missing.push_back(&library);
-        } else if (library.damage) {
-            Finding damaged = damaged_file(user, library.path, library.damage, library.owner);
-            if (!library.other_copy.empty()) damaged.fixes = unfit_library(user, library).fixes;
-            faults.push_back(std::move(damaged));
-        } else if (auto cudnn = unfit_cudnn(user, library)) {
-            faults.push_back(std::move(*cudnn));
-        } else if (!library.lacking.empty()) {
-            faults.push_back(unfit_library(user, library));
-        }
-    }
-    if (!missing.empty()) faults.push_back(missing_libraries(user, binary, missing));
-    add_glibc_fault(faults, user, binary);
-    if (!binary.missing_symbols.empty()) faults.push_back(built_for_another_torch(user, binary));
-    return faults;
-}
-
-void check_libraries(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void check_libraries(const Snapshot& snapshot, Findings& findings) {
     for (const PythonEnvironment& environment : snapshot.software.environments) {
-        std::vector<Finding> found;
+        Findings found;
         for (const Package& package : environment.packages)
             append(found, package_faults({snapshot, &environment, package}));
         drop_repeated_damage(found, environment);

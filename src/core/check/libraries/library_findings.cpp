@@ -1,20 +1,11 @@
 #include "core/check/libraries/library_findings.hpp"
 
-#include "core/base/lists.hpp"
-#include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-
-#include "core/compat/libraries.hpp"
+#include "core/catalog/libraries.hpp"
+#include "core/compat/needs.hpp"
 
 namespace cudafit::check {
 namespace {
-
-Finding library_finding(const LibraryUser& user, FindingId id, Message message) {
-    return {.id = id,
-            .subject = user.package.name,
-            .environment = user.environment != nullptr ? user.environment->prefix : "",
-            .message = std::move(message)};
-}
 
 Message damage_text(const Damage& damage) {
     if (damage.kind == Damage::Kind::cut)
@@ -22,48 +13,49 @@ Message damage_text(const Damage& damage) {
     return Message{damage.kind == Damage::Kind::gpu_code ? "libraries.bad-gpu-code" : "libraries.bad-headers"};
 }
 
-Finding shadowed_library(const LibraryUser& user, const Library& library) {
+// With a message that names the package.
+Draft fault_of(const LibraryUser& user, FindingId id, const char* key, std::vector<Argument> arguments = {}) {
+    arguments.emplace(arguments.begin(), "name", user.package.name);
+    return user.about().error(id, {key, std::move(arguments)});
+}
+
+Message deleted_text(const Library& library) {
+    return {"libraries.deleted", {{"owner", library.owner}, {"library", library.name}}};
+}
+
+Draft shadowed_library(const LibraryUser& user, const Library& library) {
     const char* key = library.route == Library::Route::variable ? "libraries.shadowed-through" : "libraries.shadowed";
-    Finding finding = library_finding(
-        user, FindingId::library_shadowed,
-        {key, {{"name", user.package.name}, {"library", library.name}, {"variable", library.variable}}});
-    finding.evidence = {Evidence::found(Message::verbatim(library.path), route_name(library)),
-                        Evidence::needs(Message::verbatim(library.other_copy))};
     const Fix by_hand = user.snapshot.host.system.is_windows()
                             ? Fix{.summary = {"libraries.move-away", {{"path", library.path}}}}
                             : Fix{.summary = Message{"libraries.preload-other"},
                                   .actions = {ChangeVariable::set("LD_PRELOAD", library.other_copy)}};
-    finding.fixes = {unshadow_fix(user, library).value_or(by_hand)};
-    return finding;
+    return fault_of(user, FindingId::library_shadowed, key, {{"library", library.name}, {"variable", library.variable}})
+        .found(Message::verbatim(library.path), route_name(library))
+        .needs(Message::verbatim(library.other_copy))
+        .offer(unshadow_fix(user, library).value_or(by_hand));
 }
-
-}  // namespace
 
 Finding missing_libraries(const LibraryUser& user, const Binary& binary, const std::vector<const Library*>& libraries) {
     std::vector<std::string> names;
     for (const Library* library : libraries) add_once(names, library->name);
     const bool at_start =
         std::ranges::any_of(libraries, [](const Library* library) { return library->need == Library::Need::at_start; });
-    Finding finding = library_finding(user, FindingId::library_missing,
-                                      {at_start ? "libraries.missing" : "libraries.missing-for-gpu",
-                                       {{"name", user.package.name}, {"libraries", names}}});
+    const char* key = at_start ? "libraries.missing" : "libraries.missing-for-gpu";
+    Draft finding = fault_of(user, FindingId::library_missing, key, {{"libraries", names}});
     std::vector<const Library*> absent;
     for (const Library* library : libraries) {
-        finding.evidence.push_back(Evidence::needs(Message::verbatim(library->name), file_name(library->needed_by)));
+        finding.needs(Message::verbatim(library->name), file_name(library->needed_by));
         if (library->other_copy.empty()) absent.push_back(library);
     }
     for (const Library* library : libraries) {
         if (!library->other_copy.empty()) {
-            finding.evidence.push_back(Evidence::found({"libraries.out-of-reach", {{"path", library->other_copy}}}));
+            finding.found({"libraries.out-of-reach", {{"path", library->other_copy}}});
         } else if (!library->owner.empty()) {
-            finding.evidence.push_back(
-                Evidence::note({"libraries.deleted", {{"owner", library->owner}, {"library", library->name}}}));
+            finding.note(deleted_text(*library));
         }
     }
-    if (binary.ignores_path && at_start)
-        finding.evidence.push_back(Evidence::note(Message{"libraries.python-ignores-path"}));
-    if (binary.format == Binary::Format::pe)
-        finding.evidence.push_back(Evidence::note(Message{"libraries.winerror-126"}));
+    if (binary.ignores_path && at_start) finding.note(Message{"libraries.python-ignores-path"});
+    if (binary.format == Binary::Format::pe) finding.note(Message{"libraries.winerror-126"});
     append(finding.fixes, supply_fixes(user, absent));
     append(finding.fixes, reach_fixes(user, binary, libraries));
     // Fixes are alternatives, but here both are needed.
@@ -78,96 +70,119 @@ Finding missing_libraries(const LibraryUser& user, const Binary& binary, const s
     return finding;
 }
 
-Finding damaged_file(const LibraryUser& user, const std::string& path, const Damage& damage, const std::string& owner) {
-    const bool cut = damage.kind == Damage::Kind::cut;
-    Finding finding = library_finding(user, FindingId::library_corrupt,
-                                      {cut ? "libraries.cut-short" : "libraries.damaged", {{"file", file_name(path)}}});
-    finding.evidence = {Evidence::found(damage_text(damage), path)};
-    if (cut && !is_windows_path(path)) finding.evidence.push_back(Evidence::note(Message{"libraries.bus-error"}));
-    finding.fixes = {reinstall_fix(user, owner).value_or(Fix{.summary = Message{"libraries.fetch-again"}})};
-    return finding;
-}
-
 Finding unfit_library(const LibraryUser& user, const Library& library) {
     const Message lack =
         library.damage
             ? damage_text(library.damage)
             : Message{"libraries.lacks", {{"symbols", library.lacking}, {"file", file_name(library.needed_by)}}};
-    if (!library.other_copy.empty()) {
-        Finding finding = shadowed_library(user, library);
-        finding.evidence.push_back(Evidence::note(lack));
-        return finding;
-    }
-    Finding finding = library_finding(user, FindingId::library_too_old,
-                                      {"libraries.too-old", {{"name", user.package.name}, {"library", library.name}}});
-    finding.evidence = {Evidence::found(Message::verbatim(library.path), route_name(library)), Evidence::note(lack)};
+    if (!library.other_copy.empty()) return shadowed_library(user, library).note(lack);
+    Draft finding = fault_of(user, FindingId::library_too_old, "libraries.too-old", {{"library", library.name}});
+    finding.found(Message::verbatim(library.path), route_name(library)).note(lack);
     append(finding.fixes, supply_fixes(user, {&library}, InstallPackages::Mode::upgrade));
     return finding;
 }
 
 std::optional<Finding> unfit_cudnn(const LibraryUser& user, const Library& library) {
     const Package& package = user.package;
-    const auto& wanted = package.cudnn;
     const compat::Answer answer = compat::cudnn_serves(library, package);
     if (answer == compat::Answer::yes) return std::nullopt;
     const bool too_old = answer == compat::Answer::no;
 
-    const Message message =
-        too_old ? Message{"libraries.cudnn-too-old",
-                          {{"name", package.name}, {"found", *library.cudnn}, {"wanted", wanted->first(2)}}}
-                : Message{"libraries.cudnn-other-cuda",
-                          {{"name", package.name}, {"found", *library.cuda_major}, {"wanted", package.cuda->major()}}};
-    Finding finding = library_finding(user, FindingId::cudnn_version_mismatch, message);
-
+    const FindingId id = FindingId::cudnn_version_mismatch;
+    Draft finding = too_old ? fault_of(user, id, "libraries.cudnn-too-old",
+                                       {{"found", *library.cudnn}, {"wanted", package.cudnn->first(2)}})
+                            : fault_of(user, id, "libraries.cudnn-other-cuda",
+                                       {{"found", *library.cuda_major}, {"wanted", package.cuda->major()}});
     if (!too_old) finding.severity = Severity::warning;
-    const bool in_environment = user.environment != nullptr && is_inside(library.path, user.environment->prefix);
-    if (!library.other_copy.empty() && user.environment != nullptr &&
-        is_inside(library.other_copy, user.environment->prefix)) {
+    const bool in_environment = user.holds(library.path);
+    if (!library.other_copy.empty() && user.holds(library.other_copy)) {
         Finding cause = shadowed_library(user, library);
         cause.severity = finding.severity;
         cause.consequences.push_back(std::move(finding));
         return cause;
     }
-    finding.evidence = {Evidence::found(Message::verbatim(library.path), route_name(library))};
-    if (!library.owner.empty() && !in_environment) {
-        finding.evidence.push_back(
-            Evidence::note({"libraries.deleted", {{"owner", library.owner}, {"library", library.name}}}));
-    }
+    finding.found(Message::verbatim(library.path), route_name(library));
+    if (!library.owner.empty() && !in_environment) finding.note(deleted_text(library));
     // NVIDIA's wheels for two CUDA versions overwrite each other's files while pip lists both as installed.
     const auto mode = in_environment ? InstallPackages::Mode::again : InstallPackages::Mode::missing;
     append(finding.fixes, supply_fixes(user, {&library}, mode));
     return finding;
 }
 
-Finding glibc_too_old(const LibraryUser& user, const std::string& path, const Version& needed) {
-    Finding finding =
-        library_finding(user, FindingId::glibc_too_old, {"libraries.glibc-too-old", {{"name", user.package.name}}});
-    finding.evidence = {Evidence::found({"libraries.glibc", {{"version", *user.snapshot.host.system.glibc}}},
-                                        user.snapshot.host.system.name),
-                        Evidence::needs({"libraries.glibc-or-newer", {{"version", needed}}}, path)};
-    finding.fixes.push_back({Fix::Scope::manual, Message{"libraries.keep-glibc"}});
-    return finding;
+Finding built_for_another_torch(const LibraryUser& user, const Binary& binary) {
+    const Package* torch = user.find("torch");
+    const std::string version = torch != nullptr ? torch->version : "";
+    Draft finding = fault_of(user, FindingId::extension_abi_mismatch, "libraries.other-torch", {{"version", version}});
+    const std::vector<std::string>& symbols = binary.missing_symbols;
+    finding.needs({"libraries.symbols", {{"count", binary.missing_symbol_count}, {"symbol", symbols.front()}}},
+                  binary.path);
+    const auto other_abi = [&](const std::string& name) {
+        return contains(name, *torch->cxx11_abi ? "Ss" : "__cxx11");
+    };
+    if (torch != nullptr && torch->cxx11_abi && std::ranges::any_of(symbols, other_abi))
+        finding.note({"libraries.other-cxx-abi", {{"abi", *torch->cxx11_abi ? "TRUE" : "FALSE"}}});
+    return finding.offer(
+        {Fix::Scope::manual, {"libraries.match-torch", {{"name", user.package.name}, {"version", version}}}});
 }
 
-Finding built_for_another_torch(const LibraryUser& user, const Binary& binary) {
-    const Package* torch = user.environment != nullptr ? user.environment->find("torch") : nullptr;
-    const std::string version = torch != nullptr ? torch->version : "";
-    Finding finding = library_finding(user, FindingId::extension_abi_mismatch,
-                                      {"libraries.other-torch", {{"name", user.package.name}, {"version", version}}});
-    finding.evidence = {Evidence::needs(
-        {"libraries.symbols", {{"count", binary.missing_symbol_count}, {"symbol", binary.missing_symbols.front()}}},
-        binary.path)};
-    const auto spelled = [&](std::string_view mark) {
-        return std::ranges::any_of(binary.missing_symbols,
-                                   [&](const std::string& name) { return contains(name, mark); });
-    };
-    if (torch != nullptr && torch->cxx11_abi && spelled(*torch->cxx11_abi ? "Ss" : "__cxx11")) {
-        finding.evidence.push_back(
-            Evidence::note({"libraries.other-cxx-abi", {{"abi", *torch->cxx11_abi ? "TRUE" : "FALSE"}}}));
+void add_glibc_fault(Findings& faults, const LibraryUser& user, const Binary& binary) {
+    std::pair<std::optional<Version>, std::string> highest{binary.glibc, binary.path};
+    for (const Library& library : binary.libraries) {
+        // The system's own libraries suit its glibc, and are not the ones that another machine has.
+        const bool travels = library.route != Library::Route::cache && library.route != Library::Route::system;
+        if (travels && library.glibc > highest.first) highest = {library.glibc, library.path};
     }
-    finding.fixes.push_back(
-        {Fix::Scope::manual, {"libraries.match-torch", {{"name", user.package.name}, {"version", version}}}});
-    return finding;
+    if (compat::judge_glibc({.glibc = highest.first}, user.snapshot.host.system).refused())
+        faults.push_back(glibc_too_old(user, highest.second, *highest.first));
+}
+
+}  // namespace
+
+// The driver has rules of its own, and Python's library is in the process already.
+bool counts_when_missing(const Library& library, bool cuda_only) {
+    using Kind = catalog::Component::Kind;
+    const catalog::Component* component = catalog::component_of(library.name);
+    if (component == nullptr) return !cuda_only || !library.owner.empty();
+    return component->kind != Kind::driver && component->kind != Kind::host;
+}
+
+Finding damaged_file(const LibraryUser& user, const std::string& path, const Damage& damage, const std::string& owner) {
+    const bool cut = damage.kind == Damage::Kind::cut;
+    Draft finding = user.about().error(
+        FindingId::library_corrupt, {cut ? "libraries.cut-short" : "libraries.damaged", {{"file", file_name(path)}}});
+    finding.found(damage_text(damage), path);
+    if (cut && !is_windows_path(path)) finding.note(Message{"libraries.bus-error"});
+    return finding.offer(reinstall_fix(user, owner).value_or(Fix{.summary = Message{"libraries.fetch-again"}}));
+}
+
+Finding glibc_too_old(const LibraryUser& user, const std::string& path, const Version& needed) {
+    return fault_of(user, FindingId::glibc_too_old, "libraries.glibc-too-old")
+        .found({"libraries.glibc", {{"version", *user.snapshot.host.system.glibc}}}, user.snapshot.host.system.name)
+        .needs({"libraries.glibc-or-newer", {{"version", needed}}}, path)
+        .advise("libraries.keep-glibc");
+}
+
+Findings loading_faults(const LibraryUser& user, const Binary& binary, bool cuda_only) {
+    Findings faults;
+    std::vector<const Library*> missing;
+    for (const Library& library : binary.libraries) {
+        if (library.need == Library::Need::optional) continue;
+        if (library.path.empty()) {
+            if (counts_when_missing(library, cuda_only)) missing.push_back(&library);
+        } else if (library.damage) {
+            Finding damaged = damaged_file(user, library.path, library.damage, library.owner);
+            if (!library.other_copy.empty()) damaged.fixes = unfit_library(user, library).fixes;
+            faults.push_back(std::move(damaged));
+        } else if (auto cudnn = unfit_cudnn(user, library)) {
+            faults.push_back(std::move(*cudnn));
+        } else if (!library.lacking.empty()) {
+            faults.push_back(unfit_library(user, library));
+        }
+    }
+    if (!missing.empty()) faults.push_back(missing_libraries(user, binary, missing));
+    add_glibc_fault(faults, user, binary);
+    if (!binary.missing_symbols.empty()) faults.push_back(built_for_another_torch(user, binary));
+    return faults;
 }
 
 }  // namespace cudafit::check

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/finding.hpp"
-#include "core/model/snapshot.hpp"
+#include "core/base/paths.hpp"
+#include "core/check/checks.hpp"
 
 // What is wrong with one file or with a library that it loads, and the direct fix.
 namespace cudafit::check {
@@ -11,17 +11,25 @@ struct LibraryUser {
     const Snapshot& snapshot;
     const PythonEnvironment* environment;
     const Package& package;
+
+    Topic about() const {
+        return {Layer::python, package.name, environment != nullptr ? environment->prefix : std::string_view()};
+    }
+    // Null if the environment lacks it.
+    const Package* find(const std::string& name) const {
+        return environment != nullptr ? environment->find(name) : nullptr;
+    }
+    bool holds(const std::string& path) const { return environment != nullptr && is_inside(path, environment->prefix); }
 };
 
-// The libraries share one finding, and must not be empty.
-Finding missing_libraries(const LibraryUser& user, const Binary& binary, const std::vector<const Library*>& libraries);
+// Why one file would not load, at full severity. With `cuda_only`, a missing library counts only if it belongs to
+// NVIDIA or torch, or is otherwise known: the rest are taken for optional features.
+Findings loading_faults(const LibraryUser& user, const Binary& binary, bool cuda_only);
+
+// Whether it is a fault that this library is not found.
+bool counts_when_missing(const Library& library, bool cuda_only);
 Finding damaged_file(const LibraryUser& user, const std::string& path, const Damage& damage, const std::string& owner);
-// It lacks symbols, or is damaged though a sound copy stands behind it.
-Finding unfit_library(const LibraryUser& user, const Library& library);
-// Nothing if this cuDNN will do.
-std::optional<Finding> unfit_cudnn(const LibraryUser& user, const Library& library);
 Finding glibc_too_old(const LibraryUser& user, const std::string& path, const Version& needed);
-Finding built_for_another_torch(const LibraryUser& user, const Binary& binary);
 
 // Fetches a package's files again. Nothing if `owner` is no package of the user's environment.
 std::optional<Fix> reinstall_fix(const LibraryUser& user, const std::string& owner);

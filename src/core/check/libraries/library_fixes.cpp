@@ -3,7 +3,6 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/catalog/toolkits.hpp"
-#include "core/check/checks.hpp"
 #include "core/check/libraries/library_findings.hpp"
 #include "core/compat/toolkit.hpp"
 #include "core/python/requirement.hpp"
@@ -51,10 +50,9 @@ struct Suppliers {
 void add_advice(Suppliers& suppliers, const catalog::Component& component, const Library& library) {
     if (!component.advice.empty()) add_once(suppliers.advice, component.advice);
     if (!component.debian.empty()) add_once(suppliers.debian, component.debian);
-    if (component.kind == catalog::Component::Kind::torch) {
-        add_once(suppliers.advice, std::string(contains(library.name, "cuda") ? "libraries.comes-with-cuda-torch"
-                                                                              : "libraries.comes-with-torch"));
-    }
+    if (component.kind != catalog::Component::Kind::torch) return;
+    const bool cuda = contains(library.name, "cuda");
+    add_once(suppliers.advice, std::string(cuda ? "libraries.comes-with-cuda-torch" : "libraries.comes-with-torch"));
 }
 
 // Left alone, pip takes the newest cuDNN, which may have dropped the GPU or need a newer driver.
@@ -139,8 +137,7 @@ void add_nvidia_fixes(std::vector<Fix>& fixes, const LibraryUser& user, Supplier
     if (suppliers.needs_toolkit || !has_toolkit) fix.actions.push_back(install);
     if (suppliers.cudnn) fix.actions.emplace_back(InstallCudnn{*suppliers.cudnn, release});
     fix.actions.push_back(Manual::say({"libraries.then-use", {{"cuda", version}}}));
-    std::vector<std::string> wheels;
-    for (const auto& [name, versions] : suppliers.pip) wheels.push_back(name + versions);
+    const auto wheels = mapped(suppliers.pip, [](const auto& wheel) { return wheel.first + wheel.second; });
     if (!wheels.empty()) fix.actions.emplace_back(Manual::say({"libraries.also-on-pypi", {{"packages", wheels}}}));
     fixes.push_back(std::move(fix));
 }
@@ -148,7 +145,7 @@ void add_nvidia_fixes(std::vector<Fix>& fixes, const LibraryUser& user, Supplier
 }  // namespace
 
 std::optional<Fix> reinstall_fix(const LibraryUser& user, const std::string& owner) {
-    const Package* package = user.environment != nullptr ? user.environment->find(owner) : nullptr;
+    const Package* package = user.find(owner);
     if (package == nullptr || !is_plain_word(package->name) || !is_plain_word(package->version)) return std::nullopt;
     // Only its own index or channel has such a build, and the environment does not record which that was.
     if (package->installer == "conda" || !package->variant().empty()) {
@@ -199,9 +196,7 @@ std::vector<Fix> supply_fixes(const LibraryUser& user, const std::vector<const L
     std::vector<std::string> owners;
     Suppliers suppliers;
     for (const Library* library : libraries) {
-        const bool gone = !library->owner.empty() &&
-                          (user.environment == nullptr || !is_inside(library->path, user.environment->prefix));
-        if (gone) {
+        if (!library->owner.empty() && !user.holds(library->path)) {
             add_once(owners, library->owner);
         } else {
             add_supplier(suppliers, user, *library);

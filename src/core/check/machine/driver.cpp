@@ -12,25 +12,20 @@ namespace {
 using Cause = std::optional<Finding>;
 using LibraryKind = DriverLibrary::Kind;
 
-Finding driver_fault(FindingId id, Message message) {
-    return {.id = id, .layer = Layer::driver, .subject = "driver", .message = std::move(message)};
-}
-
-Fix by_hand(const char* summary, std::vector<Action> steps = {}) {
-    return {.summary = Message{summary}, .actions = std::move(steps)};
-}
-
 bool cuda_works(const Snapshot& snapshot) { return snapshot.host.driver.state == Driver::State::working; }
 
-Evidence loaded_library(const DriverLibrary& library) {
+// A fault of the libcuda that the loader picks, which it names if that is known.
+Draft library_fault(const DriverLibrary& library, FindingId id, Message message) {
+    Draft finding = about_driver.error(id, std::move(message));
     const char* key = library.found_through.empty() ? "driver.loaded" : "driver.loaded-through";
-    return Evidence::found({key, {{"path", library.path}, {"variable", library.found_through}}});
+    if (!library.path.empty()) finding.found({key, {{"path", library.path}, {"variable", library.found_through}}});
+    return finding;
 }
 
 // Makes the loader pass over the libcuda that it picks now.
 Fix bypass_library(const Snapshot& snapshot) {
     const DriverLibrary& library = snapshot.host.driver.library;
-    if (library.path.empty()) return by_hand("driver.find-stray-library");
+    if (library.path.empty()) return {.summary = Message{"driver.find-stray-library"}};
     if (library.found_through.empty()) {
         return {.summary = {"driver.unregister-library", {{"path", library.path}}},
                 .actions = {Manual::run({"sudo", "ldconfig"})}};
@@ -41,13 +36,12 @@ Fix bypass_library(const Snapshot& snapshot) {
     return {.scope = Fix::Scope::variable, .actions = {without_entries(snapshot, library.found_through, leads_to_it)}};
 }
 
-Cause linux_driver_in_wsl(const Snapshot& snapshot) {
-    const auto& files = snapshot.host.driver.wsl_linux_driver_files;
+Cause linux_driver_in_wsl(const Snapshot& snapshot, const Driver& driver) {
+    const auto& files = driver.wsl_linux_driver_files;
     if (files.empty()) return {};
-    Finding finding = driver_fault(FindingId::wsl_driver_installed, Message{"driver.wsl"});
+    Draft finding = about_driver.error(FindingId::wsl_driver_installed, Message{"driver.wsl"});
     if (cuda_works(snapshot)) finding.severity = Severity::warning;
-    finding.evidence = {Evidence::found(Message::verbatim(files.front())), Evidence::note(Message{"driver.wsl-note"})};
-    finding.fixes = {by_hand("driver.wsl-remove")};
+    finding.found(Message::verbatim(files.front())).note(Message{"driver.wsl-note"}).advise("driver.wsl-remove");
     if (contains(snapshot.host.system.distribution, "debian")) {
         finding.fixes[0].actions = {
             Manual::run({"sudo", "apt-get", "purge", "^nvidia-driver-.*", "^libnvidia-compute-.*", "^cuda-drivers.*"})};
@@ -55,43 +49,34 @@ Cause linux_driver_in_wsl(const Snapshot& snapshot) {
     return finding;
 }
 
-Cause library_damaged(const Snapshot& snapshot) {
-    const Driver& driver = snapshot.host.driver;
+Cause library_damaged(const Snapshot& snapshot, const Driver& driver) {
     const bool found_but_not_loaded = driver.state == Driver::State::absent && !driver.library.path.empty();
     if (!snapshot.complete || snapshot.host.system.is_windows() || !found_but_not_loaded) return {};
-    Finding finding = driver_fault(FindingId::library_corrupt, Message{"driver.damaged"});
-    finding.evidence = {loaded_library(driver.library)};
-    finding.fixes = {driver.library.found_through.empty() ? by_hand("driver.reinstall-one") : bypass_library(snapshot)};
-    return finding;
+    Draft finding = library_fault(driver.library, FindingId::library_corrupt, Message{"driver.damaged"});
+    return driver.library.found_through.empty() ? finding.advise("driver.reinstall-one")
+                                                : finding.offer(bypass_library(snapshot));
 }
 
-Cause stub_loaded(const Snapshot& snapshot) {
-    const Driver& driver = snapshot.host.driver;
+Cause stub_loaded(const Snapshot& snapshot, const Driver& driver) {
     if (driver.library.kind != LibraryKind::stub && driver.error != driver_error::stub_library) return {};
-    Finding finding = driver_fault(FindingId::driver_stub_loaded, Message{"driver.stub"});
-    if (!driver.library.path.empty()) finding.evidence.push_back(loaded_library(driver.library));
-    if (!driver.library.hidden_path.empty())
-        finding.evidence.push_back(Evidence::needs(Message::verbatim(driver.library.hidden_path)));
-    finding.fixes = {bypass_library(snapshot)};
-    return finding;
+    Draft finding = library_fault(driver.library, FindingId::driver_stub_loaded, Message{"driver.stub"});
+    if (!driver.library.hidden_path.empty()) finding.needs(Message::verbatim(driver.library.hidden_path));
+    return finding.offer(bypass_library(snapshot));
 }
 
-Cause compat_refused(const Snapshot& snapshot) {
-    const Driver& driver = snapshot.host.driver;
+Cause compat_refused(const Snapshot& snapshot, const Driver& driver) {
     // A driver updated without a restart gives this error too, and is a mismatch.
     const bool updated_in_place = driver.library.kind == LibraryKind::driver && driver.library.hidden_path.empty() &&
                                   driver.library.version && driver.module.version &&
                                   driver.library.version != driver.module.version;
     if (driver.error != driver_error::compat_not_supported || updated_in_place) return {};
-    Finding finding = driver_fault(FindingId::forward_compat_unsupported, Message{"driver.compat"});
-    if (!driver.library.path.empty()) finding.evidence.push_back(loaded_library(driver.library));
-    finding.evidence.push_back(Evidence::note(Message{"driver.compat-note"}));
-    finding.fixes = {bypass_library(snapshot), by_hand("driver.update-host")};
-    return finding;
+    return library_fault(driver.library, FindingId::forward_compat_unsupported, Message{"driver.compat"})
+        .note(Message{"driver.compat-note"})
+        .offer(bypass_library(snapshot))
+        .advise("driver.update-host");
 }
 
-Cause versions_mismatched(const Snapshot& snapshot) {
-    const Driver& driver = snapshot.host.driver;
+Cause versions_mismatched(const Snapshot& snapshot, const Driver& driver) {
     const auto library = cuda_works(snapshot) || !driver.library.version ? driver.nvml_version : driver.library.version;
     const bool differ = library && driver.module.version && !driver.module.version->starts_with(*library) &&
                         driver.library.kind != LibraryKind::compat && !cuda_works(snapshot);
@@ -101,160 +86,134 @@ Cause versions_mismatched(const Snapshot& snapshot) {
                           driver.nvml_error == driver_error::nvml_version_mismatch;
     if (!differ && !reported) return {};
 
-    Finding finding = driver_fault(FindingId::driver_library_mismatch,
-                                   Message{cuda_works(snapshot) ? "driver.nvml-mismatch" : "driver.mismatch"});
+    Draft finding = about_driver.error(FindingId::driver_library_mismatch,
+                                       Message{cuda_works(snapshot) ? "driver.nvml-mismatch" : "driver.mismatch"});
     if (cuda_works(snapshot)) finding.severity = Severity::warning;
-    if (driver.module.version)
-        finding.evidence.push_back(Evidence::found({"driver.module", {{"version", *driver.module.version}}}));
+    if (driver.module.version) finding.found({"driver.module", {{"version", *driver.module.version}}});
     if (library)
-        finding.evidence.push_back(Evidence::found({"driver.library", {{"version", *library}}},
-                                                   cuda_works(snapshot) ? "NVML" : driver.library.path));
+        finding.found({"driver.library", {{"version", *library}}}, cuda_works(snapshot) ? "NVML" : driver.library.path);
     const bool stray = !cuda_works(snapshot) && (driver.library.kind == LibraryKind::compat ||
                                                  (driver.module.version && !driver.library.hidden_path.empty()));
     const bool restart_is_futile =
         library && driver.module.installed_version && !driver.module.installed_version->starts_with(*library);
-    if (stray) {
-        finding.fixes = {bypass_library(snapshot)};
-    } else if (snapshot.host.system.container == true) {
-        finding.fixes = {by_hand("driver.restart-container")};
-    } else {
-        if (!restart_is_futile) finding.fixes.push_back(by_hand("driver.restart"));
-        finding.fixes.push_back(by_hand("driver.reinstall-one"));
-    }
-    return finding;
+    if (stray) return finding.offer(bypass_library(snapshot));
+    if (snapshot.host.system.container == true) return finding.advise("driver.restart-container");
+    if (!restart_is_futile) finding.advise("driver.restart");
+    return finding.advise("driver.reinstall-one");
 }
 
-Cause fabric_not_ready(const Snapshot& snapshot) {
-    const Driver& driver = snapshot.host.driver;
+Cause fabric_not_ready(const Snapshot& /*snapshot*/, const Driver& driver) {
     if (driver.error != driver_error::system_not_ready) return {};
-    Finding finding =
-        driver_fault(FindingId::fabric_manager_missing,
-                     Message{driver.fabric_manager_running == true ? "driver.fabric-not-ready" : "driver.fabric"});
-    finding.evidence = {
-        Evidence::found({"driver.error", {{"call", "cuInit"}, {"error", driver_error::system_not_ready}}})};
-    if (driver.version)
-        finding.evidence.push_back(Evidence::needs({"driver.fabric-version", {{"version", *driver.version}}}));
-    finding.fixes = {by_hand("driver.start-fabric",
-                             {Manual::run({"sudo", "systemctl", "enable", "--now", "nvidia-fabricmanager"})})};
-    return finding;
+    Draft finding = about_driver.error(
+        FindingId::fabric_manager_missing,
+        Message{driver.fabric_manager_running == true ? "driver.fabric-not-ready" : "driver.fabric"});
+    finding.found({"driver.error", {{"call", "cuInit"}, {"error", driver_error::system_not_ready}}});
+    if (driver.version) finding.needs({"driver.fabric-version", {{"version", *driver.version}}});
+    return finding.advise("driver.start-fabric",
+                          {Manual::run({"sudo", "systemctl", "enable", "--now", "nvidia-fabricmanager"})});
 }
 
-Cause driver_stuck(const Snapshot& snapshot) {
-    const Driver& driver = snapshot.host.driver;
+Cause driver_stuck(const Snapshot& snapshot, const Driver& driver) {
     const bool hung = driver.state == Driver::State::hung;
     if (!hung && driver.state != Driver::State::crashed) return {};
-    Finding finding = driver_fault(hung ? FindingId::driver_hung : FindingId::driver_crashed,
-                                   {hung ? "driver.hung" : "driver.crashed", {{"call", driver.call}}});
-    if (!driver.library.path.empty()) finding.evidence.push_back(loaded_library(driver.library));
-    finding.fixes = {by_hand("driver.restart-or-reinstall")};
+    Draft finding = library_fault(driver.library, hung ? FindingId::driver_hung : FindingId::driver_crashed,
+                                  {hung ? "driver.hung" : "driver.crashed", {{"call", driver.call}}});
     if (!driver.library.found_through.empty() && !driver.library.hidden_path.empty())
-        finding.fixes.insert(finding.fixes.begin(), bypass_library(snapshot));
-    return finding;
+        finding.offer(bypass_library(snapshot));
+    return finding.advise("driver.restart-or-reinstall");
 }
 
-Cause container_left_out(const Snapshot& snapshot) {
-    const Driver& driver = snapshot.host.driver;
+Cause container_left_out(const Snapshot& snapshot, const Driver& driver) {
     const bool host_has_gpu =
         driver.module.loaded == true || (!snapshot.host.gpus.empty() && driver.module.loaded != false);
-    const bool given_one = std::ranges::any_of(snapshot.host.gpus, [](const Gpu& gpu) { return gpu.managed == true; });
+    const bool given_one = find_by(snapshot.host.gpus, &Gpu::managed, true) != nullptr;
     const bool no_library = driver.state == Driver::State::absent;
     const bool no_devices = driver.state == Driver::State::failing && !given_one &&
                             (driver.module.device_files == false || driver.error == driver_error::no_device);
     if (snapshot.host.system.container != true || !host_has_gpu || !(no_library || no_devices)) return {};
-    Finding finding = driver_fault(FindingId::container_without_gpu, Message{"driver.container"});
-    finding.evidence = {
-        Evidence::found(Message{no_library ? "driver.container-no-library" : "driver.container-no-devices"})};
-    finding.fixes = {by_hand(no_library && given_one ? "driver.container-compute" : "driver.container-restart")};
-    return finding;
+    Draft finding = about_driver.error(FindingId::container_without_gpu, Message{"driver.container"})
+                        .found(Message{no_library ? "driver.container-no-library" : "driver.container-no-devices"});
+    return finding.advise(no_library && given_one ? "driver.container-compute" : "driver.container-restart");
 }
 
-Cause nouveau_holds_gpu(const Snapshot& snapshot) {
+Cause nouveau_holds_gpu(const Snapshot& snapshot, const Driver& driver) {
     const std::string& distribution = snapshot.host.system.distribution;
-    const KernelModule& module = snapshot.host.driver.module;
+    const KernelModule& module = driver.module;
     const bool bound = std::ranges::any_of(
         snapshot.host.gpus, [](const Gpu& gpu) { return gpu.bound_to == "nouveau" || gpu.bound_to == "nova-core"; });
     const bool in_the_way =
         module.nouveau_loaded == true && module.loaded != true && (!snapshot.complete || !snapshot.host.gpus.empty());
     if (cuda_works(snapshot) || !(bound || in_the_way)) return {};
-    Finding finding = driver_fault(FindingId::nouveau_loaded, Message{"driver.nouveau"});
-    if (module.installed == false) finding.evidence.push_back(Evidence::found(Message{"driver.not-installed-either"}));
+    Draft finding = about_driver.error(FindingId::nouveau_loaded, Message{"driver.nouveau"});
+    if (module.installed == false) finding.found(Message{"driver.not-installed-either"});
     const bool debian = distribution.empty() || contains(distribution, "debian");
     const bool arch = contains(distribution, "arch");
     const std::vector<std::string> rebuild = debian ? split_words("sudo update-initramfs -u")
                                                     : split_words(arch ? "sudo mkinitcpio -P" : "sudo dracut --force");
-    finding.fixes = {
-        by_hand("driver.block-nouveau",
-                {Manual::run({"sudo", "sh", "-c", "echo blacklist nouveau > /etc/modprobe.d/blacklist-nouveau.conf"}),
-                 Manual::run(rebuild), Manual::say(Message{"driver.then-install-and-restart"})})};
-    return finding;
+    return finding.advise(
+        "driver.block-nouveau",
+        {Manual::run({"sudo", "sh", "-c", "echo blacklist nouveau > /etc/modprobe.d/blacklist-nouveau.conf"}),
+         Manual::run(rebuild), Manual::say(Message{"driver.then-install-and-restart"})});
 }
 
-void explain_missing_module(const Snapshot& snapshot, Finding& finding) {
+void explain_missing_module(const Snapshot& snapshot, Draft& finding) {
     const KernelModule& module = snapshot.host.driver.module;
     if (module.installed == false &&
         (!module.other_kernels.empty() || snapshot.host.driver.state == Driver::State::failing)) {
         finding.message = {"driver.no-module-for-kernel", {{"kernel", snapshot.host.system.kernel}}};
         if (!module.other_kernels.empty())
-            finding.evidence.push_back(
-                Evidence::found({"driver.built-for-kernels", {{"kernels", module.other_kernels}}}));
+            finding.found({"driver.built-for-kernels", {{"kernels", module.other_kernels}}});
         const bool debian = contains(snapshot.host.system.distribution, "debian");
         const Action headers =
             debian ? Manual::run({"sudo", "apt-get", "install", "linux-headers-" + snapshot.host.system.kernel})
                    : Manual::say(Message{"driver.install-headers"});
-        finding.fixes = {by_hand("driver.rebuild-module", {headers, Manual::run({"sudo", "dkms", "autoinstall"})})};
+        finding.advise("driver.rebuild-module", {headers, Manual::run({"sudo", "dkms", "autoinstall"})});
     } else if (module.installed == true && snapshot.host.system.secure_boot == true) {
         finding.message = Message{"driver.secure-boot"};
-        finding.evidence.push_back(Evidence::note(Message{"driver.secure-boot-proof"}));
-        finding.fixes = {by_hand("driver.enrol-key"), by_hand("driver.disable-secure-boot")};
+        finding.note(Message{"driver.secure-boot-proof"})
+            .advise("driver.enrol-key")
+            .advise("driver.disable-secure-boot");
     } else if (module.installed == true) {
         finding.message = Message{"driver.module-not-loaded"};
-        finding.fixes = {by_hand("driver.load-module", {Manual::run({"sudo", "modprobe", "nvidia"})})};
+        finding.advise("driver.load-module", {Manual::run({"sudo", "modprobe", "nvidia"})});
     }
 }
 
-Cause driver_not_there(const Snapshot& snapshot) {
-    const Driver& driver = snapshot.host.driver;
-    const bool listed = std::ranges::any_of(snapshot.host.gpus, [](const Gpu& gpu) { return gpu.managed == true; });
+Cause driver_not_there(const Snapshot& snapshot, const Driver& driver) {
+    const bool listed = find_by(snapshot.host.gpus, &Gpu::managed, true) != nullptr;
     const bool no_library = driver.state == Driver::State::absent;
     const bool no_module = driver.module.loaded == false && !cuda_works(snapshot) && !listed;
     if (!(no_library || no_module) || (snapshot.complete && snapshot.host.gpus.empty())) return {};
-    Finding finding = driver_fault(FindingId::driver_missing, Message{"driver.missing"});
-    for (const auto& gpu : snapshot.host.gpus)
-        finding.evidence.push_back(Evidence::found(Message::verbatim(gpu_subject(gpu)), gpu.source));
+    Draft finding = about_driver.error(FindingId::driver_missing, Message{"driver.missing"});
+    for (const auto& gpu : snapshot.host.gpus) finding.found(Message::verbatim(gpu_subject(gpu)), gpu.source);
     if (no_module) {
         explain_missing_module(snapshot, finding);
     } else if (driver.version || listed) {
         finding.message = {"driver.no-cuda-library",
                            {{"library", snapshot.host.system.is_windows() ? "nvcuda.dll" : "libcuda.so.1"}}};
-        if (!driver.library.load_error.empty())
-            finding.evidence.push_back(Evidence::found(Message::verbatim(driver.library.load_error)));
+        if (!driver.library.load_error.empty()) finding.found(Message::verbatim(driver.library.load_error));
     }
     return finding;
 }
 
-Cause other_failure(const Snapshot& snapshot) {
-    const Driver& driver = snapshot.host.driver;
+Cause other_failure(const Snapshot& snapshot, const Driver& driver) {
     const bool simply_no_gpu =
         snapshot.host.gpus.empty() && (driver.error == driver_error::no_device || driver.module.loaded == false);
     if (driver.state != Driver::State::failing || !driver.error || simply_no_gpu) return {};
-    Finding finding = driver_fault(FindingId::driver_failed, Message{"driver.failed"});
-    finding.evidence = {Evidence::found(
-        {"driver.error", {{"call", driver.call.empty() ? "cuInit" : driver.call}, {"error", *driver.error}}})};
-    if (driver.module.device_files_usable == false) {
-        finding.message = Message{"driver.no-permission"};
-        finding.fixes = {by_hand("driver.join-group")};
-    } else if (driver.module.uvm_usable == false) {
-        finding.message = Message{"driver.no-uvm"};
-        finding.fixes = {by_hand("driver.load-uvm", {Manual::run({"sudo", "nvidia-modprobe", "-u", "-c", "0"})})};
-    } else {
-        finding.fixes = {by_hand("driver.restart-or-reinstall")};
-    }
-    return finding;
+    const auto fault = [&](const char* key) {
+        return about_driver.error(FindingId::driver_failed, Message{key})
+            .found(
+                {"driver.error", {{"call", driver.call.empty() ? "cuInit" : driver.call}, {"error", *driver.error}}});
+    };
+    if (driver.module.device_files_usable == false) return fault("driver.no-permission").advise("driver.join-group");
+    if (driver.module.uvm_usable != false) return fault("driver.failed").advise("driver.restart-or-reinstall");
+    return fault("driver.no-uvm")
+        .advise("driver.load-uvm", {Manual::run({"sudo", "nvidia-modprobe", "-u", "-c", "0"})});
 }
 
 }  // namespace
 
-void check_driver(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void check_driver(const Snapshot& snapshot, Findings& findings) {
     constexpr std::array causes{linux_driver_in_wsl, library_damaged,  stub_loaded,  compat_refused,
                                 versions_mismatched, fabric_not_ready, driver_stuck, container_left_out,
                                 nouveau_holds_gpu,   driver_not_there};
@@ -264,18 +223,19 @@ void check_driver(const Snapshot& snapshot, std::vector<Finding>& findings) {
         });
     };
     for (const auto cause : causes) {
-        Cause finding = cause(snapshot);
+        Cause finding = cause(snapshot, snapshot.host.driver);
         if (!finding) continue;
         findings.push_back(std::move(*finding));
         if (findings.back().severity == Severity::error) return;
     }
-    if (Cause finding = explained() ? Cause{} : other_failure(snapshot)) findings.push_back(std::move(*finding));
+    if (Cause finding = explained() ? Cause{} : other_failure(snapshot, snapshot.host.driver))
+        findings.push_back(std::move(*finding));
     if (snapshot.complete && snapshot.host.gpus.empty() && !explained()) {
         const System& system = snapshot.host.system;
         const Message in_wsl{"driver.no-gpu-wsl", {{"first", compat::first_driver_branch({.system = system})}}};
         const char* key = system.container == true ? "driver.no-gpu-container" : "driver.no-gpu";
         findings.push_back(
-            make_note(FindingId::no_gpu, Layer::gpu, "gpu", system.os == Os::wsl2 ? in_wsl : Message{key}));
+            Topic{Layer::gpu, "gpu"}.note(FindingId::no_gpu, system.os == Os::wsl2 ? in_wsl : Message{key}));
     }
 }
 

@@ -16,15 +16,6 @@ bool has_gpu_build(const PythonEnvironment& environment, Predicate wanted) {
     });
 }
 
-Finding cpu_build_finding(const PythonEnvironment& environment, const Package& package, Severity severity,
-                          Message message) {
-    return {.id = FindingId::cpu_only_build,
-            .severity = severity,
-            .subject = package.name,
-            .environment = environment.prefix,
-            .message = std::move(message)};
-}
-
 // Distributions of one project install into the same folder, and the last one installed wins.
 std::optional<Finding> overwritten_build(const PythonEnvironment& environment, const Package& package,
                                          const catalog::KnownPackage& known) {
@@ -32,15 +23,11 @@ std::optional<Finding> overwritten_build(const PythonEnvironment& environment, c
     if (winner == nullptr || !known.is_framework || (package.gpu_build != true && !package.name.ends_with("-gpu")))
         return std::nullopt;
     const std::vector<Argument> names{{"package", package.name}, {"winner", winner->name}};
-    Finding finding = cpu_build_finding(environment, package, Severity::error, {"packages.overwritten", names});
-    if (winner->gpu_build == true) {
-        finding.id = FindingId::packages_conflict;
-        finding.severity = Severity::warning;
-        finding.message = {"packages.share-files", names};
-    }
-    finding.evidence = {Evidence::found(Message::verbatim(winner->name + " " + winner->version), winner->source),
-                        Evidence::note(Message{"packages.remove-both"})};
-    return finding;
+    const Topic topic{Layer::python, package.name, environment.prefix};
+    return (winner->gpu_build == true ? topic.warning(FindingId::packages_conflict, {"packages.share-files", names})
+                                      : topic.error(FindingId::cpu_only_build, {"packages.overwritten", names}))
+        .found(Message::verbatim(winner->name + " " + winner->version), winner->source)
+        .note(Message{"packages.remove-both"});
 }
 
 Message cpu_build_message(const Snapshot& snapshot, const Package& package, const catalog::KnownPackage& known) {
@@ -65,26 +52,20 @@ std::optional<Finding> cpu_build(const Snapshot& snapshot, const PythonEnvironme
     const Package* leader = environment.find(known.companion_of);
     if (!known.companion_of.empty() && (leader == nullptr || leader->gpu_build != true)) return std::nullopt;
 
-    Finding finding =
-        cpu_build_finding(environment, package, Severity::error, cpu_build_message(snapshot, package, known));
+    const Topic topic{Layer::python, package.name, environment.prefix};
+    const Message message = cpu_build_message(snapshot, package, known);
     const bool has_no_gpu = snapshot.complete && snapshot.host.gpus.empty();
-    if (known.cpu_build == CpuBuild::usual || has_no_gpu) {
-        finding.severity = Severity::note;
-        return finding;
-    }
-    if (known.cpu_build == CpuBuild::fault_if_alone &&
-        has_gpu_build(environment, [](const auto& other) { return other.is_framework; })) {
-        finding.severity = Severity::warning;
-    }
-    finding.evidence = {
-        Evidence::found(Message::verbatim(std::string(trim(package.name + " " + package.version))), package.source),
-        Evidence::note(Message{"packages.toolkit-wont-help"})};
-    return finding;
+    if (known.cpu_build == CpuBuild::usual || has_no_gpu) return topic.note(FindingId::cpu_only_build, message);
+    const bool incidental = known.cpu_build == CpuBuild::fault_if_alone &&
+                            has_gpu_build(environment, [](const auto& other) { return other.is_framework; });
+    return topic.finding(incidental ? Severity::warning : Severity::error, FindingId::cpu_only_build, message)
+        .found(Message::verbatim(std::string(trim(package.name + " " + package.version))), package.source)
+        .note(Message{"packages.toolkit-wont-help"});
 }
 
 }  // namespace
 
-void check_cpu_builds(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void check_cpu_builds(const Snapshot& snapshot, Findings& findings) {
     for (const auto& environment : snapshot.software.environments) {
         for (const auto& package : environment.packages) {
             const auto* known = catalog::known_package(package.name);

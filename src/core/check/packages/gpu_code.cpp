@@ -1,4 +1,7 @@
 #include "core/compat/gpu_code.hpp"
+
+#include <numeric>
+
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/known_packages.hpp"
@@ -48,29 +51,26 @@ public:
         if (!own_code && declared_.code.has_kernels()) files_.insert(files_.begin(), &declared_);
     }
 
-    std::vector<Finding> run() {
+    Findings run() {
         // NVIDIA's libraries are judged with the framework that loads them: leftovers harm nobody.
         if (package_.gpu_build == false || (files_.empty() && package_.name.starts_with("nvidia-"))) return {};
         const std::vector<Gpu> in_use = snapshot_.host.gpus_in_use();
         std::vector<Capability> seen;
-        for (const Gpu& gpu : in_use) {
-            if (!gpu.capability || is_among(*gpu.capability, seen)) continue;
+        const auto judge_unseen = [&](const Gpu& gpu) {
+            if (!gpu.capability || is_among(*gpu.capability, seen)) return;
             seen.push_back(*gpu.capability);
             judge(gpu);
-        }
-        const bool hopeless = !seen.empty() && refused_as_too_old_.size() == seen.size();
+        };
+        std::ranges::for_each(in_use, judge_unseen);
+        const bool hopeless = !seen.empty() && refused_as_too_old_ == seen.size();
         if (!hopeless && !optional_) judge_runtime();
         offer_other_gpus(in_use);
 
         const std::size_t about_hidden = findings_.size();
-        for (const Gpu& gpu : snapshot_.host.gpus) {
-            if (!gpu.capability || is_among(*gpu.capability, seen)) continue;
-            seen.push_back(*gpu.capability);
-            judge(gpu);
-        }
+        std::ranges::for_each(snapshot_.host.gpus, judge_unseen);
         for (std::size_t index = about_hidden; index < findings_.size(); ++index)
             findings_[index].severity = Severity::note;
-        return std::move(findings_);
+        return {std::make_move_iterator(findings_.begin()), std::make_move_iterator(findings_.end())};
     }
 
     // Compiling a whole framework takes so long that people take it for a hang.
@@ -81,8 +81,8 @@ public:
                        fit_on(*gpu.capability, *file).kind == Fit::Kind::compiled_at_load;
             };
             if (!gpu.capability || std::ranges::none_of(files_, compiles)) continue;
-            return make_note(FindingId::compiled_at_load, Layer::python, package_.name,
-                             {"gpu-code.compiled-at-load", {{"name", package_.name}, {"gpu", name_of(gpu)}}});
+            return topic_.note(FindingId::compiled_at_load,
+                               {"gpu-code.compiled-at-load", {{"name", package_.name}, {"gpu", name_of(gpu)}}});
         }
         return std::nullopt;
     }
@@ -112,9 +112,8 @@ private:
         return Message::verbatim(gpu.name);
     }
 
-    Finding& add(FindingId id, Severity severity, Message message) {
-        return findings_.emplace_back(
-            Finding{.id = id, .severity = severity, .subject = package_.name, .message = std::move(message)});
+    Draft& add(FindingId id, Severity severity, Message message) {
+        return findings_.emplace_back(topic_.finding(severity, id, std::move(message)));
     }
 
     Evidence driver_found() const {
@@ -162,25 +161,25 @@ private:
 
     bool has_running_variant(const Binary& binary, const std::vector<JudgedFile>& gaps) const {
         return std::ranges::any_of(files_, [&](const Binary* other) {
-            return are_variants(binary, *other) && std::ranges::find(gaps, other, &JudgedFile::binary) == gaps.end();
+            return are_variants(binary, *other) && find_by(gaps, &JudgedFile::binary, other) == nullptr;
         });
     }
 
     void judge_by_cuda_alone(const Gpu& gpu) {
         const compat::Verdict verdict = compat::judge_code({.cuda = package_.cuda}, gpu, machine_);
         if (!verdict.refused()) return;
-        Finding& finding =
+        Draft& finding =
             add(verdict.id, Severity::error, {"gpu-code.none", {{"name", package_.name}, {"gpu", name_of(gpu)}}});
-        finding.evidence = {
-            Evidence::found({"gpu-code.last-cuda", {{"capability", gpu.capability->text()}, {"cuda", *verdict.limit}}},
-                            gpu.source),
-            Evidence::needs({"gpu-code.built-with", {{"cuda", *package_.cuda}}}, package_.source)};
+        finding
+            .found({"gpu-code.last-cuda", {{"capability", gpu.capability->text()}, {"cuda", *verdict.limit}}},
+                   gpu.source)
+            .needs({"gpu-code.built-with", {{"cuda", *package_.cuda}}}, package_.source);
         refuse(gpu, true);
     }
 
     void refuse(const Gpu& gpu, bool too_old) {
         refused_.push_back(*gpu.capability);
-        if (too_old) refused_as_too_old_.push_back(*gpu.capability);
+        if (too_old) ++refused_as_too_old_;
     }
 
     void report(const Gpu& gpu, const JudgedFile& gap, Severity severity) {
@@ -194,22 +193,18 @@ private:
 
         const char* key =
             fit.kind == Fit::Kind::none ? "gpu-code.none" : (fit.refused ? "gpu-code.largely" : "gpu-code.partly");
-        Finding& finding = add(fit.id(), severity, {key, {{"name", what}, {"gpu", name_of(gpu)}}});
+        Draft& finding = add(fit.id(), severity, {key, {{"name", what}, {"gpu", name_of(gpu)}}});
         if (severity == Severity::note) {
             finding.message = {"gpu-code.lesser", {{"gap", finding.message}}};
             return;
         }
-        finding.evidence = {
-            Evidence::found({"gpu-code.capability", {{"capability", gpu.capability->text()}}}, gpu.source),
-            Evidence::needs(code_targets_text(compat::built_for(gap.binary->code)), source_of(*gap.binary))};
-        if (fit.kind == Fit::Kind::partly) {
-            finding.evidence.push_back(
-                Evidence::note({"gpu-code.share", {{"unserved", fit.unserved}, {"total", fit.containers}}}));
-        }
-        if (fit.old_libraries)
-            finding.evidence.push_back(Evidence::note({"gpu-code.old-libraries", {{"cuda", *package_.cuda}}}));
+        finding.found({"gpu-code.capability", {{"capability", gpu.capability->text()}}}, gpu.source)
+            .needs(code_targets_text(compat::built_for(gap.binary->code)), source_of(*gap.binary));
+        if (fit.kind == Fit::Kind::partly)
+            finding.note({"gpu-code.share", {{"unserved", fit.unserved}, {"total", fit.containers}}});
+        if (fit.old_libraries) finding.note({"gpu-code.old-libraries", {{"cuda", *package_.cuda}}});
         if (severity != Severity::error) return;
-        if (package_.name == "torch") finding.evidence.push_back(Evidence::note(Message{"gpu-code.still-available"}));
+        if (package_.name == "torch") finding.note(Message{"gpu-code.still-available"});
         refuse(gpu, fit.gpu_is_older);
     }
 
@@ -218,12 +213,12 @@ private:
         const auto driver = compat::driver_for_ptx(*gap.fit.ptx_isa, machine_.system.os);
         // A driver of an older major version is the cause, and is reported as such.
         if (package_.cuda && compat::driver_runs(machine_, *package_.cuda) == compat::Answer::no) return;
-        Finding& finding = add(FindingId::ptx_too_new_for_driver, severity,
-                               {"gpu-code.ptx-too-new", {{"name", what}, {"gpu", name_of(gpu)}}});
+        Draft& finding = add(FindingId::ptx_too_new_for_driver, severity,
+                             {"gpu-code.ptx-too-new", {{"name", what}, {"gpu", name_of(gpu)}}});
         const Message needs = driver ? Message{"gpu-code.driver-for-ptx",
                                                {{"driver", *driver}, {"isa", *gap.fit.ptx_isa}, {"cuda", *cuda}}}
                                      : Message{"gpu-code.newer-driver-for-ptx", {{"isa", *gap.fit.ptx_isa}}};
-        finding.evidence = {driver_found(), Evidence::needs(needs, source_of(*gap.binary))};
+        finding.with(driver_found()).needs(needs, source_of(*gap.binary));
         if (severity == Severity::error) refuse(gpu, false);
     }
 
@@ -240,16 +235,14 @@ private:
 
         const compat::Verdict verdict = compat::judge_driver(needs, machine_);
         if (!verdict.refused()) return;
-        Finding& finding = add(verdict.id, Severity::error, {"gpu-code.driver-too-old", {{"name", package_.name}}});
+        Draft& finding = add(verdict.id, Severity::error, {"gpu-code.driver-too-old", {{"name", package_.name}}});
         finding.layer = Layer::driver;
         const Message wanted =
             verdict.limit ? Message{"gpu-code.driver-or-newer", {{"driver", *verdict.limit}, {"cuda", *package_.cuda}}}
                           : Message{"gpu-code.driver-for-cuda", {{"cuda", *package_.cuda}}};
-        finding.evidence = {driver_found(),
-                            Evidence::needs(wanted, own_code ? source_of(*files_.front()) : package_.source)};
-        if (compat::driver_runs(machine_, *package_.cuda) != compat::Answer::no)
-            finding.evidence.push_back(Evidence::note(Message{"gpu-code.zstd"}));
-        if (snapshot_.host.driver.assumed) finding.evidence.push_back(Evidence::note(Message{"gpu-code.last-driver"}));
+        finding.with(driver_found()).needs(wanted, own_code ? source_of(*files_.front()) : package_.source);
+        if (compat::driver_runs(machine_, *package_.cuda) != compat::Answer::no) finding.note(Message{"gpu-code.zstd"});
+        if (snapshot_.host.driver.assumed) finding.note(Message{"gpu-code.last-driver"});
     }
 
     // An old card that only drives the screen is best hidden.
@@ -258,11 +251,9 @@ private:
         for (const Gpu& gpu : in_use) {
             if (gpu.capability && !gpu.uuid.empty() && !is_among(*gpu.capability, refused_)) usable.push_back(gpu.uuid);
         }
-        for (Finding& finding : findings_) {
+        for (Draft& finding : findings_) {
             if (usable.empty() || finding.severity != Severity::error || finding.layer == Layer::driver) continue;
-            finding.fixes.push_back({Fix::Scope::manual,
-                                     Message{"gpu-code.use-other-gpus"},
-                                     {ChangeVariable::set("CUDA_VISIBLE_DEVICES", join(usable, ","))}});
+            finding.advise("gpu-code.use-other-gpus", {ChangeVariable::set("CUDA_VISIBLE_DEVICES", join(usable, ","))});
         }
     }
 
@@ -271,32 +262,45 @@ private:
     const PythonEnvironment* environment_;
     const Package& package_;
     Severity lesser_;
+    Topic topic_{Layer::python, package_.name, environment_ != nullptr ? environment_->prefix : std::string_view()};
     bool optional_ = catalog::works_without_native_code(package_.name);
 
     Binary declared_;
     std::vector<const Binary*> files_;
     std::vector<Capability> refused_;
-    std::vector<Capability> refused_as_too_old_;
-    std::vector<Finding> findings_;
+    std::size_t refused_as_too_old_ = 0;
+    std::vector<Draft> findings_;
 };
 
 }  // namespace
 
-std::vector<Finding> judge_gpu_code(const Snapshot& snapshot, const Package& package, Severity lesser) {
+std::vector<Target> own_targets(const Package& package) {
+    const auto weight = [](const Binary& binary) {
+        const bool is_own = binary.role == Binary::Role::main || binary.role == Binary::Role::own;
+        const int containers = std::accumulate(binary.code.groups.begin(), binary.code.groups.end(), 0,
+                                               [](int sum, const CodeGroup& group) { return sum + group.containers; });
+        // Without a main file, the widest is the general one and the others serve single generations.
+        const bool is_main = binary.role == Binary::Role::main;
+        return std::tuple(is_own && containers > 0, is_main, is_main ? 0 : compat::built_for(binary.code).size(),
+                          containers);
+    };
+    const auto largest = std::ranges::max_element(package.binaries, {}, weight);
+    if (largest == package.binaries.end() || !std::get<0>(weight(*largest))) return package.targets;
+    return compat::built_for(largest->code);
+}
+
+Findings judge_gpu_code(const Snapshot& snapshot, const Package& package, Severity lesser) {
     return GpuCodeJudge(snapshot, compat::machine_of(snapshot.host), nullptr, package, lesser).run();
 }
 
-void check_gpu_code(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void check_gpu_code(const Snapshot& snapshot, Findings& findings) {
     const compat::Machine machine = compat::machine_of(snapshot.host);
     for (const PythonEnvironment& environment : snapshot.software.environments) {
         for (const Package& package : environment.packages) {
             GpuCodeJudge judge(snapshot, machine, &environment, package, Severity::note);
             std::vector<Finding> found = judge.run();
             if (auto note = found.empty() ? judge.slow_first_start() : std::nullopt) found.push_back(std::move(*note));
-            for (Finding& finding : found) {
-                finding.environment = environment.prefix;
-                findings.push_back(std::move(finding));
-            }
+            append(findings, std::move(found));
         }
     }
 }

@@ -13,14 +13,7 @@ struct Judged {
     const Package& package;
     const catalog::KnownPackage* known;
     std::vector<python::Requirement> requirements;
-
-    Finding fault(FindingId id, Message message, std::vector<Evidence> evidence) const {
-        return {.id = id,
-                .subject = package.name,
-                .environment = environment.prefix,
-                .message = std::move(message),
-                .evidence = std::move(evidence)};
-    }
+    Topic topic{Layer::python, package.name, environment.prefix};
 };
 
 std::string name_and_version(const Package& package) { return std::string(trim(package.name + " " + package.version)); }
@@ -68,11 +61,11 @@ std::optional<Finding> wrong_leader_release(const Judged& judged, const Package&
     const bool same_series = floor && floor->first(2) == installed->first(2);
     const std::vector<Argument> names{{"package", name_and_version(judged.package)}, {"leader", leader.name}};
     const bool is_extension = judged.package.name == "xformers";
-    Finding finding =
-        judged.fault(is_extension ? FindingId::extension_abi_mismatch : FindingId::companion_version_mismatch,
-                     {"packages.other-release", names},
-                     {found_package(leader),
-                      Evidence::needs(Message::verbatim(leader.name + range->text()), judged.package.source)});
+    Draft finding = judged.topic
+                        .error(is_extension ? FindingId::extension_abi_mismatch : FindingId::companion_version_mismatch,
+                               {"packages.other-release", names})
+                        .with(found_package(leader))
+                        .needs(Message::verbatim(leader.name + range->text()), judged.package.source);
     // torch keeps its ABI within a series, whereas JAX refuses a jaxlib outside its range.
     if (same_series && judged.package.name != "jax") {
         finding.severity = Severity::warning;
@@ -92,8 +85,10 @@ std::optional<Finding> wrong_leader_cuda(const Judged& judged, const Package& le
     const auto built_with = [](const Package& built) {
         return Evidence::found({"packages.built-with", {{"package", name_and_version(built)}, {"cuda", *built.cuda}}});
     };
-    return judged.fault(FindingId::companion_version_mismatch, {"packages.other-cuda", {{"package", package.name}}},
-                        {built_with(leader), built_with(package)});
+    return judged.topic
+        .error(FindingId::companion_version_mismatch, {"packages.other-cuda", {{"package", package.name}}})
+        .with(built_with(leader))
+        .with(built_with(package));
 }
 
 std::optional<Finding> mismatched_companion(const Judged& judged) {
@@ -120,10 +115,12 @@ std::optional<Finding> mismatched_numpy(const Judged& judged) {
     if (numpy == nullptr || numpy->release() < Version{2} || !judged.package.overwritten_by.empty() ||
         !fails_under_numpy_2(judged))
         return std::nullopt;
-    Finding finding =
-        judged.fault(FindingId::numpy_abi_mismatch, {"packages.numpy", {{"package", name_and_version(judged.package)}}},
-                     {found_package(*numpy), Evidence::needs(Message::verbatim("numpy<2"))});
-    if (judged.package.name == "torch") finding.evidence.push_back(Evidence::note(Message{"packages.numpy-torch"}));
+    Draft finding =
+        judged.topic
+            .error(FindingId::numpy_abi_mismatch, {"packages.numpy", {{"package", name_and_version(judged.package)}}})
+            .with(found_package(*numpy))
+            .needs(Message::verbatim("numpy<2"));
+    if (judged.package.name == "torch") finding.note(Message{"packages.numpy-torch"});
     return finding;
 }
 
@@ -135,10 +132,10 @@ std::optional<Finding> mismatched_python(const Judged& judged) {
         return !compat::judge_wheel(judged.package.name, python::WheelTag::parse(text), {}, version).refused();
     };
     if (judged.package.wheel_tags.empty() || std::ranges::any_of(judged.package.wheel_tags, suits)) return std::nullopt;
-    return judged.fault(FindingId::wheel_platform_mismatch,
-                        {"packages.other-python", {{"package", judged.package.name}}},
-                        {Evidence::found(Message::verbatim("Python " + version->text())),
-                         Evidence::needs(Message::verbatim(judged.package.wheel_tags.front()), judged.package.source)});
+    return judged.topic
+        .error(FindingId::wheel_platform_mismatch, {"packages.other-python", {{"package", judged.package.name}}})
+        .found(Message::verbatim("Python " + version->text()))
+        .needs(Message::verbatim(judged.package.wheel_tags.front()), judged.package.source);
 }
 
 // NumPy and OpenCV's usual wheel are known by name, but do not use the GPU.
@@ -152,7 +149,7 @@ bool uses_gpu(const Package& package) {
 
 // Environments that work are full of unmet requirements, so only those within the GPU stack are errors. NVIDIA's
 // libraries are judged by their files, and conda solves by records of its own.
-void add_unmet_requirements(const Judged& judged, std::vector<Finding>& findings) {
+void add_unmet_requirements(const Judged& judged, Findings& findings) {
     const Package& package = judged.package;
     for (const auto& requirement : judged.requirements) {
         const bool has_own_rule = (judged.known != nullptr && requirement.name == judged.known->companion_of) ||
@@ -162,7 +159,7 @@ void add_unmet_requirements(const Judged& judged, std::vector<Finding>& findings
         if (!verdict.refused()) continue;
         const bool on_stack = catalog::known_package(requirement.name) != nullptr;
         if (!on_stack && !uses_gpu(package)) continue;
-        Finding finding = judged.fault(verdict.id, verdict.reason, {});
+        Draft finding = judged.topic.error(verdict.id, verdict.reason);
         if (!on_stack || !uses_gpu(package) || package.installer == "conda") finding.severity = Severity::note;
         findings.push_back(std::move(finding));
     }
@@ -170,7 +167,7 @@ void add_unmet_requirements(const Judged& judged, std::vector<Finding>& findings
 
 }  // namespace
 
-void check_package_versions(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void check_package_versions(const Snapshot& snapshot, Findings& findings) {
     for (const auto& environment : snapshot.software.environments) {
         for (const auto& package : environment.packages) {
             const Judged judged{snapshot, environment, package, catalog::known_package(package.name),

@@ -4,7 +4,6 @@
 
 #include "core/base/strings.hpp"
 #include "core/check/checks.hpp"
-#include "core/check/toolkit/toolkit_severity.hpp"
 #include "core/compat/toolkit.hpp"
 
 namespace cudafit::check {
@@ -50,35 +49,31 @@ std::string compiler_label(const Compiler& compiler) {
     return compiler.version ? name + " " + compiler.version->text() : name;
 }
 
-void check_host_compiler(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void check_host_compiler(const Snapshot& snapshot, Findings& findings) {
     const Toolkit* toolkit = snapshot.selected_toolkit();
     if (toolkit == nullptr || (snapshot.complete && toolkit->nvcc.empty())) return;
     const Compiler* compiler = snapshot.compiler_for(*toolkit);
-    Finding finding{.subject = "compiler"};
     if (compiler == nullptr) {
         if (!snapshot.complete) return;
         const bool windows = snapshot.host.system.is_windows();
-        finding.id = FindingId::host_compiler_missing;
-        finding.message = {"toolkit.no-compiler", {{"name", windows ? "cl.exe" : "g++"}}};
+        Draft finding = about_compiler.error(FindingId::host_compiler_missing,
+                                             {"toolkit.no-compiler", {{"name", windows ? "cl.exe" : "g++"}}});
         // Many install the toolkit only for its libraries, and never compile.
-        if (snapshot.building)
-            finding.fixes = {{.summary = Message{windows ? "toolkit.install-msvc" : "toolkit.install-gcc"}}};
+        if (snapshot.building) finding.advise(windows ? "toolkit.install-msvc" : "toolkit.install-gcc");
         add_toolkit_finding(snapshot, ToolkitFault::latent, std::move(finding), findings);
         return;
     }
-    const bool overridden = contains(value_of(snapshot.software.variables, "NVCC_PREPEND_FLAGS").value_or("") +
-                                         value_of(snapshot.software.variables, "NVCC_APPEND_FLAGS").value_or(""),
-                                     "allow-unsupported-compiler");
+    const std::string flags = setting_of(snapshot, "NVCC_PREPEND_FLAGS") + setting_of(snapshot, "NVCC_APPEND_FLAGS");
+    if (contains(flags, "allow-unsupported-compiler")) return;
     const auto limits = compat::limits_in_force(*toolkit);
-    if (overridden || !limits || compat::toolkit_accepts(*toolkit, *compiler) != compat::Answer::no) return;
-    finding.id = FindingId::host_compiler_unsupported;
-    finding.message = {"toolkit.compiler-refused",
-                       {{"version", toolkit->version ? toolkit->version->first(2).text() : ""},
-                        {"compiler", compiler_label(*compiler)}}};
-    finding.evidence = {Evidence::found(Message::verbatim(compiler_label(*compiler)),
-                                        compiler->path.empty() ? compiler->source : compiler->path),
-                        Evidence::needs(accepted_versions(*limits, compiler->family), toolkit->limits.source)};
-    if (auto fix = use_accepted_compiler(snapshot, *toolkit)) finding.fixes.push_back(std::move(*fix));
+    if (!limits || compat::toolkit_accepts(*toolkit, *compiler) != compat::Answer::no) return;
+    const std::string label = compiler_label(*compiler);
+    const std::string release = toolkit->version ? toolkit->version->first(2).text() : "";
+    Draft finding = about_compiler.error(FindingId::host_compiler_unsupported,
+                                         {"toolkit.compiler-refused", {{"version", release}, {"compiler", label}}});
+    finding.found(Message::verbatim(label), compiler->path.empty() ? compiler->source : compiler->path)
+        .needs(accepted_versions(*limits, compiler->family), toolkit->limits.source);
+    if (auto fix = use_accepted_compiler(snapshot, *toolkit)) finding.offer(std::move(*fix));
     add_toolkit_finding(snapshot, ToolkitFault::hinders, std::move(finding), findings);
 }
 

@@ -9,16 +9,6 @@
 namespace cudafit::check::windows {
 namespace {
 
-Finding cudnn_warning(FindingId id, Message message, Evidence evidence, Fix fix) {
-    return {.id = id,
-            .severity = Severity::warning,
-            .layer = Layer::toolkit,
-            .subject = "cudnn",
-            .message = std::move(message),
-            .evidence = {std::move(evidence)},
-            .fixes = {std::move(fix)}};
-}
-
 // In a toolkit's own DLL folder it comes onto Path with that toolkit.
 bool is_in_place(const Snapshot& snapshot, const CudnnDll& dll) {
     const std::string folder = parent_path(dll.path);
@@ -38,10 +28,11 @@ bool suits_toolkit(const CudnnDll& dll, const Toolkit* toolkit) {
 
 Finding misplaced(const Snapshot& snapshot, const CudnnDll& dll) {
     const std::string folder = parent_path(dll.path);
-    const Evidence found = Evidence::found(Message::verbatim(dll.path));
+    const Message found = Message::verbatim(dll.path);
     if (dll.toolkit_root.empty()) {
-        return cudnn_warning(FindingId::cudnn_not_on_path, Message{"windows.cudnn-not-on-path"}, found,
-                             put_first_on_path(snapshot, folder));
+        return about_cudnn.warning(FindingId::cudnn_not_on_path, Message{"windows.cudnn-not-on-path"})
+            .found(found)
+            .offer(put_on_path(snapshot, folder));
     }
     const std::string bin = join_path(dll.toolkit_root, "bin");
     Fix fix = copy_files(join_path(folder, "cudnn*.dll"), bin);
@@ -50,31 +41,28 @@ Finding misplaced(const Snapshot& snapshot, const CudnnDll& dll) {
         fix = copy_files(archive, dll.toolkit_root);
         std::get<Manual>(fix.actions.front()).command.emplace_back("/E");
     }
-    return cudnn_warning(FindingId::cudnn_misplaced, {"windows.cudnn-misplaced", {{"folder", bin}}}, found, fix);
+    return about_cudnn.warning(FindingId::cudnn_misplaced, {"windows.cudnn-misplaced", {{"folder", bin}}})
+        .found(found)
+        .offer(fix);
 }
 
-void check_whole_copy(const CudnnDll& dll, std::vector<Finding>& findings) {
-    const Fix fix =
-        instruction({"windows.copy-all-of-cudnn",
-                     {{"folder", dll.toolkit_root.empty() ? parent_path(parent_path(dll.path)) : dll.toolkit_root}}});
-    if (!dll.missing_parts.empty()) {
-        findings.push_back(cudnn_warning(
-            FindingId::cudnn_incomplete, Message{"windows.cudnn-parts-missing"},
-            Evidence::needs({"windows.files-in", {{"files", dll.missing_parts}, {"folder", parent_path(dll.path)}}}),
-            fix));
-    } else if (!dll.missing_build_files.empty()) {
-        findings.push_back(cudnn_warning(
-            FindingId::cudnn_incomplete, Message{"windows.cudnn-build-files-missing"},
-            Evidence::needs({"windows.files-in", {{"files", dll.missing_build_files}, {"folder", dll.toolkit_root}}}),
-            fix));
-    }
+void check_whole_copy(const CudnnDll& dll, Findings& findings) {
+    const bool parts = !dll.missing_parts.empty();
+    const auto& files = parts ? dll.missing_parts : dll.missing_build_files;
+    if (files.empty()) return;
+    const std::string root = dll.toolkit_root.empty() ? parent_path(parent_path(dll.path)) : dll.toolkit_root;
+    const Message message{parts ? "windows.cudnn-parts-missing" : "windows.cudnn-build-files-missing"};
+    Draft finding = about_cudnn.warning(FindingId::cudnn_incomplete, message)
+                        .needs({"windows.files-in",
+                                {{"files", files}, {"folder", parts ? parent_path(dll.path) : dll.toolkit_root}}});
+    findings.push_back(finding.instruct({"windows.copy-all-of-cudnn", {{"folder", root}}}));
 }
 
 bool needs_zlibwapi(const Snapshot& snapshot, const CudnnDll& dll) {
     if (dll.imports_zlibwapi) return true;
-    const auto cudnn = std::ranges::find_if(snapshot.software.cudnns,
-                                            [&](const Cudnn& known) { return same_path(known.library, dll.path); });
-    if (cudnn == snapshot.software.cudnns.end()) return false;
+    const Cudnn* cudnn =
+        find_first(snapshot.software.cudnns, [&](const Cudnn& known) { return same_path(known.library, dll.path); });
+    if (cudnn == nullptr) return false;
     const auto version =
         cudnn->library_version && cudnn->library_version->size() > 2 ? cudnn->library_version : cudnn->header_version;
     return version && std::ranges::any_of(catalog::cudnn_builds(), [&](const auto& build) {
@@ -82,7 +70,7 @@ bool needs_zlibwapi(const Snapshot& snapshot, const CudnnDll& dll) {
            });
 }
 
-void check_zlibwapi(const Snapshot& snapshot, const CudnnDll& dll, std::vector<Finding>& findings) {
+void check_zlibwapi(const Snapshot& snapshot, const CudnnDll& dll, Findings& findings) {
     if (!needs_zlibwapi(snapshot, dll) || (!dll.zlibwapi.empty() && !dll.zlibwapi_is_32_bit)) return;
     const auto reported = [](const Finding& finding) {
         return finding.id == FindingId::library_missing && finding.subject == "zlibwapi.dll";
@@ -90,15 +78,15 @@ void check_zlibwapi(const Snapshot& snapshot, const CudnnDll& dll, std::vector<F
     if (std::ranges::any_of(findings, reported)) return;
     const Message problem = dll.zlibwapi.empty() ? Message{"windows.zlibwapi-missing"}
                                                  : Message{"windows.zlibwapi-32-bit", {{"path", dll.zlibwapi}}};
-    findings.push_back(cudnn_warning(FindingId::library_missing, problem,
-                                     Evidence::needs(Message{"windows.zlibwapi-64-bit"}, dll.path),
-                                     instruction({"windows.get-zlibwapi", {{"folder", parent_path(dll.path)}}})));
-    findings.back().subject = "zlibwapi.dll";
+    findings.push_back(Topic{Layer::toolkit, "zlibwapi.dll"}
+                           .warning(FindingId::library_missing, problem)
+                           .needs(Message{"windows.zlibwapi-64-bit"}, dll.path)
+                           .instruct({"windows.get-zlibwapi", {{"folder", parent_path(dll.path)}}}));
 }
 
 }  // namespace
 
-void check_cudnn_copies(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void check_cudnn_copies(const Snapshot& snapshot, Findings& findings) {
     const Toolkit* toolkit = snapshot.selected_toolkit();
     const CudnnDll* astray = nullptr;
     bool any_in_place = false;

@@ -14,19 +14,15 @@ Message remedy_for_problem(int code) {
     return Message{code == needs_restart ? "windows.restart" : "windows.reinstall-driver"};
 }
 
-void check_device_problem(const Snapshot& snapshot, const DisplayDevice& device, std::vector<Finding>& findings) {
+void check_device_problem(const Snapshot& snapshot, const DisplayDevice& device, Findings& findings) {
     // Without NVIDIA's driver the cause is driver-missing, whatever the code.
     if (!device.problem || !device.driver) return;
     const bool others_work = snapshot.host.driver.state == Driver::State::working;
-    Finding finding{
-        .id = FindingId::gpu_device_stopped,
-        .severity = others_work ? Severity::warning : Severity::error,
-        .layer = Layer::gpu,
-        .subject = device.name,
-        .message = {"windows.device-stopped", {{"gpu", device.name}}},
-        .evidence = {Evidence::found({"windows.device-code", {{"code", *device.problem}, {"driver", *device.driver}}},
-                                     device.source)},
-        .fixes = {instruction(remedy_for_problem(*device.problem))}};
+    const Severity severity = others_work ? Severity::warning : Severity::error;
+    Draft finding = Topic{Layer::gpu, device.name}.finding(severity, FindingId::gpu_device_stopped,
+                                                           {"windows.device-stopped", {{"gpu", device.name}}});
+    finding.found({"windows.device-code", {{"code", *device.problem}, {"driver", *device.driver}}}, device.source)
+        .instruct(remedy_for_problem(*device.problem));
     const auto follows = [&](const Finding& other) {
         return !others_work && other.layer <= Layer::driver && other.severity == Severity::error &&
                other.id != finding.id && other.id != FindingId::driver_too_old;
@@ -36,15 +32,15 @@ void check_device_problem(const Snapshot& snapshot, const DisplayDevice& device,
     findings.push_back(std::move(finding));
 }
 
-void check_nvidia_smi(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void check_nvidia_smi(const Snapshot& snapshot, Findings& findings) {
     const std::string folder = parent_path(snapshot.host.windows.nvidia_smi);
     if (folder.empty() || place_on_path(snapshot.software.variables, folder)) return;
-    findings.push_back(make_note(FindingId::nvidia_smi_not_on_path, Layer::driver, "nvidia-smi",
-                                 {"windows.smi-not-on-path", {{"folder", folder}}},
-                                 {put_last_on_path(snapshot, folder)}));
+    const Topic smi{Layer::driver, "nvidia-smi"};
+    findings.push_back(smi.note(FindingId::nvidia_smi_not_on_path, {"windows.smi-not-on-path", {{"folder", folder}}})
+                           .offer(put_on_path(snapshot, folder, Place::last)));
 }
 
-void note_last_versions(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void note_last_versions(const Snapshot& snapshot, Findings& findings) {
     std::vector<Capability> capabilities;
     std::vector<std::string> limiting;
     std::optional<Version> toolkit;
@@ -61,14 +57,13 @@ void note_last_versions(const Snapshot& snapshot, std::vector<Finding>& findings
     }
     const auto driver = catalog::last_driver_branch(capabilities, snapshot.host.system);
     if (!driver || !toolkit) return;
-    findings.push_back(
-        make_note(FindingId::last_supported_versions, Layer::driver, "driver",
-                  {"windows.last-versions", {{"limits", limiting}, {"driver", *driver}, {"toolkit", *toolkit}}}));
+    const Message message{"windows.last-versions", {{"limits", limiting}, {"driver", *driver}, {"toolkit", *toolkit}}};
+    findings.push_back(about_driver.note(FindingId::last_supported_versions, message));
 }
 
 }  // namespace
 
-void check_devices(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void check_devices(const Snapshot& snapshot, Findings& findings) {
     for (const DisplayDevice& device : snapshot.host.windows.devices) check_device_problem(snapshot, device, findings);
     check_nvidia_smi(snapshot, findings);
     note_last_versions(snapshot, findings);

@@ -7,7 +7,7 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/gpus.hpp"
 #include "core/catalog/known_packages.hpp"
-#include "core/check/packages/package_code.hpp"
+#include "core/check/checks.hpp"
 
 namespace cudafit::report {
 namespace {
