@@ -88,7 +88,11 @@ Snapshot Case::installed() const {
         snapshot.software.environments.emplace_back(PythonEnvironment{.version = python(), .active = true});
     if (torch != nullptr) environment.packages.push_back(package_of(*torch));
     environment.packages.push_back(package_of(*build));
-    if (build->libraries != Libraries::toolkit) return snapshot;
+    // One wheel may be listed for each source of its libraries.
+    const auto takes_toolkit = [&](const Build& row) {
+        return row.label() == build->label() && row.libraries == Libraries::toolkit;
+    };
+    if (std::ranges::none_of(catalog::builds_of(build->family, build->platform), takes_toolkit)) return snapshot;
     const Version& first_for_gpu = catalog::architecture_of(*host.gpus.front().capability)->first_toolkit;
     snapshot.software.toolkits = {
         {.version = compat::has_libraries_for(first_for_gpu, build->cuda) ? first_for_gpu : build->cuda}};

@@ -1,6 +1,7 @@
 #include "core/compat/needs.hpp"
 
 #include "compat/answers.hpp"
+#include "core/compat/gpu_code.hpp"
 
 namespace cudafit::test {
 namespace {
@@ -81,6 +82,16 @@ TEST(CompatJudge, TheWorstGpuInUseDecides) {
     EXPECT_TRUE(answers(compat::judge(needs, machine_with({pc(), working_gpu("6.1")})), "no[gpu-too-old-for-build]",
                         {"Card61"}));
     EXPECT_TRUE(answers(compat::judge(needs, machine_with({pc(), working_gpu("6.1", R"("visible": false)")})), "yes"));
+}
+
+TEST(CompatNeeds, AFrameworksFileIsBoundToItsLibrariesAndAProgramIsNot) {
+    Binary file{.path = "/torch/lib/libtorch_cuda.so"};
+    file.cuda = Version{10, 2};
+    file.code = compat::declared_code(parse_targets("sm_75 compute_37"), file.cuda);
+    const compat::Machine ampere{.gpus = {{.capability = Capability{8, 6}}}};
+    EXPECT_TRUE(judge(compat::needs_of(file), ampere).refused());
+    file.path = "/bin/own-kernels";
+    EXPECT_TRUE(judge(compat::needs_of(file), ampere).degraded());
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "core/catalog/libraries.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/compat/driver.hpp"
 #include "core/compat/gpu_code.hpp"
@@ -33,7 +34,16 @@ Needs needs_of(const catalog::Build& build) {
 }
 
 Needs needs_of(const Binary& binary) {
-    return {.subject = file_name(binary.path), .code = binary.code, .cuda = binary.cuda, .glibc = binary.glibc};
+    return {.subject = file_name(binary.path),
+            .code = binary.code,
+            .cuda = binary.cuda,
+            .libraries = libraries_of(binary),
+            .glibc = binary.glibc};
+}
+
+std::optional<Version> libraries_of(const Binary& binary) {
+    if (!binary.cuda || !catalog::is_main_library(file_name(binary.path))) return std::nullopt;
+    return newest_libraries(*binary.cuda, true);
 }
 
 Needs needs_of(const Package& package, const PythonEnvironment* environment, const System& system) {

@@ -14,7 +14,8 @@ Needs needs_of(const catalog::Build& build);
 Needs needs_of(const Binary& binary);
 // By what it declares, not by its binaries. `environment` may be null.
 Needs needs_of(const Package& package, const PythonEnvironment* environment, const System& system);
-// Only its Needs::libraries, which takes the tables.
+// Only their Needs::libraries, which takes the tables.
+std::optional<Version> libraries_of(const Binary& binary);
 std::optional<Version> libraries_of(const Package& package, const PythonEnvironment* environment, const System& system);
 // The oldest glibc that any of its wheel's tags allows.
 std::optional<Version> tagged_glibc(const Package& package);

@@ -7,6 +7,7 @@
 #include "core/check/diagnose.hpp"
 #include "core/fix/propose.hpp"
 #include "core/fix/simulate.hpp"
+#include "core/solve/compose/compose.hpp"
 #include "core/solve/compose/indexes.hpp"
 
 namespace cudafit::fix {
@@ -149,6 +150,12 @@ Combination combine_fixes(Snapshot snapshot, const std::string& mirror, const st
     }
     Plan& plan = combination.plan = merger.plan();
     plan.pypi_mirror = pypi;
+    if (auto& toolkit = plan.toolkit) {
+        const Argument gpus{"capability", capability_texts(compat::machine_of(snapshot.host))};
+        toolkit->reason = {toolkit->install ? "plan.toolkit-asked" : "plan.tool-kept", {gpus}};
+        if (toolkit->install) toolkit->location = solve::toolkit_installer(snapshot.host.system, toolkit->version);
+        if (plan.cudnn) plan.cudnn->reason = {"plan.cudnn-for", {{"cuda", toolkit->version}}};
+    }
     if (const auto python = plan.packages.empty() ? std::nullopt : snapshot.main_environment()->version)
         plan.python = python->first(2);
     return combination;

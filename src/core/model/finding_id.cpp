@@ -20,10 +20,4 @@ std::optional<FindingId> finding_named(std::string_view name) {
     return static_cast<FindingId>(found - finding_names().begin());
 }
 
-std::vector<FindingId> all_finding_ids() {
-    std::vector<FindingId> ids(finding_names().size());
-    for (std::size_t index = 0; index < ids.size(); ++index) ids[index] = static_cast<FindingId>(index);
-    return ids;
-}
-
 }  // namespace cudafit

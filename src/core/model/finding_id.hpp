@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 // The registry of finding ids. An id is its enumerator with hyphens, and stays for good once it is released.
 // Each has a description in data/messages/findings.toml; scripts/findings_page.py makes docs/findings.md of both.
@@ -58,6 +57,5 @@ CUDAFIT_FINDING_IDS(
 
 const std::string& name_of(FindingId id);
 std::optional<FindingId> finding_named(std::string_view name);
-std::vector<FindingId> all_finding_ids();
 
 }  // namespace cudafit

@@ -96,8 +96,8 @@ private:
         };
         if (!fit.ptx_isa && fit.kind != Fit::Kind::compiled_at_load) return fit;
         if (file.role != Binary::Role::main || std::ranges::any_of(files_, shows_support)) return fit;
-        return compat::fit_of(file.code, gpu, machine_.ptx,
-                              compat::libraries_of(package_, environment_, machine_.system));
+        const auto libraries = compat::libraries_of(package_, environment_, machine_.system);
+        return compat::fit_of(file.code, gpu, machine_.ptx, libraries ? libraries : compat::libraries_of(file));
     }
 
     std::string source_of(const Binary& binary) const {

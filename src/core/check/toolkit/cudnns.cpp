@@ -47,8 +47,9 @@ void check_cudnns(const Snapshot& snapshot, Findings& findings) {
         const bool in_selected = toolkit != nullptr && !toolkit->root.empty() && cudnn.toolkit_root == toolkit->root;
         const bool system_wide =
             cudnn.toolkit_root.empty() && cudnn.origin != Origin::pip && cudnn.origin != Origin::conda;
+        const std::size_t earlier = findings.size();
         if (in_selected || system_wide) check_cudnn_files(snapshot, cudnn, findings);
-        if (in_selected) check_cudnn_fit(snapshot, cudnn, *toolkit, findings);
+        if (in_selected && findings.size() == earlier) check_cudnn_fit(snapshot, cudnn, *toolkit, findings);
     }
 }
 

@@ -53,7 +53,7 @@ std::vector<Text> runs_on_lines(const std::vector<const Binary*>& files, bool al
     for (const catalog::Architecture& architecture : catalog::architectures()) {
         if (architecture.tegra) continue;
         const auto kinds = mapped(files, [&](const Binary* file) {
-            const Fit fit = compat::fit_of(file->code, architecture.capability);
+            const Fit fit = compat::fit_of(file->code, architecture.capability, {}, compat::libraries_of(*file));
             return fit.refused ? Fit::Kind::none : fit.kind;
         });
         const Fit::Kind kind = all_needed ? std::ranges::max(kinds) : std::ranges::min(kinds);
@@ -226,7 +226,7 @@ public:
 
 private:
     Fit fit_on(const Gpu& gpu, const Binary& binary) const {
-        return compat::fit_of(binary.code, *gpu.capability, readable_ptx_);
+        return compat::fit_of(binary.code, *gpu.capability, readable_ptx_, compat::libraries_of(binary));
     }
 
     std::optional<Version> lowest_driver(const Binary& binary, std::optional<Capability> gpu = std::nullopt) const {
