@@ -41,7 +41,8 @@ Build build_in(const Row& row, std::string_view family, Platform platform) {
 }
 
 std::vector<Build> read_builds(std::string_view family, Platform platform) {
-    std::vector<Build> builds;
+    using Order = std::pair<std::optional<python::PackageVersion>, Version>;
+    std::multimap<Order, Build> builds;
     for (const Row& row : table("builds/" + std::string(family))) {
         if (row["platform"] != platform_word(platform)) continue;
         Build build = build_in(row, family, platform);
@@ -50,14 +51,13 @@ std::vector<Build> read_builds(std::string_view family, Platform platform) {
         }
         for (auto& version : split_words(row["versions"])) {
             build.version = std::move(version);
-            builds.push_back(build);
+            builds.emplace(Order{python::PackageVersion::parse(build.version), build.cuda}, build);
         }
     }
-    std::ranges::stable_sort(builds, [](const Build& left, const Build& right) {
-        const auto order = python::compare_releases(left.version, right.version);
-        return std::is_eq(order) ? left.cuda < right.cuda : std::is_lt(order);
-    });
-    return builds;
+    std::vector<Build> sorted;
+    sorted.reserve(builds.size());
+    for (auto& entry : builds) sorted.push_back(std::move(entry.second));
+    return sorted;
 }
 
 // The first releases of torchvision and torchaudio hold no GPU code and come in one variant.

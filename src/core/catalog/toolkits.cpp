@@ -133,14 +133,15 @@ std::optional<Version> lowest_driver(const Version& cuda, Os os) {
 
 std::optional<WindowsLimits> windows_limits(const System& system) {
     if (!system.is_windows() || !system.version) return std::nullopt;
-    for (const Row& row : table("nvidia/windows")) {
-        if (row.version("windows") != system.version) continue;
-        return WindowsLimits{.last_driver = row.number("last_driver").value_or(0),
-                             .safe_toolkit = row.version("safe_toolkit").value_or(Version{}),
-                             .last_toolkit = row.version("last_toolkit").value_or(Version{}),
-                             .last_python = row.version("last_python").value_or(Version{})};
-    }
-    return std::nullopt;
+    static const auto all = mapped(table("nvidia/windows"), [](const Row& row) {
+        return std::pair(row.version("windows"),
+                         WindowsLimits{.last_driver = row.number("last_driver").value_or(0),
+                                       .safe_toolkit = row.version("safe_toolkit").value_or(Version{}),
+                                       .last_toolkit = row.version("last_toolkit").value_or(Version{}),
+                                       .last_python = row.version("last_python").value_or(Version{})});
+    });
+    const auto* found = find_first(all, [&](const auto& entry) { return entry.first == system.version; });
+    return found == nullptr ? std::nullopt : std::optional(found->second);
 }
 
 std::optional<int> last_driver_branch(const std::vector<Capability>& gpus, const System& system) {

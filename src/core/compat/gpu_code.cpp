@@ -253,6 +253,11 @@ Fit fit_of(const GpuCode& code, Capability gpu, const std::optional<Version>& re
 }
 
 std::vector<Target> built_for(const GpuCode& code) {
+    if (code.groups.size() == 1) {
+        std::vector<Target> all = code.groups.front().targets;
+        std::ranges::sort(all);
+        return all;
+    }
     const GroupsByWidth groups(code);
     std::vector<Target> common = common_targets(groups.portable);
     if (!common.empty()) return common;

@@ -12,7 +12,9 @@ constexpr std::size_t longest_version = 255;
 
 std::string number_key(std::string_view digits) {
     digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
-    return static_cast<char>(digits.size()) + std::string(digits);
+    std::string key(1, static_cast<char>(digits.size()));
+    key += digits;
+    return key;
 }
 
 // The number after `mark`, as in ".3"; nothing is taken without both.

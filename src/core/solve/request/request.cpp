@@ -21,8 +21,10 @@ std::optional<python::Requirement> parse_loosely(std::string text) {
 }  // namespace
 
 bool Wish::takes(const catalog::Build& build) const {
-    return versions.empty() || versions.allows(build.version + "+" + build.variant) ||
-           (build.on_pypi && versions.allows(build.version)) ||
+    const bool names_variant =
+        std::ranges::any_of(versions.clauses(), [](const auto& clause) { return contains(clause.version, "+"); });
+    return (names_variant && versions.allows(build.version + "+" + build.variant)) ||
+           ((build.on_pypi || !names_variant) && versions.allows(build.version)) ||
            (build.suffix.starts_with('.') && versions.pinned() == build.version + build.suffix);
 }
 

@@ -38,7 +38,8 @@ std::vector<Offer> offers_anywhere(const Wish& wish) {
 
 // On any system, and in any variant, unless the release may have more variants of that CUDA than the tables list.
 bool is_listed(const Wish& wish) {
-    if (!offers_anywhere(wish).empty()) return true;
+    const auto is_offered = [&](Os os) { return !offers_for(wish, {.system = {.os = os}}).empty(); };
+    if (is_offered(Os::linux) || is_offered(Os::windows)) return true;
     const std::string local = wish.versions.local();
     if (local.empty() || wish.names_build_without_cuda()) return !local.empty();
     const auto release = offers_anywhere(with_versions(wish, "==" + wish.versions.pinned()));

@@ -17,7 +17,7 @@ Offer offer_of(const Build& build, const Machine& machine) {
                 .version = build.version,
                 .build = &build,
                 .pythons = pythons_between(build.first_python, build.last_python),
-                .takes_numpy_1 = build.numpy.allows("1.18") || build.numpy.allows("1.26.4"),
+                .takes_numpy_1 = build.numpy.allows("1.26.4") || build.numpy.allows("1.18"),
                 .takes_numpy_2 = build.numpy.allows("2.0")};
     for (const auto& gpu : machine.gpus)
         offer.native &= compat::serves(build.targets, *gpu.capability, CodeKind::cubin);
@@ -114,8 +114,10 @@ bool is_better(const Offer& left, const Offer& right, const Machine& machine) {
     if (left.is_solid() != right.is_solid()) return left.is_solid();
     if (left.native != right.native) return left.native;
     if (left.version.empty() != right.version.empty()) return left.version.empty();
-    if (left.version != right.version) return std::is_gt(python::compare_releases(left.version, right.version));
-    if (left.build == nullptr || right.build == nullptr) return false;
+    if (left.build == nullptr || right.build == nullptr)
+        return std::is_gt(python::compare_releases(left.version, right.version));
+    // The catalog keeps a family's builds in order.
+    if (left.version != right.version) return left.build > right.build;
     const bool supported = fully_supports(machine, left.build->cuda);
     if (supported != fully_supports(machine, right.build->cuda)) return supported;
     // Beyond what the driver supports fully, the nearer the safer.
@@ -140,7 +142,9 @@ std::vector<Offer> offers_for(const Wish& wish, const Machine& machine) {
     if (wish.family == "cuda" || wish.family == "cudnn") return {toolkit_offer(wish)};
     std::vector<Offer> offers;
     const bool pinned = !wish.versions.pinned().empty();
-    for (const Build& build : catalog::builds_of(wish.family, catalog::platform_of(machine.system))) {
+    const auto& builds = catalog::builds_of(wish.family, catalog::platform_of(machine.system));
+    offers.reserve(builds.size());
+    for (const Build& build : builds) {
         if (!is_wanted(build, wish)) continue;
         Offer& offer = offers.emplace_back(offer_of(build, machine));
         offer.pinned = pinned;
