@@ -179,7 +179,7 @@ public:
         const auto listed = output_of(arguments, variables_);
         if (!listed) return fail(listed.error());
         const Words pins = pins_in_dry_run(*listed);
-        const Words names = mapped(pins, [](const std::string& pin) { return requirement_in(pin).name; });
+        Words names = mapped(pins, [](const std::string& pin) { return requirement_in(pin).name; });
         if (pins.empty()) return names;
         const Words aside{"--no-deps", "--target", join_path(job_.scratch, "unpacked")};
         return run(command("install") + aside + pins + index_options(job_.change)).map([&] { return names; });

@@ -17,9 +17,10 @@ std::vector<Capability> Machine::capabilities() const {
 void Machine::set_driver(std::optional<Version> version, const std::optional<Version>& reported) {
     cuda = reported || !version ? reported : catalog::cuda_of_driver(*version);
     ptx = cuda ? catalog::ptx_isa_of(*cuda) : std::nullopt;
-    driver = version || !cuda ? std::move(version)
-                              : std::max(catalog::required_driver(*cuda, system.os),
-                                         catalog::lowest_driver({cuda->major(), 99}, system.os));
+    driver = std::move(version);
+    if (driver || !cuda) return;
+    driver =
+        std::max(catalog::required_driver(*cuda, system.os), catalog::lowest_driver({cuda->major(), 99}, system.os));
 }
 
 Machine machine_of(const Host& host) {

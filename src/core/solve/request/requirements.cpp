@@ -103,7 +103,7 @@ std::string requirements_text(const Plan& plan) {
         const std::size_t start = std::min(line.find("://"), line.size());
         std::string address = line.substr(start);
         for (const auto& [name, value] : plan.address_variables)
-            address = replace_all(address, value, "${" + name + "}");
+            address = replace_all(address, value, std::string("${").append(name).append("}"));
         text += printable(line.substr(0, start) + address) + "\n";
     }
     return text;
