@@ -33,7 +33,7 @@ public:
     void progress(Stage stage, std::uint64_t done_bytes, std::uint64_t total_bytes) override {
         const std::lock_guard lock(mutex_);
         const std::uint64_t total = std::max<std::uint64_t>(total_bytes, 1);
-        (stage == Stage::downloading ? downloaded_ : unpacked_) = {std::min(done_bytes, total), total};
+        (stage == Stage::downloading ? downloaded_ : unpacked_) = Count{std::min(done_bytes, total), total};
         if (on_screen_) {
             const auto now = std::chrono::steady_clock::now();
             if (now - drawn_ < std::chrono::milliseconds(100)) return;
