@@ -201,7 +201,10 @@ const catalog::Build* pinning_build(const Selection& selection) {
 }
 
 Version cudnn_driver_of(const Selection& selection) {
-    Version needed;
+    const bool on_linux = !selection.machine.system.has_windows_driver();
+    const auto* own =
+        selection.cudnn && on_linux ? catalog::cudnn_build(*selection.cudnn, *selection.toolkit) : nullptr;
+    Version needed = own == nullptr ? Version{} : own->linux_driver.value_or(Version{});
     for (const auto& offer : selection.offers) {
         if (!offer.cudnn_outruns_driver) needed = std::max(needed, offer.cudnn_driver.value_or(Version{}));
     }
