@@ -15,6 +15,8 @@ void check_driver(const Snapshot& snapshot, Findings& findings);
 // Each GPU against the driver, and its test kernel.
 void check_gpus(const Snapshot& snapshot, Findings& findings);
 void check_variables(const Snapshot& snapshot, Findings& findings);
+// What programs meet once they run: limits, frameworks' variables, compiling at run time, and what the card lacks.
+void check_runtime(const Snapshot& snapshot, Findings& findings);
 // Which toolkit is selected, and whether it suits the GPUs, the driver and the frameworks.
 void check_toolkits(const Snapshot& snapshot, Findings& findings);
 void check_host_compiler(const Snapshot& snapshot, Findings& findings);

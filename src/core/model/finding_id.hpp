@@ -25,15 +25,18 @@ CUDAFIT_FINDING_IDS(
     // Variables
     arch_list_mismatch, devices_hidden, jit_disabled, jit_forced, launch_blocking, stubs_on_library_path,
     variable_ignored, variable_invalid,
+    // What the system allows
+    process_limit_too_low, shared_memory_too_small,
     // GPU code
-    compiled_at_load, gpu_too_new_for_build, gpu_too_old_for_build, ptx_too_new_for_driver,
+    compiled_at_load, gpu_lacks_feature, gpu_too_new_for_build, gpu_too_old_for_build, ptx_too_new_for_driver,
     // Toolkits and compilers
-    arch_list_unset, arch_not_in_toolkit, host_compiler_missing, host_compiler_unsupported, samples_missing,
-    toolkit_framework_mismatch, toolkit_missing, toolkit_not_on_path, toolkit_selection_conflict,
+    arch_list_unset, arch_not_in_toolkit, build_prerequisite_missing, host_compiler_missing, host_compiler_unsupported,
+    samples_missing, toolkit_framework_mismatch, toolkit_missing, toolkit_not_on_path, toolkit_selection_conflict,
     toolkit_too_new_for_gpu, toolkit_too_new_for_system, toolkit_too_old_for_gpu,
     // Python packages
-    build_isolation, companion_version_mismatch, cpu_only_build, extension_abi_mismatch, numpy_abi_mismatch,
-    packages_conflict, python_package_conflict, wheel_platform_mismatch,
+    build_isolation, companion_version_mismatch, cpu_only_build, environment_broken, extension_abi_mismatch,
+    numpy_abi_mismatch, package_damaged, package_shadowed, packages_conflict, python_package_conflict,
+    python_package_missing, unsupported_on_this_os, wheel_platform_mismatch,
     // Libraries
     cudnn_version_mismatch, glibc_too_old, library_corrupt, library_missing, library_needs_preload, library_shadowed,
     library_too_old,

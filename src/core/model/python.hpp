@@ -7,6 +7,9 @@
 
 #include "core/model/binary.hpp"
 #include "core/model/capability.hpp"
+#include "core/model/imports.hpp"
+#include "core/model/manager.hpp"
+#include "core/model/runtime.hpp"
 #include "core/python/requirement.hpp"
 
 namespace cudafit {
@@ -16,8 +19,13 @@ struct Package {
     std::string version;                    // as published, with any local part: "2.3.1+cu121"
     std::string folder;                     // the site-packages that holds it
     std::string installer;                  // "pip", "uv", "conda"
-    std::vector<std::string> requirements;  // its Requires-Dist lines, for packages known by name
+    std::vector<std::string> requirements;  // its Requires-Dist lines
     std::vector<std::string> wheel_tags;    // "cp311-cp311-manylinux_2_28_x86_64"
+    std::vector<std::string> modules;       // the top-level names that it gives `import`
+    std::string origin;                     // the address or folder that it came from, if not from an index
+    bool editable = false;                  // its code is in that folder
+    std::string conda_name;                 // of the conda package that brought it: "pytorch"
+    FileDamage damage;
 
     // What it was built with and for: read from its files, from a table or from a log.
     std::optional<bool> gpu_build;
@@ -53,6 +61,13 @@ struct PythonEnvironment {
     std::vector<std::string> site_folders;  // in import order
     bool packages_complete = false;         // false for a log, where a package not named may still be there
     std::vector<Package> packages;
+    std::vector<std::string> unreadable_folders;
+    std::string start_failure;           // the file whose absence keeps the interpreter from starting
+    std::vector<std::string> leftovers;  // of an interrupted pip: "~orch"
+    bool imports_followed = false;       // so a fault that `import_failures` lacks does not show at import
+    std::vector<ImportFailure> import_failures;
+    Management management;
+    RuntimeTools runtime_tools;
     std::string source;
 
     // By normalised name; null if absent.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/base/version.hpp"
+#include "core/model/runtime.hpp"
 
 namespace cudafit {
 
@@ -19,6 +20,7 @@ struct System {
     std::optional<Version> glibc;
     std::optional<bool> container;
     std::optional<bool> secure_boot;
+    ProcessLimits limits;
     std::string host;
     std::string user;
     std::string home;

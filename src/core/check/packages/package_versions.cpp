@@ -3,6 +3,7 @@
 #include "core/catalog/known_packages.hpp"
 #include "core/check/checks.hpp"
 #include "core/compat/requirements.hpp"
+#include "core/compat/stack.hpp"
 
 namespace cudafit::check {
 namespace {
@@ -138,15 +139,6 @@ std::optional<Finding> mismatched_python(const Judged& judged) {
         .needs(Message::verbatim(judged.package.wheel_tags.front()), judged.package.source);
 }
 
-// NumPy and OpenCV's usual wheel are known by name, but do not use the GPU.
-bool uses_gpu(const Package& package) {
-    const auto* known = catalog::known_package(package.name);
-    const bool by_name = known != nullptr
-                             ? known->cpu_build != catalog::KnownPackage::CpuBuild::usual && package.name != "numpy"
-                             : catalog::neighbour_named(package.name, "").role != catalog::Neighbour::Role::none;
-    return by_name || package.gpu_build == true || package.cuda || !package.targets.empty();
-}
-
 // Environments that work are full of unmet requirements, so only those within the GPU stack are errors. NVIDIA's
 // libraries are judged by their files, and conda solves by records of its own.
 void add_unmet_requirements(const Judged& judged, Findings& findings) {
@@ -158,9 +150,9 @@ void add_unmet_requirements(const Judged& judged, Findings& findings) {
         const auto verdict = compat::judge_requirement(name_and_version(package), requirement, judged.environment);
         if (!verdict.refused()) continue;
         const bool on_stack = catalog::known_package(requirement.name) != nullptr;
-        if (!on_stack && !uses_gpu(package)) continue;
+        if (!on_stack && !compat::uses_gpu(package)) continue;
         Draft finding = judged.topic.error(verdict.id, verdict.reason);
-        if (!on_stack || !uses_gpu(package) || package.installer == "conda") finding.severity = Severity::note;
+        if (!on_stack || !compat::uses_gpu(package) || package.installer == "conda") finding.severity = Severity::note;
         findings.push_back(std::move(finding));
     }
 }

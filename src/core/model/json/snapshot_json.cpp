@@ -5,8 +5,8 @@
 namespace cudafit {
 
 CUDAFIT_JSON_ENUM(Os, "unknown", "linux", "wsl2", "windows")
-CUDAFIT_JSON_RECORD(System, os, name, distribution, version, architecture, kernel, glibc, container, secure_boot, host,
-                    user, home)
+CUDAFIT_JSON_RECORD(System, os, name, distribution, version, architecture, kernel, glibc, container, secure_boot,
+                    limits, host, user, home)
 
 CUDAFIT_JSON_ENUM(KernelRun::End, "unknown", "passed", "wrong-result", "failed", "hung", "crashed")
 CUDAFIT_JSON_RECORD(KernelRun, end, call, error)
@@ -27,41 +27,31 @@ CUDAFIT_JSON_RECORD(Compiler, family, version, path, is_default, source)
 CUDAFIT_JSON_RECORD(Toolkit, root, version, origin, nvcc, selected_by, library_folders, limits, own_compiler, source)
 CUDAFIT_JSON_RECORD(Cudnn, library, library_version, header, header_version, cuda_major, origin, toolkit_root, source)
 
-CUDAFIT_JSON_RECORD(CodeGroup, targets, ptx_isa, containers)
-CUDAFIT_JSON_RECORD(ImageCount, target, count)
-CUDAFIT_JSON_RECORD(GpuCode, images, groups, toolkit, zstd)
+CUDAFIT_JSON_ENUM(ImportFailure::Kind, "module_missing", "file_gone", "name_missing", "shadowed", "numpy_abi",
+                  "file_cut")
+CUDAFIT_JSON_RECORD(ImportFailure, kind, module, name, importer, provider, path, source, breaks)
 
-CUDAFIT_JSON_ENUM(Damage::Kind, "none", "cut", "headers", "gpu_code")
-
-// A whole file's is left out.
-void to_json(Json& json, const Damage& record) {
+// A whole package's is left out.
+void to_json(Json& json, const FileDamage& record) {
     json = Json::object();
-    if (record) json = {{"kind", record.kind}, {"size", record.size}, {"expected_size", record.expected_size}};
+    if (!record) return;
+    NLOHMANN_JSON_EXPAND(
+        NLOHMANN_JSON_PASTE(CUDAFIT_WRITE_FIELD, gone, recorded, code_gone, examples, shared_with, stale_record))
 }
 
-void from_json(const Json& json, Damage& record) {
+void from_json(const Json& json, FileDamage& record) {
     expect_object(json);
-    read_field(json, "kind", record.kind);
-    read_field(json, "size", record.size);
-    read_field(json, "expected_size", record.expected_size);
+    NLOHMANN_JSON_EXPAND(
+        NLOHMANN_JSON_PASTE(CUDAFIT_READ_FIELD, gone, recorded, code_gone, examples, shared_with, stale_record))
 }
 
-CUDAFIT_JSON_ENUM(Library::Route, "none", "rpath", "runpath", "variable", "cache", "system", "beside", "package")
-CUDAFIT_JSON_ENUM(Library::Need, "at_start", "for_gpu", "optional")
-CUDAFIT_JSON_RECORD(Library, name, path, needed_by, need, route, variable, entry, damage, lacking, other_copy, owner,
-                    glibc, cudnn, cuda_major)
-
-CUDAFIT_JSON_ENUM(Binary::Format, "unknown", "elf", "pe")
-CUDAFIT_JSON_ENUM(Binary::Role, "own", "main", "support", "bundled", "plugin")
-CUDAFIT_JSON_ENUM(Binary::Use, "library", "extension", "program", "on_import", "for_gpu")
-CUDAFIT_JSON_RECORD(Binary, path, format, architecture, role, use, damage, code, cuda, static_runtime, glibc, libraries,
-                    foreign, ignores_path, missing_symbols, missing_symbol_count)
-
-CUDAFIT_JSON_RECORD(Package, name, version, folder, installer, requirements, wheel_tags, gpu_build, cuda, cudnn,
-                    targets, cxx11_abi, numpy_abi, built_for_torch, overwritten_by, binaries, source)
+CUDAFIT_JSON_RECORD(Package, name, version, folder, installer, requirements, wheel_tags, modules, origin, editable,
+                    conda_name, damage, gpu_build, cuda, cudnn, targets, cxx11_abi, numpy_abi, built_for_torch,
+                    overwritten_by, binaries, source)
 CUDAFIT_JSON_ENUM(PythonEnvironment::Kind, "unknown", "system", "venv", "uv", "conda", "pyenv", "portable")
 CUDAFIT_JSON_RECORD(PythonEnvironment, prefix, interpreter, kind, version, free_threaded, bits, active, has_pip,
-                    externally_managed, base_prefix, site_folders, packages_complete, packages, source)
+                    externally_managed, base_prefix, site_folders, packages_complete, packages, unreadable_folders,
+                    start_failure, leftovers, imports_followed, import_failures, management, runtime_tools, source)
 
 CUDAFIT_JSON_RECORD(DisplayDevice, name, pci_id, driver, problem, source)
 CUDAFIT_JSON_RECORD(Toolset, version, compiler, is_default, min_cuda)

@@ -27,5 +27,13 @@ void to_json(Json& json, const Cudnn& record);
 void from_json(const Json& json, Cudnn& record);
 void to_json(Json& json, const Compiler& record);
 void from_json(const Json& json, Compiler& record);
+void to_json(Json& json, const Binary& record);
+void from_json(const Json& json, Binary& record);
+void to_json(Json& json, const Management& record);
+void from_json(const Json& json, Management& record);
+void to_json(Json& json, const ProcessLimits& record);
+void from_json(const Json& json, ProcessLimits& record);
+void to_json(Json& json, const RuntimeTools& record);
+void from_json(const Json& json, RuntimeTools& record);
 
 }  // namespace cudafit

@@ -1,0 +1,166 @@
+#include "core/compat/stack.hpp"
+
+#include <map>
+
+#include "core/base/lists.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/builds.hpp"
+#include "core/catalog/known_packages.hpp"
+#include "core/compat/requirements.hpp"
+
+namespace cudafit::compat {
+namespace {
+
+using Requirements = std::vector<python::Requirement>;
+
+// Of `scipy; python_version > "3.9" and extra == "stats"`, "stats". Empty for a line that names no extra.
+std::string extra_named_in(std::string_view line) {
+    const std::string_view rest = after(after(line, ";"), "extra");
+    const auto start = rest.find_first_of("\"'");
+    if (start == std::string_view::npos) return {};
+    return std::string(before(rest.substr(start + 1), rest.substr(start, 1)));
+}
+
+class DemandCollector {
+public:
+    DemandCollector(const PythonEnvironment& environment, const System& system)
+        : environment_(environment), facts_(marker_facts(system, environment.version)) {
+        for (const Package& package : environment.packages) add(package, requirements(package, ""), false);
+        follow_extras();
+        for (const Package& package : environment.packages) {
+            if (uses_gpu(package)) add_evident_extras(package);
+        }
+        follow_extras();
+    }
+
+    std::vector<Demand> demands;
+
+private:
+    // Those that hold always, or else only with that extra.
+    Requirements requirements(const Package& package, const std::string& extra) {
+        facts_["extra"] = extra;
+        Requirements holding;
+        for (const std::string& line : package.requirements) {
+            if (extra.empty() != extra_named_in(line).empty()) continue;
+            if (!extra.empty() && !cudafit::contains(normal_package_name(after(line, ";")), extra)) continue;
+            auto requirement = python::parse_requirement(line);
+            if (requirement && python::evaluate_marker(requirement->marker, facts_) == python::Truth::yes)
+                holding.push_back(std::move(*requirement));
+        }
+        return holding;
+    }
+
+    void add(const Package& package, Requirements list, bool optional) {
+        for (python::Requirement& requirement : list) demands.push_back({&package, std::move(requirement), optional});
+    }
+
+    // Adds what "plugin[with-cuda]" asks of the plugin, until no new extra is named.
+    void follow_extras() {
+        for (; followed_ < demands.size(); ++followed_) {
+            if (demands[followed_].requirement.extras.empty()) continue;
+            const Demand demand = demands[followed_];
+            const Package* target = environment_.find(demand.requirement.name);
+            for (const std::string& word : split(before(after(demand.requirement.extras, "["), "]"), ',')) {
+                const std::string extra = normal_package_name(trim(word));
+                if (target != nullptr && !extra.empty() && taken_.emplace(target, extra).second)
+                    add(*target, requirements(*target, extra), demand.optional);
+            }
+        }
+    }
+
+    bool is_met(const python::Requirement& requirement) const {
+        return !judge_requirement("", requirement, environment_).refused();
+    }
+
+    // Installers do not record extras. One is in use if all of it is installed and most of it fits. Besides, a package
+    // loads NVIDIA's wheels and its framework whoever installed them, so one of the extras that name them must fit.
+    void add_evident_extras(const Package& package) {
+        std::set<std::string> extras;
+        for (const std::string& line : package.requirements) extras.insert(normal_package_name(extra_named_in(line)));
+        extras.erase("");
+        if (extras.empty()) return;
+        std::set<std::string> bound;
+        for (const Demand& demand : demands) {
+            if (demand.by == &package) bound.insert(demand.requirement.name);
+        }
+        std::map<std::string, python::Requirement> chosen;
+        for (const std::string& extra : extras) {
+            Requirements list = requirements(package, extra);
+            std::erase_if(list, [&](const auto& one) { return bound.contains(one.name) || one.name == package.name; });
+            const std::size_t named = list.size();
+            std::erase_if(list, [&](const auto& one) { return environment_.find(one.name) == nullptr; });
+            const auto met = filtered(list, [&](const auto& one) { return is_met(one); });
+            const bool whole = list.size() == named && met.size() * 2 > named;
+            const auto frameworks = catalog::neighbour_named(package.name, "[" + extra + "]").needs;
+            for (const python::Requirement& one : list) {
+                if (!whole && !is_nvidia_wheel(one.name) && !is_among(one.name, frameworks)) continue;
+                if (const auto [held, added] = chosen.emplace(one.name, one); !added && !is_met(held->second))
+                    held->second = one;
+            }
+        }
+        add(package, mapped(chosen, [](const auto& named) { return named.second; }), true);
+    }
+
+    const PythonEnvironment& environment_;
+    python::MarkerFacts facts_;
+    std::set<std::pair<const Package*, std::string>> taken_;
+    std::size_t followed_ = 0;
+};
+
+// All that the edges lead to from `names`, and those.
+std::set<std::string, std::less<>> reachable(std::vector<std::string> names,
+                                             const std::multimap<std::string_view, std::string_view>& edges) {
+    std::set<std::string, std::less<>> reached(names.begin(), names.end());
+    while (!names.empty()) {
+        const auto [first, last] = edges.equal_range(names.back());
+        names.pop_back();
+        for (auto edge = first; edge != last; ++edge) {
+            if (reached.emplace(edge->second).second) names.emplace_back(edge->second);
+        }
+    }
+    return reached;
+}
+
+}  // namespace
+
+bool uses_gpu(const Package& package) {
+    const auto* known = catalog::known_package(package.name);
+    const bool by_name = known != nullptr
+                             ? known->cpu_build != catalog::KnownPackage::CpuBuild::usual && package.name != "numpy"
+                             : catalog::neighbour_named(package.name, "[torch]").role != catalog::Neighbour::Role::none;
+    return by_name || package.gpu_build == true || package.cuda || !package.targets.empty();
+}
+
+bool is_nvidia_wheel(std::string_view name) {
+    return name.starts_with("nvidia-cu") || name.starts_with("nvidia-nv") || name.starts_with("nvidia-nccl");
+}
+
+Stack::Stack(const PythonEnvironment& environment, const System& system)
+    : demands_(DemandCollector(environment, system).demands) {
+    std::multimap<std::string_view, std::string_view> users;
+    for (const Demand& demand : demands_) {
+        if (!demand.optional) users.emplace(demand.requirement.name, demand.by->name);
+    }
+    std::vector<std::string> on_gpu;
+    for (const Package& package : environment.packages) {
+        if (uses_gpu(package)) on_gpu.push_back(package.name);
+    }
+    const auto built_on_gpu = reachable(on_gpu, users);
+    for (const Package& package : environment.packages) {
+        const auto* known = catalog::known_package(package.name);
+        if (built_on_gpu.contains(package.name) || (known != nullptr && known->is_framework)) tops_.push_back(&package);
+    }
+    members_ = with_dependencies(mapped(tops_, &Package::name));
+}
+
+std::vector<Demand> Stack::demands_on(std::string_view name) const {
+    return filtered(demands_, [&](const Demand& demand) { return demand.requirement.name == name; });
+}
+
+std::set<std::string, std::less<>> Stack::with_dependencies(std::vector<std::string> names) const {
+    std::multimap<std::string_view, std::string_view> needs;
+    for (const Demand& demand : demands_) needs.emplace(demand.by->name, demand.requirement.name);
+    return reachable(std::move(names), needs);
+}
+
+}  // namespace cudafit::compat
