@@ -40,6 +40,19 @@ void redirect_packages(Fix& fix, const Snapshot& snapshot, const std::string& mi
     }
 }
 
+bool is_chosen(const Finding& finding, const std::vector<FindingId>& only) {
+    return only.empty() || is_among(finding.id, only) ||
+           std::ranges::any_of(finding.consequences, [&](const Finding& other) { return is_chosen(other, only); });
+}
+
+void set_aside(std::vector<Finding> findings, Combination& combination) {
+    for (Finding& finding : findings) {
+        const Fix* unproved = find_first(finding.fixes, can_be_applied);
+        if (unproved != nullptr) finding.fixes = {*unproved};
+        (unproved != nullptr ? combination.skipped : combination.by_hand).push_back(std::move(finding));
+    }
+}
+
 // Gathers actions, of which a later one outranks what an earlier one says of the same thing.
 class Merger {
 public:
@@ -121,8 +134,11 @@ private:
 
 }  // namespace
 
-Combination combine_fixes(Snapshot snapshot, const std::string& mirror, const std::string& index) {
-    const std::string pypi = index.empty() ? solve::pypi_address(mirror) : index;
+Combination combine_fixes(Snapshot snapshot, const CombineOptions& options) {
+    const std::string pypi = options.index.empty() ? solve::pypi_address(options.mirror) : options.index;
+    const auto is_taken = [&](const Fix& fix) {
+        return can_be_applied(fix) && (!options.proved_only || fix.proof == Proof::proved);
+    };
     Combination combination;
     Merger merger;
     std::set<std::pair<FindingId, std::string>> seen;
@@ -130,18 +146,19 @@ Combination combine_fixes(Snapshot snapshot, const std::string& mirror, const st
         std::vector<Finding> findings = check::diagnose(snapshot).findings;
         attach_fixes(snapshot, findings);
         std::erase_if(findings, [&](const Finding& finding) {
-            return finding.severity == Severity::note || seen.contains({finding.id, finding.subject});
+            return finding.severity == Severity::note || seen.contains({finding.id, finding.subject}) ||
+                   !is_chosen(finding, options.only);
         });
         for (Finding& finding : findings) {
-            for (Fix& fix : finding.fixes) redirect_packages(fix, snapshot, mirror, pypi);
+            for (Fix& fix : finding.fixes) redirect_packages(fix, snapshot, options.mirror, pypi);
         }
         Finding* next = find_first(
-            findings, [](const Finding& finding) { return find_first(finding.fixes, can_be_applied) != nullptr; });
+            findings, [&](const Finding& finding) { return find_first(finding.fixes, is_taken) != nullptr; });
         if (next == nullptr) {
-            combination.by_hand = std::move(findings);
+            set_aside(std::move(findings), combination);
             break;
         }
-        const Fix fix = *find_first(next->fixes, can_be_applied);
+        const Fix fix = *find_first(next->fixes, is_taken);
         for (const Action& action : fix.actions) std::visit(merger, action);
         snapshot = simulate(std::move(snapshot), fix.actions);
         seen.emplace(next->id, next->subject);

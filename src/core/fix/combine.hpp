@@ -16,11 +16,21 @@ struct Combination {
     Plan plan;
     std::vector<Finding> taken;    // each with the one fix that the plan holds
     std::vector<Finding> by_hand;  // what needs root or a person
+    std::vector<Finding> skipped;  // each with the one fix that `proved_only` kept out
 };
 
-// Takes each error's and warning's smallest fix, root cause first. After each, the rest are worked out anew for the
-// machine as it will then be, so that they agree with it. Packages come from `mirror`, which `solve::check_mirror`
-// accepts, and from `index` in the place of PyPI; either may be empty.
-Combination combine_fixes(Snapshot snapshot, const std::string& mirror = {}, const std::string& index = {});
+struct CombineOptions {
+    std::string mirror;           // one that `solve::check_mirror` accepts; may be empty
+    std::string index;            // in the place of PyPI; may be empty
+    std::vector<FindingId> only;  // if any, findings of other ids are left alone, unless one of these follows from them
+    bool proved_only = false;
+};
+
+// Takes the fix that `check` puts first, finding by finding. After each, the rest are worked out anew for the machine
+// as it will then be, so that they agree with it.
+Combination combine_fixes(Snapshot snapshot, const CombineOptions& options = {});
+inline Combination combine_fixes(Snapshot snapshot, const std::string& mirror, const std::string& index) {
+    return combine_fixes(std::move(snapshot), {.mirror = mirror, .index = index});
+}
 
 }  // namespace cudafit::fix
