@@ -82,7 +82,7 @@ Result<Report> fix_machine(const Context& context, const ChangeOptions& options)
             return context.probe({});
         });
     if (!snapshot) return fail(snapshot.error());
-    const fix::Combination fixes = fix::combine_fixes(*snapshot, options.mirror, options.index);
+    const fix::Combination fixes = fix::combine_fixes(*snapshot, {.mirror = options.mirror, .index = options.index});
     show_findings(context, fixes);
     Diagnosis standing{fixes.taken, check::diagnose(*snapshot).undecided};
     append(standing.findings, fixes.by_hand);

@@ -8,6 +8,7 @@
 #include "core/base/message.hpp"
 #include "core/base/variables.hpp"
 #include "core/model/capability.hpp"
+#include "core/model/manager.hpp"
 #include "core/model/system.hpp"
 
 // Changes to a machine. Each has three consumers: fix/simulate, report/commands and apply/.
@@ -39,6 +40,9 @@ struct PlannedPackage {
     Message reason;
     bool left_to_pip = false;  // the planner has no opinion on its version
     bool given_wheel = false;  // the user named its file, which must replace any other build
+    bool unrecorded = false;   // what is installed has lost its RECORD, so pip refuses to remove it
+    // It is installed and stays: named only so that the installer honours it and its requirements.
+    bool kept = false;
 };
 
 // The Python environment that an action changes, and the program that does it.
@@ -48,6 +52,8 @@ struct Destination {
     std::string interpreter;
     Tool tool = Tool::pip;
     bool lacks_pip = false;  // though `tool` is pip, so that it must be fetched first
+    std::string program;     // uv or conda as a person types it here, "micromamba"; empty for the tool's own name
+    std::vector<std::string> channels;  // conda's, in the place of those configured; empty if they are not known
 };
 
 struct CreateEnvironment {
@@ -61,6 +67,7 @@ struct CreateEnvironment {
 struct RemovePackages {
     Destination environment;
     std::vector<std::string> names;  // normalised, as in the snapshot
+    std::vector<std::string> conda_names;  // of the same packages, where those are known
 };
 
 // Either wheels, which are resolved together, or one package to compile.
@@ -73,6 +80,24 @@ struct InstallPackages {
     std::string pypi_mirror;
     std::vector<std::string> pip_options;  // from a requirements file
     std::optional<Version> compile_with;   // the toolkit, where the terminal's own will not do
+};
+
+// Changes a uv, Poetry or pixi project's file and brings its environment into step, so that the next sync keeps it.
+struct EditProject {
+    Destination environment;
+    ProjectFiles project;
+    std::vector<ProjectIndex> new_indexes;  // explicit ones, which serve only the packages tied to them
+    std::vector<ProjectDependency> dropped;
+    std::vector<ProjectDependency> added;  // each in the place of what the file asked of that package
+    std::vector<ProjectIndex> indexes;     // all that `added` names
+    std::optional<Version> cuda;           // what pixi must be told that the driver runs
+    std::string pypi_mirror;
+    std::vector<ProjectDependency> synced;  // those whose group or extra the sync must include
+    std::vector<std::string> reinstalled;
+
+    // What comes of it in the environment.
+    std::vector<std::string> removals;
+    std::vector<InstallPackages> installations;
 };
 
 // Into cudafit's store, beside the others. It selects nothing.

@@ -46,7 +46,7 @@ Arguments arguments_for_index(const InstallPackages& action, const std::string& 
 std::vector<std::string> indexes_in_order(const std::vector<PlannedPackage>& packages) {
     std::vector<std::string> indexes;
     for (const auto& package : packages) {
-        if (package.name != "numpy") add_once(indexes, package.index);
+        if (package.name != "numpy" && !package.kept) add_once(indexes, package.index);
     }
     if (indexes.empty()) indexes.emplace_back();
     return indexes;
