@@ -1,0 +1,1 @@
+"""Compares `cudafit check` with what really happens in mutated environments. See docs/differential.md."""
