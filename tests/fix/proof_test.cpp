@@ -59,7 +59,7 @@ TEST(Proofs, OpenCvMovesWhereJaxNeedsNumpy2) {
     packages.insert(packages.end(),
                     {{.name = "opencv-python-headless", .version = "4.9.0.80"}, {.name = "numpy", .version = "2.2.6"}});
     const Fix fix = fixes_for(machine_with({8, 0}, packages), FindingId::numpy_abi_mismatch).at(0);
-    EXPECT_EQ(printed(fix), "python -m pip install 'opencv-python-headless>=4.10.0.84'");
+    EXPECT_EQ(printed(fix), "python -m pip install 'opencv-python-headless>=4.10.0.84' numpy==2.2.6");
 }
 
 TEST(Proofs, AnUnmetRequirementIsInstalled) {
@@ -74,11 +74,11 @@ TEST(Proofs, AnUnmetRequirementIsInstalled) {
 }
 
 TEST(Proofs, APinnedTorchIsNotReplaced) {
-    const Package vllm{.name = "vllm", .version = "0.8.5", .requirements = {"torch==2.6.0"}};
-    const auto fixes = fixes_for(machine_with({12, 0}, {cuda_build("torch", "2.6.0+cu124", {12, 4}), vllm}),
+    const Package holder{.name = "in-house", .version = "0.8.5", .requirements = {"torch==2.6.0"}};
+    const auto fixes = fixes_for(machine_with({12, 0}, {cuda_build("torch", "2.6.0+cu124", {12, 4}), holder}),
                                  FindingId::gpu_too_new_for_build);
     ASSERT_EQ(fixes.size(), 1);
-    EXPECT_THAT(printed(fixes.front()), AllOf(HasSubstr("vllm"), Not(HasSubstr("pip install"))));
+    EXPECT_THAT(printed(fixes.front()), AllOf(HasSubstr("in-house"), Not(HasSubstr("pip install"))));
     EXPECT_EQ(fixes.front().proof, Proof::unproved);
 }
 

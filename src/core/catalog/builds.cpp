@@ -221,6 +221,25 @@ const TorchCompanions* companions_of(const Version& torch) {
     return find_by(torch_companions(), &TorchCompanions::torch, torch);
 }
 
+std::vector<TiedRelease> tied_releases(std::string_view name, Platform platform) {
+    std::vector<TiedRelease> releases;
+    for (const Row& row : table("builds/tied")) {
+        if (row["name"] != name || !is_among(platform_word(platform), split_words(row["platforms"]))) continue;
+        TiedRelease release{.name = row.text("name"),
+                            .version = row.text("version"),
+                            .torch = row.text("torch"),
+                            .python = row.range("python"),
+                            .glibc = row.version("glibc"),
+                            .cuda = row.version("cuda"),
+                            .targets = parse_targets(row["targets"])};
+        for (const std::string& line : split_words("torch==" + release.torch + " " + row.text("requires"))) {
+            if (auto requirement = python::parse_requirement(line)) release.requirements.push_back(*requirement);
+        }
+        releases.push_back(std::move(release));
+    }
+    return releases;
+}
+
 std::optional<bool> needs_numpy_1(std::string_view distribution, std::string_view version, Platform platform) {
     const auto release = Version::parse(version);
     for (const Build& build : builds_of(family_of(distribution), platform)) {

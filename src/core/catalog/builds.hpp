@@ -7,7 +7,7 @@
 
 #include "core/model/capability.hpp"
 #include "core/model/system.hpp"
-#include "core/python/version_range.hpp"
+#include "core/python/requirement.hpp"
 
 // The official CUDA wheels of the frameworks. A package that is absent here, or newer, is unknown.
 namespace cudafit::catalog {
@@ -131,6 +131,21 @@ struct TorchCompanions {
 // Oldest first.
 const std::vector<TorchCompanions>& torch_companions();
 const TorchCompanions* companions_of(const Version& torch);
+
+// A release on PyPI of a package that is made for one release of torch, as vLLM is.
+struct TiedRelease {
+    std::string name;
+    std::string version;
+    std::string torch;
+    python::VersionRange python;
+    std::optional<Version> glibc;
+    std::optional<Version> cuda;  // the major version, if it has GPU code of its own
+    std::vector<Target> targets;
+    std::vector<cudafit::python::Requirement> requirements;  // torch, and the others that bear on choosing it
+};
+
+// Oldest first.
+std::vector<TiedRelease> tied_releases(std::string_view name, Platform platform);
 
 // Whether this release fails beside NumPy 2; nothing if it is not in the tables.
 std::optional<bool> needs_numpy_1(std::string_view distribution, std::string_view version, Platform platform);

@@ -5,6 +5,7 @@
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
+#include "core/fix/proposals.hpp"
 #include "core/fix/propose.hpp"
 #include "core/fix/simulate.hpp"
 #include "core/solve/compose/compose.hpp"
@@ -12,15 +13,6 @@
 
 namespace cudafit::fix {
 namespace {
-
-bool can_be_applied(const Fix& fix) {
-    const auto needs_person = [](const Action& action) {
-        if (const auto* manual = std::get_if<Manual>(&action)) return !manual->command.empty();
-        const auto* installation = std::get_if<InstallPackages>(&action);
-        return installation != nullptr && installation->environment.tool == Destination::Tool::conda;
-    };
-    return fix.scope != Fix::Scope::manual && std::ranges::none_of(fix.actions, needs_person);
-}
 
 void redirect_packages(Fix& fix, const Snapshot& snapshot, const std::string& mirror, const std::string& pypi) {
     auto python = snapshot.main_environment() == nullptr ? std::nullopt : snapshot.main_environment()->version;
@@ -43,6 +35,16 @@ void redirect_packages(Fix& fix, const Snapshot& snapshot, const std::string& mi
 bool is_chosen(const Finding& finding, const std::vector<FindingId>& only) {
     return only.empty() || is_among(finding.id, only) ||
            std::ranges::any_of(finding.consequences, [&](const Finding& other) { return is_chosen(other, only); });
+}
+
+std::vector<Finding> open_findings(const Snapshot& snapshot, const CombineOptions& options) {
+    std::vector<Finding> findings = check::diagnose(snapshot).findings;
+    std::erase_if(findings, [&](const Finding& finding) {
+        return finding.severity == Severity::note || !is_chosen(finding, options.only);
+    });
+    propose_fixes(snapshot, findings, options.proved_only ? Proof::proved : Proof::unproved);
+    redirect_fixes(findings, snapshot, options.mirror, options.index);
+    return findings;
 }
 
 void set_aside(std::vector<Finding> findings, Combination& combination) {
@@ -87,6 +89,8 @@ public:
         installations_.push_back(action);
     }
 
+    bool changes_packages() const { return !removals_.empty() || !installations_.empty(); }
+
     Plan plan() const {
         Plan plan;
         Fix stage{.scope = Fix::Scope::package};
@@ -105,6 +109,7 @@ public:
             plan.environment = installation.environment.prefix;
             plan.interpreter = installation.environment.interpreter;
             for (const PlannedPackage& package : installation.packages) {
+                if (package.kept) continue;
                 plan.packages.push_back(package);
                 if (installation.mode != InstallPackages::Mode::missing) add_once(plan.removals, package.name);
             }
@@ -120,7 +125,9 @@ private:
     void drop_earlier(const std::string& name) {
         for (InstallPackages& earlier : installations_)
             std::erase_if(earlier.packages, [&](const PlannedPackage& package) { return package.name == name; });
-        std::erase_if(installations_, [](const InstallPackages& earlier) { return earlier.packages.empty(); });
+        std::erase_if(installations_, [](const InstallPackages& earlier) {
+            return std::ranges::all_of(earlier.packages, &PlannedPackage::kept);
+        });
     }
 
     std::optional<InstallToolkit> toolkit_;
@@ -134,8 +141,20 @@ private:
 
 }  // namespace
 
+bool can_be_applied(const Fix& fix) {
+    const auto needs_person = [](const Manual& step) { return !step.command.empty(); };
+    return fix.scope != Fix::Scope::manual && std::ranges::none_of(actions_of<Manual>(fix.actions), needs_person);
+}
+
+void redirect_fixes(std::vector<Finding>& findings, const Snapshot& snapshot, const std::string& mirror,
+                    const std::string& index) {
+    const std::string pypi = index.empty() ? solve::pypi_address(mirror) : index;
+    for (Finding& finding : findings) {
+        for (Fix& fix : finding.fixes) redirect_packages(fix, snapshot, mirror, pypi);
+    }
+}
+
 Combination combine_fixes(Snapshot snapshot, const CombineOptions& options) {
-    const std::string pypi = options.index.empty() ? solve::pypi_address(options.mirror) : options.index;
     const auto is_taken = [&](const Fix& fix) {
         return can_be_applied(fix) && (!options.proved_only || fix.proof == Proof::proved);
     };
@@ -143,30 +162,29 @@ Combination combine_fixes(Snapshot snapshot, const CombineOptions& options) {
     Merger merger;
     std::set<std::pair<FindingId, std::string>> seen;
     for (;;) {
-        std::vector<Finding> findings = check::diagnose(snapshot).findings;
-        attach_fixes(snapshot, findings);
-        std::erase_if(findings, [&](const Finding& finding) {
-            return finding.severity == Severity::note || seen.contains({finding.id, finding.subject}) ||
-                   !is_chosen(finding, options.only);
-        });
-        for (Finding& finding : findings) {
-            for (Fix& fix : finding.fixes) redirect_packages(fix, snapshot, options.mirror, pypi);
-        }
+        std::vector<Finding> findings = open_findings(snapshot, options);
+        std::erase_if(findings, [&](const Finding& finding) { return seen.contains({finding.id, finding.subject}); });
         Finding* next = find_first(
             findings, [&](const Finding& finding) { return find_first(finding.fixes, is_taken) != nullptr; });
         if (next == nullptr) {
             set_aside(std::move(findings), combination);
             break;
         }
-        const Fix fix = *find_first(next->fixes, is_taken);
+        Fix fix = *find_first(next->fixes, is_taken);
+        // From then on, the versions that are installed are the simulator's.
+        if (merger.changes_packages()) drop_kept(fix.actions);
         for (const Action& action : fix.actions) std::visit(merger, action);
         snapshot = simulate(std::move(snapshot), fix.actions);
         seen.emplace(next->id, next->subject);
         next->fixes = {fix};
-        combination.taken.push_back(std::move(*next));
+        combination.taken.push_back(*next);
+        if (fix.scope != Fix::Scope::package) continue;
+        append(combination.taken, filtered(findings, [&](const Finding& other) {
+                   return &other != next && !other.fixes.empty() && other.fixes.front().repeats;
+               }));
     }
     Plan& plan = combination.plan = merger.plan();
-    plan.pypi_mirror = pypi;
+    plan.pypi_mirror = options.index.empty() ? solve::pypi_address(options.mirror) : options.index;
     if (auto& toolkit = plan.toolkit) {
         const Argument gpus{"capability", capability_texts(compat::machine_of(snapshot.host))};
         toolkit->reason = {toolkit->install ? "plan.toolkit-asked" : "plan.tool-kept", {gpus}};

@@ -29,8 +29,12 @@ struct CombineOptions {
 // Takes the fix that `check` puts first, finding by finding. After each, the rest are worked out anew for the machine
 // as it will then be, so that they agree with it.
 Combination combine_fixes(Snapshot snapshot, const CombineOptions& options = {});
-inline Combination combine_fixes(Snapshot snapshot, const std::string& mirror, const std::string& index) {
-    return combine_fixes(std::move(snapshot), {.mirror = mirror, .index = index});
-}
+
+// Whether `fix` can carry it out.
+bool can_be_applied(const Fix& fix);
+// Makes their fixes fetch packages from a mirror that `solve::check_mirror` accepts, and from `index` in the place of
+// PyPI. Either may be empty.
+void redirect_fixes(std::vector<Finding>& findings, const Snapshot& snapshot, const std::string& mirror,
+                    const std::string& index = {});
 
 }  // namespace cudafit::fix

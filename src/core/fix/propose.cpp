@@ -1,5 +1,7 @@
 #include "core/fix/propose.hpp"
 
+#include <utility>
+
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -106,21 +108,6 @@ std::vector<Fix> advice_for(const Verifier& verifier, PlannerMemory& memory) {
     return {{.summary = Message{finding.layer == Layer::toolkit ? "fixes.run-plan-cuda" : "fixes.run-test"}}};
 }
 
-void propose_for(Verifier& verifier, PlannerMemory& memory, Finding& finding) {
-    verifier.turn_to(finding);
-    finding.fixes = verified_rule_fixes(verifier);
-    const bool has_none =
-        std::ranges::all_of(finding.fixes, [](const Fix& fix) { return fix.scope == Fix::Scope::manual; });
-    auto added = has_none && finding.layer == Layer::toolkit ? toolkit_fixes(verifier) : std::vector<Fix>{};
-    if (auto fix = has_none && finding.layer != Layer::toolkit ? package_fix(verifier, memory) : std::nullopt)
-        added.push_back(*fix);
-    if (auto fix = driver_fix(verifier))
-        added.insert(std::ranges::find_if_not(added, can_be_simulated), std::move(*fix));
-    finding.fixes.insert(finding.fixes.begin(), added.begin(), added.end());
-    std::ranges::stable_sort(finding.fixes, {}, &Fix::scope);
-    if (finding.fixes.empty()) finding.fixes = advice_for(verifier, memory);
-}
-
 // Takes out the consequences that outlast one of the finding's fixes. Advice removes only what goes with any new build
 // of its subject.
 std::vector<Finding> unfold_survivors(Verifier& verifier, Finding& finding) {
@@ -140,7 +127,38 @@ std::vector<Finding> unfold_survivors(Verifier& verifier, Finding& finding) {
     return survivors;
 }
 
+// Each environment's findings keep their places among the others'.
+void join_each_environment(Verifier& verifier, PlannerMemory& memory, std::vector<Finding>& findings, Proof least) {
+    std::map<std::string, std::vector<Finding*>> places;
+    for (Finding& finding : findings) {
+        if (finding.severity != Severity::note && !finding.environment.empty())
+            places[finding.environment].push_back(&finding);
+    }
+    for (const auto& [environment, own] : places) {
+        if (own.size() < 2) continue;
+        auto joined = mapped(own, [](Finding* place) { return std::exchange(*place, {}); });
+        join_fixes(verifier, memory, joined, least);
+        for (std::size_t index = 0; index < joined.size(); ++index) *own[index] = std::move(joined[index]);
+    }
+    std::erase_if(findings, [](const Finding& finding) { return finding.id == FindingId{}; });
+}
+
 }  // namespace
+
+void propose_for(Verifier& verifier, PlannerMemory& memory, Finding& finding) {
+    verifier.turn_to(finding);
+    finding.fixes = verified_rule_fixes(verifier);
+    const bool has_none =
+        std::ranges::all_of(finding.fixes, [](const Fix& fix) { return fix.scope == Fix::Scope::manual; });
+    auto added = has_none && finding.layer == Layer::toolkit ? toolkit_fixes(verifier) : std::vector<Fix>{};
+    if (auto fix = has_none && finding.layer != Layer::toolkit ? package_fix(verifier, memory) : std::nullopt)
+        added.push_back(*fix);
+    if (auto fix = driver_fix(verifier))
+        added.insert(std::ranges::find_if_not(added, can_be_simulated), std::move(*fix));
+    finding.fixes.insert(finding.fixes.begin(), added.begin(), added.end());
+    std::ranges::stable_sort(finding.fixes, {}, &Fix::scope);
+    if (finding.fixes.empty()) finding.fixes = advice_for(verifier, memory);
+}
 
 std::string foreign_library(const Verifier& verifier) {
     const Finding& finding = verifier.finding();
@@ -169,13 +187,12 @@ std::optional<Fix> verified_fix(Verifier& verifier, const Plan& plan) {
     // Among toolkits there is a choice, so one that only eases the fault is passed over.
     if (aftermath.harms() || aftermath.persists || (about_toolkit && aftermath.has(verifier.finding())))
         return std::nullopt;
-    if (!aftermath.stale.empty())
-        fix.actions.emplace_back(Manual::say({"fixes.rebuild-extensions", {{"names", aftermath.stale}}}));
+    if (!aftermath.stale.empty()) fix.actions.emplace_back(aftermath.rebuilding());
     fix.proof = aftermath.proof();
     return fix;
 }
 
-void attach_fixes(const Snapshot& snapshot, std::vector<Finding>& findings) {
+void propose_fixes(const Snapshot& snapshot, std::vector<Finding>& findings, Proof least) {
     // One environment after another, since the verifier keeps one in view.
     std::multimap<std::string, Finding*> waiting;
     for (Finding& finding : findings) {
@@ -192,6 +209,9 @@ void attach_fixes(const Snapshot& snapshot, std::vector<Finding>& findings) {
     }
     append(findings, unfolded);
     if (!unfolded.empty()) sort_findings(findings);
+    join_each_environment(verifier, memory, findings, least);
 }
+
+void attach_fixes(const Snapshot& snapshot, std::vector<Finding>& findings) { propose_fixes(snapshot, findings); }
 
 }  // namespace cudafit::fix

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/catalog/builds.hpp"
 #include "core/model/action.hpp"
 #include "core/model/snapshot.hpp"
 #include "core/python/version_range.hpp"
@@ -20,5 +21,14 @@ std::optional<Version> top_of(const python::VersionRange& range);
 
 // The part of `simulate` that changes packages.
 void install_packages(PythonEnvironment& environment, const InstallPackages& action, const System& system);
+// Before a wheel takes its place: gives it the requirements that the tables know, and changes the packages that it pins
+// or that go by it. `build` is null for a package outside the planner's families.
+void follow_build(PythonEnvironment& environment, Package& incoming, const catalog::Build* build, const System& system);
+
+// Whether it holds a library named after this CUDA, for a package that picks among such libraries by torch's CUDA.
+std::optional<bool> has_variant_for(const Package& package, const Version& cuda);
+// Whether its records say that it was built for this release of torch and its CUDA.
+bool is_made_for(const Package& extension, const Package& torch, const PythonEnvironment& environment,
+                 const System& system);
 
 }  // namespace cudafit::fix

@@ -113,10 +113,11 @@ void move_parts(PythonEnvironment& environment, const Package& whole, const cata
 void install_build(PythonEnvironment& environment, const PlannedPackage& planned, const System& system) {
     const auto* build =
         catalog::find_build(planned.name, planned.version + "+" + planned.variant, catalog::platform_of(system));
-    const Package package = package_of(planned, build);
+    Package package = package_of(planned, build);
     const bool has_parts = build != nullptr && build->family == "jax";
     if (!has_parts && solve::is_satisfied(environment, planned)) return;
     if (has_parts) move_parts(environment, package, *build);
+    follow_build(environment, package, build, system);
     put_package(environment, package);
     renew_libraries(environment, planned.name, std::nullopt, false);
     if (build == nullptr || build->libraries != catalog::Libraries::pinned || !build->cudnn) return;
@@ -146,6 +147,7 @@ std::optional<Version> top_of(const python::VersionRange& range) {
 
 void install_packages(PythonEnvironment& environment, const InstallPackages& action, const System& system) {
     for (const PlannedPackage& planned : action.packages) {
+        if (planned.kept) continue;
         if (planned.kind == PlannedPackage::Kind::plain) {
             install_plain(environment, planned, action);
         } else {

@@ -31,10 +31,6 @@ std::vector<Finding> faults_of(const Snapshot& snapshot) {
     return faults;
 }
 
-bool is_same_fault(const Finding& one, const Finding& other) {
-    return one.id == other.id && one.subject == other.subject;
-}
-
 // A package may have several faults of a kind, so they are counted.
 std::vector<Finding> faults_added(const std::vector<Finding>& earlier, std::vector<Finding> later) {
     std::map<std::tuple<FindingId, std::string_view, std::string_view, Severity>, int> count;
@@ -50,15 +46,12 @@ std::vector<Finding> faults_added(const std::vector<Finding>& earlier, std::vect
 }
 
 // Each package with the name of one that it needs in another version. The rules report only those that bear on CUDA.
-std::set<std::pair<std::string, std::string>> unmet_requirements(const Snapshot& snapshot) {
+std::set<std::pair<std::string, std::string>> unmet_requirements(const compat::Stack& stack,
+                                                                 const PythonEnvironment& environment) {
     std::set<std::pair<std::string, std::string>> unmet;
-    for (const PythonEnvironment& environment : snapshot.software.environments) {
-        for (const Package& package : environment.packages) {
-            for (const auto& requirement : compat::requirements_of(package, &environment, snapshot.host.system)) {
-                if (compat::judge_requirement(package.name, requirement, environment).refused())
-                    unmet.emplace(package.name, requirement.name);
-            }
-        }
+    for (const compat::Demand& demand : stack.demands()) {
+        if (compat::judge_requirement(demand.by->name, demand.requirement, environment).refused())
+            unmet.emplace(demand.by->name, demand.requirement.name);
     }
     return unmet;
 }
@@ -75,12 +68,15 @@ std::string machine_wide_changes(const std::vector<Action>& actions) {
     return key;
 }
 
-bool is_made_for(const Package& extension, const Package& torch, const Snapshot& snapshot) {
-    const auto requirements = compat::requirements_of(extension, snapshot.main_environment(), snapshot.host.system);
-    const auto* required = find_by(requirements, &python::Requirement::name, "torch");
-    return Version::parse(required != nullptr && extension.built_for_torch.empty()
-                              ? required->versions.pinned()
-                              : extension.built_for_torch) == torch.release();
+// Whether a package that stays was built for torch as it was, and not for what it becomes.
+bool goes_stale(const Package& package, const Package& old_torch, const Package& new_torch, const Snapshot& future) {
+    if (new_torch.cuda && new_torch.cuda != old_torch.cuda && has_variant_for(package, *new_torch.cuda) == false)
+        return true;
+    const auto major_of = [](const Package& one) { return one.cuda.value_or(Version{}).major(); };
+    const bool leaves_its_cuda = package.cuda && major_of(package) == major_of(old_torch) && new_torch.cuda &&
+                                 major_of(package) != major_of(new_torch);
+    return (old_torch.release() != new_torch.release() || leaves_its_cuda) && check::is_torch_extension(package) &&
+           !is_made_for(package, new_torch, *future.main_environment(), future.host.system);
 }
 
 // The rules cannot foresee how an extension takes to another torch, nor judge what is left in an old environment or a
@@ -93,8 +89,7 @@ void note_unknowns(const Snapshot& present, const Snapshot& future, const std::v
     const PythonEnvironment& later = *future.main_environment();
     const Package* old_torch = earlier->find("torch");
     const Package* new_torch = later.find("torch");
-    const bool torch_moves =
-        old_torch != nullptr && new_torch != nullptr && old_torch->release() != new_torch->release();
+    const bool has_torch = old_torch != nullptr && new_torch != nullptr;
     const Driver& driver = future.host.driver;
     const bool driver_known = (driver.version || driver.cuda) && !driver.assumed;
     for (const Package& package : earlier->packages) {
@@ -104,13 +99,17 @@ void note_unknowns(const Snapshot& present, const Snapshot& future, const std::v
         } else if (after->version != package.version || after->source != package.source) {
             aftermath.uncertain |=
                 (package.gpu_build == true && !after->gpu_build) || (after->cuda > package.cuda && !driver_known);
-        } else if (torch_moves && check::is_torch_extension(package) && !is_made_for(package, *new_torch, future)) {
+        } else if (has_torch && &package != old_torch && goes_stale(package, *old_torch, *new_torch, future)) {
             aftermath.stale.push_back(package.name);
         }
     }
 }
 
 }  // namespace
+
+bool is_same_fault(const Finding& one, const Finding& other) {
+    return one.id == other.id && one.subject == other.subject;
+}
 
 bool Aftermath::harms() const {
     return breaks_requirement || find_by(new_faults, &Finding::severity, Severity::error) != nullptr;
@@ -123,6 +122,8 @@ Proof Aftermath::proof() const {
 bool Aftermath::has(const Finding& fault) const {
     return std::ranges::any_of(faults, [&](const Finding& other) { return is_same_fault(fault, other); });
 }
+
+Manual Aftermath::rebuilding() const { return Manual::say({"fixes.rebuild-extensions", {{"names", stale}}}); }
 
 Verifier::Verifier(const Snapshot& snapshot) : whole_(snapshot) {
     const Software& all = snapshot.software;
@@ -148,6 +149,7 @@ void Verifier::turn_to(const Finding& finding) {
     const std::string& prefix = main != nullptr ? main->prefix : finding.environment;
     if (viewed_ == prefix) return;
     viewed_ = prefix;
+    stack_.reset();
     view_ = shared_;
     const Software& own = by_environment_[prefix];
     view_.software.environments = own.environments;
@@ -160,6 +162,10 @@ const Package* Verifier::package() const {
     return environment() == nullptr ? nullptr : environment()->find(finding_->subject);
 }
 
+const compat::Stack& Verifier::stack() const {
+    return stack_ ? *stack_ : stack_.emplace(*environment(), view_.host.system);
+}
+
 Aftermath Verifier::verify(const std::vector<Action>& actions) {
     const Snapshot future = simulate(view_, actions);
     Aftermath aftermath{.faults = faults_of(future)};
@@ -168,8 +174,11 @@ Aftermath Verifier::verify(const std::vector<Action>& actions) {
         if (!fault.environment.empty()) fault.environment = *viewed_;
     }
     aftermath.new_faults = faults_added(faults_, aftermath.faults);
-    const auto unmet = unmet_requirements(future);
-    aftermath.breaks_requirement = !unmet.empty() && !std::ranges::includes(unmet_requirements(view_), unmet);
+    if (const PythonEnvironment* later = future.main_environment(); later != nullptr && environment() != nullptr) {
+        const auto unmet = unmet_requirements(compat::Stack(*later, future.host.system), *later);
+        aftermath.breaks_requirement =
+            !unmet.empty() && !std::ranges::includes(unmet_requirements(stack(), *environment()), unmet);
+    }
 
     const auto is_alike = [&](const Finding& fault) { return is_same_fault(fault, *finding_); };
     const auto alike_before = filtered(faults_, is_alike);

@@ -17,6 +17,7 @@ struct Fix {
     Message summary;  // may be empty when the actions speak for themselves
     std::vector<Action> actions;
     Proof proof = Proof::unproved;
+    bool repeats = false;  // its actions are those of an earlier finding's fix, which ends both
 };
 
 }  // namespace cudafit

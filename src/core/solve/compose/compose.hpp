@@ -18,6 +18,9 @@ Plan compose_plan(const Snapshot& snapshot, const Request& request, Problem prob
 std::vector<PlannedPackage> packages_of(const Request& request, const Problem& problem, const Selection& selection,
                                         const Plan& plan, const std::string& host_compiler);
 
+// Left alone, pip takes the newest cuDNN, which may have dropped the GPU or need a newer driver. Nothing if it will do.
+std::optional<PlannedPackage> cudnn_limit(const Version& cuda, int cudnn_major, Machine machine);
+
 // The version of the environment to plan for, unless it cannot take CUDA wheels at all.
 std::optional<Version> present_python(const Snapshot& snapshot);
 

@@ -68,25 +68,14 @@ PlannedPackage project_package(const Offer& offer, const Wish& wish, const Machi
     return package;
 }
 
-// Left alone, pip takes the newest cuDNN, which may have dropped the GPU or need a newer driver.
-std::optional<PlannedPackage> cudnn_limit(const Selection& selection) {
+std::optional<PlannedPackage> cudnn_limit_of(const Selection& selection) {
     const catalog::Build* ranged = nullptr;
     for (const auto& offer : selection.offers) {
         if (offer.build == nullptr || !offer.build->cudnn) continue;
         if (offer.build->libraries == catalog::Libraries::ranged) ranged = offer.build;
     }
     if (ranged == nullptr || pinning_build(selection) != nullptr) return std::nullopt;
-    Machine machine = selection.machine;
-    machine.system.glibc.reset();  // pip knows that limit by itself
-    for (const auto& cudnn : catalog::cudnn_builds()) {
-        const Version series = cudnn.version.first(2);
-        if (!cudnn.runs_with(ranged->cuda) || series.major() != ranged->cudnn->major()) continue;
-        if (const Verdict verdict = judge_cudnn(series, ranged->cuda, machine); verdict.refused()) {
-            return plain_package("nvidia-cudnn-cu" + ranged->cuda.first(1).text() + "<" + series.text(),
-                                 verdict.reason);
-        }
-    }
-    return std::nullopt;
+    return cudnn_limit(ranged->cuda, ranged->cudnn->major(), selection.machine);
 }
 
 std::optional<PlannedPackage> numpy_limit(const Problem& problem, const Selection& selection) {
@@ -156,14 +145,39 @@ bool is_wrong_build(const Package& installed, const PlannedPackage& planned) {
            !planned.cuda->starts_with(*installed.cuda);
 }
 
+// xformers has one version for all its builds, so where its files do not tell, it is taken to be for torch's old CUDA.
+bool is_left_behind(const Package& installed, const PlannedPackage& planned, const PythonEnvironment& environment,
+                    const std::vector<PlannedPackage>& packages) {
+    const Package* old_torch = environment.find("torch");
+    const PlannedPackage* new_torch = find_by(packages, &PlannedPackage::name, "torch");
+    if (old_torch == nullptr || new_torch == nullptr || !old_torch->cuda || !new_torch->cuda || !planned.cuda ||
+        new_torch->cuda->starts_with(*old_torch->cuda) || installed.version != planned.version)
+        return false;
+    const bool tells = installed.cuda && installed.cuda->size() > 1;
+    return is_among("torch", catalog::families_needed_by(planned.name)) &&
+           !(tells && installed.cuda->first(2) == planned.cuda->first(2));
+}
+
 // Distributions of one project write the same files. JAX's are parts of each other.
 bool shares_files(const Package& installed, const PlannedPackage& planned) {
     const std::string family = catalog::family_of(planned.name);
-    return installed.name != planned.name && ((family != "jax" && catalog::family_of(installed.name) == family) ||
-                                              is_among(installed.name, catalog::cpu_twins_of(family)));
+    return installed.name != planned.name && !family.empty() &&
+           ((family != "jax" && catalog::family_of(installed.name) == family) ||
+            is_among(installed.name, catalog::cpu_twins_of(family)));
 }
 
 }  // namespace
+
+std::optional<PlannedPackage> cudnn_limit(const Version& cuda, int cudnn_major, Machine machine) {
+    machine.system.glibc.reset();  // pip knows that limit by itself
+    for (const auto& cudnn : catalog::cudnn_builds()) {
+        const Version series = cudnn.version.first(2);
+        if (!cudnn.runs_with(cuda) || series.major() != cudnn_major) continue;
+        if (const Verdict verdict = judge_cudnn(series, cuda, machine); verdict.refused())
+            return plain_package("nvidia-cudnn-cu" + cuda.first(1).text() + "<" + series.text(), verdict.reason);
+    }
+    return std::nullopt;
+}
 
 bool is_satisfied(const PythonEnvironment& environment, const PlannedPackage& planned) {
     const Package* installed = environment.find(planned.name);
@@ -194,7 +208,7 @@ std::vector<std::string> removals_from(const PythonEnvironment& environment,
         }
         const Package* same = environment.find(planned.name);
         if (same != nullptr &&
-            (files_go || is_wrong_build(*same, planned) ||
+            (files_go || is_wrong_build(*same, planned) || is_left_behind(*same, planned, environment, packages) ||
              ((same->installer == "conda" || same->version == planned.version) && !is_satisfied(environment, planned))))
             add_once(removals, same->name);
     }
@@ -227,7 +241,7 @@ std::vector<PlannedPackage> packages_of(const Request& request, const Problem& p
         }
     }
     drop_needless_indexes(packages);
-    for (const auto& limit : {cudnn_limit(selection), numpy_limit(problem, selection)}) {
+    for (const auto& limit : {cudnn_limit_of(selection), numpy_limit(problem, selection)}) {
         if (limit) others.push_back(*limit);
     }
     add_passed_packages(request, others);

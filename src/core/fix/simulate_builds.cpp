@@ -1,0 +1,112 @@
+// What a new torch, or a new release of a package that is tied to torch, means for the other packages.
+#include "core/base/lists.hpp"
+#include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/builds.hpp"
+#include "core/catalog/libraries.hpp"
+#include "core/compat/requirements.hpp"
+#include "core/fix/simulate.hpp"
+
+namespace cudafit::fix {
+namespace {
+
+// "128" of libbitsandbytes_cuda128.so; empty for a file that is not named after a CUDA.
+std::string cuda_in_name(const Binary& binary) {
+    const std::string name = file_name(binary.path);
+    const std::string_view rest = after(name, "cuda");
+    const bool is_own = binary.role == Binary::Role::own || binary.role == Binary::Role::plugin;
+    return is_own ? std::string(rest.substr(0, rest.find_first_not_of("0123456789"))) : "";
+}
+
+std::string cuda_digits(const Version& cuda) { return replace_all(cuda.first(2).text(), ".", ""); }
+
+void choose_variant(Package& package, const Version& cuda) {
+    if (has_variant_for(package, cuda) != true) return;
+    for (Binary& binary : package.binaries) {
+        if (cuda_in_name(binary).empty()) continue;
+        binary.role = cuda_in_name(binary) == cuda_digits(cuda) ? Binary::Role::own : Binary::Role::plugin;
+        // torch has loaded its own by then.
+        if (binary.role == Binary::Role::own)
+            std::erase_if(binary.libraries, [](const Library& one) { return catalog::is_nvidia_library(one.name); });
+    }
+    std::ranges::stable_sort(package.binaries, {}, &Binary::role);
+    package.cuda = cuda;
+}
+
+// The installer replaces it with a release that the tables do not name.
+void forget_release(Package& package) {
+    if (package.damage) return;
+    package = {
+        .name = package.name, .folder = package.folder, .modules = package.modules, .gpu_build = package.gpu_build};
+}
+
+// From CUDA 13 on, most of NVIDIA's wheels no longer have it in their names.
+bool is_pinned_by(const catalog::Build& torch, const std::string& name) {
+    if (torch.libraries != catalog::Libraries::pinned ||
+        catalog::neighbour_named(name, "").role != catalog::Neighbour::Role::part_of_torch)
+        return false;
+    if (name == "triton" || name.ends_with("-cu" + torch.cuda.first(1).text())) return true;
+    return torch.cuda.major() >= 13 && !contains(name, "-cu1");
+}
+
+void follow_torch(PythonEnvironment& environment, Package& torch, const catalog::Build& build, const System& system) {
+    for (Package& package : environment.packages) {
+        if (is_pinned_by(build, package.name)) {
+            forget_release(package);
+            if (!package.name.starts_with("nvidia-cudnn-cu") || !build.cudnn) continue;
+            package.version = build.cudnn->text();
+            torch.requirements.push_back(package.name + "==" + package.version);
+            continue;
+        }
+        choose_variant(package, build.cuda);
+        if (package.binaries.empty() || !is_made_for(package, torch, environment, system)) continue;
+        for (Binary& binary : package.binaries) {
+            binary.missing_symbols.clear();
+            binary.missing_symbol_count = 0;
+        }
+    }
+}
+
+void follow_tied(PythonEnvironment& environment, Package& incoming, const catalog::TiedRelease& release,
+                 const System& system) {
+    incoming.requirements = mapped(release.requirements, &python::Requirement::text);
+    const Package* outgoing = environment.find(incoming.name);
+    if (outgoing == nullptr) return;
+    for (const auto& required : compat::requirements_of(*outgoing, &environment, system)) {
+        Package* part = environment.find(required.name);
+        if (part != nullptr && !required.versions.pinned().empty() && catalog::family_of(part->name).empty())
+            forget_release(*part);
+    }
+}
+
+}  // namespace
+
+std::optional<bool> has_variant_for(const Package& package, const Version& cuda) {
+    std::vector<std::string> variants;
+    for (const Binary& binary : package.binaries) {
+        if (std::string digits = cuda_in_name(binary); digits.size() > 2) add_once(variants, std::move(digits));
+    }
+    return variants.size() < 2 ? std::nullopt : std::optional(is_among(cuda_digits(cuda), variants));
+}
+
+bool is_made_for(const Package& extension, const Package& torch, const PythonEnvironment& environment,
+                 const System& system) {
+    if (extension.cuda && torch.cuda && extension.cuda->major() != torch.cuda->major()) return false;
+    if (!extension.built_for_torch.empty()) return Version::parse(extension.built_for_torch) == torch.release();
+    const auto requirements = compat::requirements_of(extension, &environment, system);
+    const auto* required = find_by(requirements, &python::Requirement::name, "torch");
+    return required != nullptr && Version::parse(required->versions.pinned()) == torch.release();
+}
+
+void follow_build(PythonEnvironment& environment, Package& incoming, const catalog::Build* build,
+                  const System& system) {
+    if (build != nullptr) {
+        if (build->family == "torch") follow_torch(environment, incoming, *build, system);
+        return;
+    }
+    const auto releases = catalog::tied_releases(incoming.name, catalog::platform_of(system));
+    if (const auto* release = find_by(releases, &catalog::TiedRelease::version, incoming.version))
+        follow_tied(environment, incoming, *release, system);
+}
+
+}  // namespace cudafit::fix
