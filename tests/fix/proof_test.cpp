@@ -172,9 +172,19 @@ TEST(Folding, OnlyWhatTheFixRemovesFollowsFromAFinding) {
     EXPECT_THAT(printed(findings.back().fixes.at(0)), HasSubstr("TORCH_CUDA_ARCH_LIST=6.1"));
 }
 
-TEST(Folding, ACompanionThatTheFixLeavesGetsAFindingOfItsOwn) {
+TEST(Folding, TorchGoesAsFarBackAsItsCompanionMust) {
     const auto findings = findings_with_fixes(machine_with(
         {6, 1}, {cuda_build("torch", "2.8.0+cu128", {12, 8}), cuda_build("xformers", "0.0.32.post2", {12, 8})}));
+    ASSERT_EQ(findings.size(), 1);
+    EXPECT_EQ(findings.front().subject, "torch");
+    EXPECT_EQ(findings.front().consequences.at(0).subject, "xformers");
+    EXPECT_THAT(printed(findings.front().fixes.at(0)), HasSubstr("torch==2.7.0 xformers==0.0.30"));
+}
+
+TEST(Folding, ACompanionThatTheFixLeavesGetsAFindingOfItsOwn) {
+    const Package holder{.name = "in-house", .version = "1.0", .requirements = {"torch==2.8.0"}};
+    const auto findings = findings_with_fixes(machine_with({6, 1}, {cuda_build("torch", "2.8.0+cu128", {12, 8}), holder,
+                                                                    cuda_build("xformers", "0.0.32.post2", {12, 8})}));
     ASSERT_EQ(findings.size(), 2);
     EXPECT_TRUE(findings.front().consequences.empty());
     EXPECT_EQ(findings.back().subject, "xformers");

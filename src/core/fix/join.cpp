@@ -137,7 +137,13 @@ private:
             joint_ = *fix;
             aftermath_ = std::move(aftermath);
         }
-        return lead_ != nullptr;
+        if (lead_ == nullptr) return false;
+        // What is built on torch has its fault from there.
+        Finding* torch = find_first(findings_, [&](const Finding& other) {
+            return other.subject == "torch" && other.id == lead_->id && other.severity == lead_->severity;
+        });
+        if (torch != nullptr && lead_->subject != "torch" && ends(aftermath_, *torch)) lead_ = torch;
+        return true;
     }
 
     // The caller may have left findings out.

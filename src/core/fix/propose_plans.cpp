@@ -63,8 +63,11 @@ void PackageProposer::reduce_to_changes(Plan& plan) const {
     });
     plan.removals = solve::removals_from(environment_, plan.packages);
     const PlannedPackage* own = find_by(plan.packages, &PlannedPackage::name, subject_.name);
+    // Where torch comes back to a companion, that one is as it should be.
+    const bool is_rejoined = own != nullptr && own->variant == variant_of(subject_) && plan.packages.size() > 1 &&
+                             is_about({FindingId::companion_version_mismatch, FindingId::extension_abi_mismatch});
     const bool same_release = own != nullptr && Version::parse(own->version) == subject_.release() &&
-                              check::moves_with(subject_.name, "torch");
+                              check::moves_with(subject_.name, "torch") && !is_rejoined;
     if (same_release ||
         is_about({FindingId::library_corrupt, FindingId::package_damaged, FindingId::wheel_platform_mismatch}))
         add_once(plan.removals, subject_.name);
