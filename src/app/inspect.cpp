@@ -28,7 +28,7 @@ api::Inspection read_paths(const std::vector<std::string>& paths) {
 
 Result<Report> inspect(const std::vector<std::string>& paths, const SnapshotSource& target, bool same_machine) {
     // The files are read while the driver starts.
-    auto reading = std::async(std::launch::async, read_paths, paths);
+    auto reading = std::async(std::launch::async | std::launch::deferred, read_paths, paths);
     const auto may_hold_sources = [](const std::string& path) {
         return is_folder(path) || sources::is_build_file(path);
     };

@@ -1,32 +1,17 @@
 #include "sources/probe.hpp"
 
-#include <array>
 #include <future>
 
 #include "core/base/lists.hpp"
-#include "core/base/strings.hpp"
 #include "gpu/inventory.hpp"
 #include "sources/machine/platform.hpp"
+#include "sources/machine/runtime_tools.hpp"
 #include "sources/python/python.hpp"
 #include "sources/toolkits/toolkits.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::sources {
 namespace {
-
-// Snapshots get shared, so they take no variable that could hold a secret.
-bool bears_on_cuda(const std::string& name) {
-    constexpr std::array prefixes{"CUDA", "CUDNN", "NVCC_"};
-    constexpr std::array secrets{"TOKEN", "KEY", "SECRET", "PASSWORD"};
-    constexpr std::array searches{"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX"};
-    constexpr std::array builds{"CC", "CXX", "TORCH_CUDA_ARCH_LIST", "TEMP", "TMP"};
-    constexpr std::array runs{"NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES", "PYTORCH_CUDA_ALLOC_CONF",
-                              "JAX_PLATFORMS"};
-    if (is_among(name, searches) || is_among(name, builds) || is_among(name, runs)) return true;
-    const bool prefixed = std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
-    const bool secret = std::ranges::any_of(secrets, [&](const char* word) { return contains(name, word); });
-    return prefixed && !secret && !name.starts_with("CUDAFIT");
-}
 
 Result<std::vector<PythonEnvironment>> chosen_environments(const Machine& machine, const Scope& scope) {
     std::vector<PythonEnvironment> environments;
@@ -55,17 +40,16 @@ Result<Snapshot> take_snapshot(const Machine& machine, const Scope& scope) {
         if (!environments) return fail(environments.error());
         snapshot.software.environments = std::move(*environments);
     }
-    // Starting the driver takes longer than all the rest, so the files are read meanwhile.
+    // Starting the driver takes longer than all the rest, so the files are read meanwhile. Under a low
+    // `ulimit` there may be no thread for it.
     std::future<gpu::Inventory> survey;
     if (scope.hardware != Scope::Hardware::none) {
         const bool tested = scope.hardware == Scope::Hardware::tested;
-        survey = std::async(std::launch::async, gpu::take_inventory,
+        survey = std::async(std::launch::async | std::launch::deferred, gpu::take_inventory,
                             tested ? gpu::Inquiry::test_kernel : gpu::Inquiry::identity);
     }
     snapshot.host.system = probe_system(machine);
-    for (const auto& [name, value] : machine.variables) {
-        if (bears_on_cuda(name)) snapshot.software.variables[name] = value;
-    }
+    snapshot.software.variables = recorded_variables(machine);
     for (auto& environment : snapshot.software.environments) {
         read_packages(environment);
         if (scope.python == Scope::Python::packages_and_binaries) scan_packages(environment, machine);
@@ -74,6 +58,8 @@ Result<Snapshot> take_snapshot(const Machine& machine, const Scope& scope) {
         snapshot.software.toolkits = find_toolkits(machine, snapshot.software.environments);
         snapshot.software.cudnns = find_cudnns(snapshot, machine);
         snapshot.software.compilers = probe_compilers(machine);
+        for (auto& environment : snapshot.software.environments)
+            environment.runtime_tools = probe_runtime_tools(environment, snapshot, machine);
     }
     if (survey.valid()) {
         const gpu::Inventory inventory = survey.get();

@@ -96,10 +96,10 @@ Result<pid_t> spawn(const Launch& launch, bool shares_input, int output, int err
 
 int shell_status(int status) { return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status); }
 
-// A child stuck inside a driver may never die, so it is not waited for long.
+// A child takes a while to give up a GPU, and one stuck inside a driver may never die, so it is hardly waited for.
 void abandon(pid_t child) {
     kill(child, SIGKILL);
-    for (int tries = 0; tries < 5 && waitpid(child, nullptr, WNOHANG) == 0; ++tries) std::this_thread::sleep_for(1ms);
+    for (int tries = 0; tries < 2 && waitpid(child, nullptr, WNOHANG) == 0; ++tries) std::this_thread::sleep_for(500us);
 }
 
 bool is_past(std::optional<std::chrono::milliseconds> limit, Clock::duration elapsed) {

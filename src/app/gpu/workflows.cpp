@@ -22,7 +22,8 @@ struct GpuMachine {
 
 Result<GpuMachine> look_at_gpus(const std::optional<std::string>& python) {
     using sources::Scope;
-    auto inventory = std::async(std::launch::async, [] { return gpu::take_inventory(gpu::Inquiry::details); });
+    auto inventory = std::async(std::launch::async | std::launch::deferred,
+                                [] { return gpu::take_inventory(gpu::Inquiry::details); });
     const Scope scope{.hardware = Scope::Hardware::none,
                       .python = python ? Scope::Python::packages_and_binaries : Scope::Python::none,
                       .environment = python.value_or("")};

@@ -1,4 +1,5 @@
 #include <gnu/libc-version.h>
+#include <sys/statvfs.h>
 #include <sys/utsname.h>
 
 #include "core/base/lists.hpp"
@@ -7,6 +8,7 @@
 #include "sources/machine/platform.hpp"
 #include "sources/toolkits/layout.hpp"
 #include "system/files.hpp"
+#include "system/limits.hpp"
 
 namespace cudafit::sources {
 namespace {
@@ -27,6 +29,18 @@ std::optional<bool> secure_boot_state(const Machine& machine) {
     return std::nullopt;
 }
 
+ProcessLimits limits_of(const Machine& machine) {
+    ProcessLimits limits;
+    if (const auto limit = address_space_limit()) {
+        limits.address_space_bytes = limit->bytes;
+        limits.address_space_liftable = limit->liftable;
+    }
+    // A tmpfs without a limit has the size 0.
+    if (struct statvfs shared{}; statvfs(machine.at("/dev/shm").c_str(), &shared) == 0 && shared.f_blocks > 0)
+        limits.shared_memory_bytes = std::uint64_t{shared.f_blocks} * shared.f_frsize;
+    return limits;
+}
+
 }  // namespace
 
 System probe_system(const Machine& machine) {
@@ -44,6 +58,7 @@ System probe_system(const Machine& machine) {
             .glibc = Version::parse(gnu_get_libc_version()),
             .container = runs_in_container(machine),
             .secure_boot = secure_boot_state(machine),
+            .limits = limits_of(machine),
             .host = host_name(),
             .user = user_name(),
             .home = machine.home()};

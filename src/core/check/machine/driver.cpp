@@ -3,6 +3,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/checks.hpp"
+#include "core/check/runtime/runtime.hpp"
 #include "core/compat/driver.hpp"
 #include "core/model/driver_errors.hpp"
 
@@ -47,6 +48,10 @@ Cause linux_driver_in_wsl(const Snapshot& snapshot, const Driver& driver) {
             Manual::run({"sudo", "apt-get", "purge", "^nvidia-driver-.*", "^libnvidia-compute-.*", "^cuda-drivers.*"})};
     }
     return finding;
+}
+
+Cause address_space_used_up(const Snapshot& snapshot, const Driver& /*driver*/) {
+    return address_space_fault(snapshot);
 }
 
 Cause library_damaged(const Snapshot& snapshot, const Driver& driver) {
@@ -214,9 +219,9 @@ Cause other_failure(const Snapshot& snapshot, const Driver& driver) {
 }  // namespace
 
 void check_driver(const Snapshot& snapshot, Findings& findings) {
-    constexpr std::array causes{linux_driver_in_wsl, library_damaged,  stub_loaded,  compat_refused,
-                                versions_mismatched, fabric_not_ready, driver_stuck, container_left_out,
-                                nouveau_holds_gpu,   driver_not_there};
+    constexpr std::array causes{linux_driver_in_wsl, address_space_used_up, library_damaged,  stub_loaded,
+                                compat_refused,      versions_mismatched,   fabric_not_ready, driver_stuck,
+                                container_left_out,  nouveau_holds_gpu,     driver_not_there};
     const auto explained = [&] {
         return std::ranges::any_of(findings, [](const Finding& finding) {
             return finding.severity == Severity::error && finding.layer <= Layer::driver;

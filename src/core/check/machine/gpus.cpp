@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/check/checks.hpp"
+#include "core/check/runtime/runtime.hpp"
 #include "core/compat/driver.hpp"
 #include "core/model/driver_errors.hpp"
 
@@ -91,6 +92,7 @@ void check_gpus(const Snapshot& snapshot, Findings& findings) {
         }
         const KernelRun& run = gpu.test_kernel;
         if (run.end == KernelRun::End::unknown || run.end == KernelRun::End::passed) continue;
+        if (run.end != KernelRun::End::wrong_result && address_space_fault(snapshot)) continue;
         Draft failure = kernel_fault(gpu, run);
         if (run.error) failure.found({"driver.error", {{"call", run.call}, {"error", *run.error}}});
         findings.push_back(std::move(failure));

@@ -137,12 +137,6 @@ void check_lesser_variables(const Snapshot& snapshot, Findings& findings) {
     const Topic blocking{Layer::gpu, "CUDA_LAUNCH_BLOCKING"};
     if (snapshot.complete && is_switched_on(setting_of(snapshot, "CUDA_LAUNCH_BLOCKING")))
         findings.push_back(blocking.note(FindingId::launch_blocking, Message{"variables.launch-blocking"}));
-    const PythonEnvironment* environment = snapshot.main_environment();
-    if (setting_of(snapshot, "JAX_PLATFORMS") == "cpu" && environment != nullptr &&
-        environment->find("jaxlib") != nullptr) {
-        findings.push_back(about_variable(snapshot, "JAX_PLATFORMS", FindingId::devices_hidden, Severity::warning,
-                                          Message{"variables.jax-cpu"}));
-    }
     const auto is_stubs = [](const std::string& folder) { return file_name(folder) == "stubs"; };
     if (snapshot.host.driver.state == Driver::State::working &&
         std::ranges::any_of(split(setting_of(snapshot, "LD_LIBRARY_PATH"), ':'), is_stubs)) {
