@@ -67,6 +67,15 @@ const Exports* BinaryCache::exports(const std::string& path) {
     return found && found->known() ? &*found : nullptr;
 }
 
+const std::vector<std::string>& BinaryCache::plain_imports(const std::string& path) {
+    return plain_imports_.get(path, [&]() -> std::vector<std::string> {
+        const Module* headers = module(path);
+        const auto source = open(path);
+        if (headers == nullptr || !source || is_in_wheel(path)) return {};
+        return read_imports(**source, *headers, nullptr);
+    });
+}
+
 const std::vector<std::string>& BinaryCache::unmet_imports(const std::string& importer, const Dependency& dependency,
                                                            const std::string& provider) {
     return unmet_imports_.get(importer + '\0' + provider, [&]() -> std::vector<std::string> {

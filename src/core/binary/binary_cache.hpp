@@ -54,6 +54,8 @@ public:
     // The module's own, else that of its GPU code.
     Damage damage_with_code(const std::string& path);
     const Exports* exports(const std::string& path);
+    // The symbols that an ELF file asks of no library in particular.
+    const std::vector<std::string>& plain_imports(const std::string& path);
     // The first few symbols that `importer` asks of its dependency and that the file `provider` does not export.
     const std::vector<std::string>& unmet_imports(const std::string& importer, const Dependency& dependency,
                                                   const std::string& provider);
@@ -80,6 +82,7 @@ private:
     Memo<std::optional<Module>> modules_;
     Memo<Code> codes_;
     Memo<std::optional<Exports>> exports_;
+    Memo<std::vector<std::string>> plain_imports_;
     Memo<std::vector<std::string>> unmet_imports_;
     Memo<std::string> found_;
     Memo<std::string> real_folders_;

@@ -69,6 +69,20 @@ Binary describe_static_library(Source& source, const std::string& path) {
             .cuda = cuda_built_with(path, summary, fatbin.code)};
 }
 
+bool search_constants(BinaryCache& cache, const std::string& path,
+                      const std::function<bool(const std::string&)>& found) {
+    constexpr std::uint64_t step = 1 << 20;
+    constexpr std::uint64_t overlap = 64;
+    const Module* module = cache.module(path);
+    const auto source = cache.open(path);
+    if (module == nullptr || !source || module->constants.size > Source::largest_read) return false;
+    const Extent constants = module->constants;
+    for (std::uint64_t at = 0; at < constants.size; at += step) {
+        if (found((*source)->read({constants.offset + at, std::min(step + overlap, constants.size - at)}))) return true;
+    }
+    return false;
+}
+
 bool is_named_like_library(std::string_view path) {
     const std::size_t before_version = path.find_last_not_of("0123456789.");
     if (path.substr(0, before_version + 2).ends_with(".so.") || path.ends_with(".so")) return true;

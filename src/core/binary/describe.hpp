@@ -13,6 +13,10 @@ Binary describe_headers(BinaryCache& cache, const std::string& path);
 // Its format is unknown if it is no static library.
 Binary describe_static_library(Source& source, const std::string& path);
 
+// Offers the file's constants in overlapping pieces until `found` holds for one. A huge section is not searched.
+bool search_constants(BinaryCache& cache, const std::string& path,
+                      const std::function<bool(const std::string&)>& found);
+
 // Ends in .so, .so.1.2, .dll or .pyd.
 bool is_named_like_library(std::string_view path);
 bool is_python_extension(const std::string& name);

@@ -5,14 +5,17 @@
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "core/binary/describe.hpp"
 #include "core/catalog/libraries.hpp"
 
 namespace cudafit::binary {
 namespace {
 
+bool is_stable_symbol(std::string_view name) { return name.starts_with("aoti_torch_") || name.starts_with("torch_"); }
+
 // ELF does not say which library a plain symbol comes from, but its C++ namespace does.
 bool is_torch_symbol(std::string_view name) {
-    if (name.starts_with("aoti_torch_")) return true;
+    if (is_stable_symbol(name)) return true;
     for (const std::string_view start : {"_ZNK", "_ZNO", "_ZN", "_ZTVN", "_ZTIN"}) {
         if (!name.starts_with(start)) continue;
         const std::string_view rest = name.substr(start.size());
@@ -24,20 +27,36 @@ bool is_torch_symbol(std::string_view name) {
 
 bool is_torch_library(const std::string& name) { return catalog::is_of_kind(name, catalog::Component::Kind::torch); }
 
-}  // namespace
-
-std::vector<std::string> missing_torch_symbols(BinaryCache& cache, const std::string& extension,
-                                               const std::vector<std::string>& providers) {
+std::vector<std::string> torch_imports(BinaryCache& cache, const std::string& extension) {
     const Module* module = cache.module(extension);
     const auto source = cache.open(extension);
     if (module == nullptr || !source) return {};
-    std::vector<std::string> missing = read_imports(**source, *module, nullptr);
-    std::erase_if(missing, [](const std::string& name) { return !is_torch_symbol(name); });
+    if (module->format == Binary::Format::elf) return filtered(cache.plain_imports(extension), is_torch_symbol);
+    std::vector<std::string> names;
     for (const Dependency& dependency : module->dependencies) {
-        if (module->format != Binary::Format::pe || dependency.delayed || !is_torch_library(dependency.name)) continue;
-        append(missing, read_imports(**source, *module, &dependency));
+        if (!dependency.delayed && is_torch_library(dependency.name))
+            append(names, read_imports(**source, *module, &dependency));
     }
+    return names;
+}
 
+}  // namespace
+
+Binary::TorchAbi torch_abi_of(BinaryCache& cache, const std::string& extension) {
+    const std::vector<std::string> names = torch_imports(cache, extension);
+    if (names.empty()) return Binary::TorchAbi::none;
+    // What libtorch_python offers lies outside torch's namespaces.
+    const auto binds_tensors = [](const std::string& name) {
+        return name.starts_with("THP") || contains(name, "N2at6Tensor");
+    };
+    const bool stable = std::ranges::all_of(names, is_stable_symbol) &&
+                        std::ranges::none_of(cache.plain_imports(extension), binds_tensors);
+    return stable ? Binary::TorchAbi::stable : Binary::TorchAbi::full;
+}
+
+std::vector<std::string> missing_torch_symbols(BinaryCache& cache, const std::string& extension,
+                                               const std::vector<std::string>& providers) {
+    std::vector<std::string> missing = torch_imports(cache, extension);
     // torch's own libraries first: for a sound extension no other is then read.
     std::vector<std::string> ordered = providers;
     std::stable_partition(ordered.begin(), ordered.end(),
@@ -66,22 +85,17 @@ std::optional<bool> uses_cxx11_abi(BinaryCache& cache, const std::string& c10) {
 }
 
 bool needs_numpy_1(BinaryCache& cache, const std::string& path) {
-    constexpr std::uint64_t step = 1 << 20;
-    constexpr std::uint64_t overlap = 64;
-    const Module* module = cache.module(path);
-    const auto source = cache.open(path);
-    if (module == nullptr || !source || module->constants.size > Source::largest_read) return false;
     // Headers from NumPy 2 on try "numpy._core" first.
+    bool new_name = false;
     bool old_name = false;
     bool interface_name = false;
-    for (std::uint64_t at = 0; at < module->constants.size; at += step) {
-        const std::string text =
-            source->get()->read({module->constants.offset + at, std::min(step + overlap, module->constants.size - at)});
-        if (contains(text, "numpy._core")) return false;
+    search_constants(cache, path, [&](const std::string& text) {
+        new_name = contains(text, "numpy._core._multiarray_umath");
         old_name = old_name || contains(text, "numpy.core._multiarray_umath");
         interface_name = interface_name || contains(text, "_ARRAY_API is not PyCapsule");
-    }
-    return old_name && interface_name;
+        return new_name;
+    });
+    return old_name && interface_name && !new_name;
 }
 
 }  // namespace cudafit::binary

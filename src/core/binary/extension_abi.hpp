@@ -9,6 +9,8 @@ namespace cudafit::binary {
 std::vector<std::string> missing_torch_symbols(BinaryCache& cache, const std::string& extension,
                                                const std::vector<std::string>& providers);
 
+Binary::TorchAbi torch_abi_of(BinaryCache& cache, const std::string& extension);
+
 // Whether this libc10.so was built with _GLIBCXX_USE_CXX11_ABI=1.
 std::optional<bool> uses_cxx11_abi(BinaryCache& cache, const std::string& c10);
 

@@ -90,13 +90,32 @@ CudnnFile read_cudnn(BinaryCache& cache, const std::string& path) {
     return file;
 }
 
+std::optional<Version> cuda_of_compiler(const FileTree& tree, const std::string& path) {
+    const std::string folder = parent_path(tree.real_path(path));
+    std::vector<std::string> folders{folder};
+    // NVVM lies in nvvm/lib64 or nvvm/bin/x64 of a toolkit.
+    for (const std::string& above : {parent_path(folder), parent_path(parent_path(folder))}) {
+        if (file_name(above) != "nvvm") continue;
+        for (const char* name : {"lib64", "lib", "bin/x64", "bin"})
+            folders.push_back(join_path(parent_path(above), name));
+    }
+    // A folder may hold the NVRTC of several major versions.
+    const auto named = catalog::cuda_of_library(file_name(path));
+    for (const std::string& place : folders) {
+        for (const std::string& file : tree.entries_of(place, is_windows_path(place) ? "nvrtc-b" : "libnvrtc-b")) {
+            auto release = Version::parse(catalog::number_in_name(file_name(file)));
+            if (release && release->size() == 1) release = Version{release->major() / 10, release->major() % 10};
+            if (release && (!named || release->starts_with(*named))) return release->first(2);
+        }
+    }
+    return named;
+}
+
 std::vector<std::string> cudnn_parts(const std::string& name) {
     const catalog::Component* component = catalog::component_of(name);
     const std::int64_t major = parse_integer(catalog::number_in_name(name)).value_or(0);
     if (component == nullptr || component->name != "cudnn" || (major != 8 && major != 9)) return {};
     const bool windows = !contains(name, ".so");
-    // A copy that auditwheel renamed opens renamed parts.
-    if (!windows && !name.starts_with("libcudnn.so")) return {};
     std::vector<std::string> names =
         split_words(major == 8 ? "ops_infer cnn_infer" : "graph ops cnn heuristic engines_precompiled");
     for (std::string& part : names) part = cudnn_part_name(part, static_cast<int>(major), windows);

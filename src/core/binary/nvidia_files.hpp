@@ -24,6 +24,9 @@ struct CudnnFile {
 CudnnFile read_cudnn(const FileTree& tree, const std::string& path);
 CudnnFile read_cudnn(BinaryCache& cache, const std::string& path);
 
+// The CUDA release of an NVRTC or NVVM, from the name of NVRTC's built-ins near it; else the major of its own name.
+std::optional<Version> cuda_of_compiler(const FileTree& tree, const std::string& path);
+
 // The parts that libcudnn.so.9 or cudnn64_8.dll opens when it is used, the one that reports the version first.
 // None for a cuDNN that is one file, and for any other name.
 std::vector<std::string> cudnn_parts(const std::string& name);

@@ -14,7 +14,8 @@ Component component_from(const Row& row) {
                         .kind = static_cast<Component::Kind>(std::ranges::find(kinds, row["kind"]) - kinds.begin()),
                         .linux_stem = row.text("linux"),
                         .windows_pattern = row.text("windows"),
-                        .pip = row.text("pip"),
+                        .symbols = split_words(row["symbols"]),
+                        .pip = split_words(row["pip"]),
                         .conda = row.text("conda"),
                         .debian = row.text("debian"),
                         .advice = row.text("advice")};
@@ -34,10 +35,36 @@ const std::vector<Loading>& framework_loadings() {
         const auto words = [&](std::string_view column) { return split_words(row[column]); };
         return Loading{words("packages"),  row["system"] == "windows", row.version("from").value_or(Version{}),
                        words("on_import"), words("for_gpu"),           words("main"),
-                       words("opens"),     words("preloads"),          words("looks_in")};
+                       words("preloads"),  words("looks_in")};
     });
     return all;
 }
+
+Opening opening_from(const Row& row) {
+    const auto words = [&](std::string_view column) { return split_words(row[column]); };
+    Opening opening{.packages = words("packages"),
+                    .system = row.text("system"),
+                    .from = row.version("from").value_or(Version{}),
+                    .unchecked_if = row.text("unchecked_if"),
+                    .searches = words("search"),
+                    .compiles = row.choice<Opening::Compiles>("compiles", {"", "machine-code", "ptx", "linked"}),
+                    .cudnn_for = words("cudnn_for"),
+                    .imports_torch = row["torch"] == "imported",
+                    .wheels = row.choice<Opening::Wheels>("wheels", {"", "found", "variable"}),
+                    .brings = words("brings"),
+                    .yields_to = row.text("yields_to")};
+    for (const std::string& word : words("opens"))
+        opening.opens.push_back({std::string(before(word, ">=")), Version::parse(after(word, ">="))});
+    for (const std::string& word : words("features")) opening.opens.push_back({word, std::nullopt, true});
+    return opening;
+}
+
+const std::vector<Opening>& package_openings() {
+    static const auto all = mapped(table("binaries/opening"), opening_from);
+    return all;
+}
+
+bool is_for_system(std::string_view system, bool windows) { return system.empty() || (system == "windows") == windows; }
 
 bool is_dll_name(std::string_view file) { return file.size() > 4 && lower(file.substr(file.size() - 4)) == ".dll"; }
 
@@ -71,10 +98,26 @@ bool matches_pattern(std::string_view text, std::string_view pattern) {
     return false;
 }
 
+bool matches_any(std::string_view text, const std::vector<std::string>& patterns) {
+    return std::ranges::any_of(patterns, [&](const std::string& pattern) { return matches_pattern(text, pattern); });
+}
+
 std::string Component::pip_package(int cuda_major) const {
-    if (cuda_major < 11) return {};
+    if (cuda_major < 11 || pip.empty()) return {};
+    std::string_view form = pip.front();
+    for (const std::string& later : pip) {
+        if (const auto from = parse_integer(before(later, "=")); from && *from <= cuda_major) form = after(later, "=");
+    }
     const std::string major = std::to_string(cuda_major);
-    return replace_all(replace_all(pip, "{major}", major), "{cu}", cuda_major < 13 ? "-cu" + major : "");
+    return replace_all(replace_all(form, "{major}", major), "{cu}", cuda_major < 13 ? "-cu" + major : "");
+}
+
+// Wheels without "-cu12" at the end of their names share one folder.
+std::string Component::wheel_folder(int cuda_major, bool windows) const {
+    const std::string wheel = pip_package(cuda_major);
+    const std::string ending = "cu" + std::to_string(cuda_major);
+    if (!wheel.ends_with(ending)) return "nvidia/" + ending + (windows ? "/bin/x86_64" : "/lib");
+    return "nvidia/" + replace_all(before(after(wheel, "-"), "-" + ending), "-", "_") + (windows ? "/bin" : "/lib");
 }
 
 std::string Component::file_for(const Version& cuda, bool windows) const {
@@ -89,6 +132,7 @@ std::string Component::file_for(const Version& cuda, bool windows) const {
 }
 
 const Component* component_of(std::string_view file) {
+    if (file.ends_with(".bc")) return find_by(library_components(), &Component::linux_stem, file);
     const bool windows = is_dll_name(file);
     const std::string name = windows ? lower(file) : std::string(linux_stem_of(file));
     if (name.empty() || (!windows && name == file)) return nullptr;
@@ -138,10 +182,9 @@ std::optional<Version> cuda_of_library(std::string_view file) {
 }
 
 const Loading* loading_of(std::string_view package, const std::optional<Version>& version, bool windows) {
-    const auto names_it = [&](const std::string& pattern) { return matches_pattern(package, pattern); };
     return find_first(framework_loadings(), [&](const Loading& loading) {
         return loading.windows == windows && (!version || *version >= loading.from) &&
-               std::ranges::any_of(loading.packages, names_it);
+               matches_any(package, loading.packages);
     });
 }
 
@@ -155,6 +198,69 @@ std::string_view Loading::main_named(std::string_view file) const {
 bool is_main_library(std::string_view file) {
     return std::ranges::any_of(framework_loadings(),
                                [&](const Loading& loading) { return !loading.main_named(file).empty(); });
+}
+
+std::vector<std::string> Opening::places_of(std::string_view component, bool windows) const {
+    for (const std::string& search : searches) {
+        for (const Row& row : table("binaries/searches")) {
+            if (row["search"] == search && row["component"] == component && is_for_system(row["system"], windows))
+                return split_words(row["places"]);
+        }
+    }
+    return {};
+}
+
+const Opening& opening_of(std::string_view package, const std::optional<Version>& version, bool windows) {
+    static const Opening nothing;
+    const Opening* found = find_first(package_openings(), [&](const Opening& opening) {
+        return is_for_system(opening.system, windows) && (!version || *version >= opening.from) &&
+               matches_any(package, opening.packages);
+    });
+    return found != nullptr ? *found : nothing;
+}
+
+std::optional<Version> release_without_cudnn(std::string_view package, const Version& version) {
+    std::optional<Version> first;
+    for (const Opening& opening : package_openings()) {
+        const bool later = opening.from > version && opening.from.major() == version.major();
+        if (later && opening.cudnn_for.empty() && matches_any(package, opening.packages)) first = opening.from;
+    }
+    return first;
+}
+
+const std::vector<Variants>& all_variants() {
+    static const auto all = mapped(table("binaries/variants"), [](const Row& row) {
+        const auto parsed = [](const std::string& word) { return Version::parse(word).value_or(Version{}); };
+        return Variants{row.text("package"),
+                        parsed(row.text("from")),
+                        row.text("file"),
+                        row.text("variable"),
+                        row.yes("nearest"),
+                        row.version("offer"),
+                        mapped(split_words(row["cudas"]), parsed),
+                        row.range("torch"),
+                        row.version("python")};
+    });
+    return all;
+}
+
+const Variants* variants_of(std::string_view package, const std::optional<Version>& version) {
+    return find_first(all_variants(),
+                      [&](const Variants& row) { return row.package == package && version >= row.from; });
+}
+
+std::optional<Part> part_of(std::string_view package, const std::optional<Version>& version) {
+    for (const Row& row : table("binaries/parts")) {
+        if (!matches_pattern(package, row["package"]) || version < row.version("from")) continue;
+        return Part{replace_all(row["part"], "{major}", before(after(package, "-cuda"), "-")), row.version("hollow"),
+                    row.yes("declared"), row.yes("partly")};
+    }
+    return std::nullopt;
+}
+
+bool is_part_of(std::string_view package, const std::optional<Version>& version, std::string_view required) {
+    const auto part = part_of(package, version);
+    return part && part->name == required;
 }
 
 }  // namespace cudafit::catalog

@@ -23,8 +23,8 @@ struct Damage {
 struct Library {
     // `beside`: in the folder of the file or program that needs it. `package`: loaded by its package's own code.
     enum class Route { none, rpath, runpath, variable, cache, system, beside, package };
-    // `for_gpu`: opened when the GPU is first used. `optional`: delay-loaded, or only for some features.
-    enum class Need { at_start, for_gpu, optional };
+    // `for_gpu`: opened when the GPU is first used. `for_feature`: when some functions are. `optional`: delay-loaded.
+    enum class Need { at_start, for_gpu, for_feature, optional };
 
     std::string name;
     std::string path;  // empty if it is not found
@@ -36,12 +36,14 @@ struct Library {
 
     Damage damage;
     std::vector<std::string> lacking;  // the first few of the symbols and symbol versions asked of it in vain
+    bool replaced = false;  // the file is not the one that was installed under this name, and cannot stand for it
     // A copy that the loader passes over: one that would do, behind a faulty `path`, or one where it does not look.
     std::string other_copy;
     std::string owner;  // the Python package that installed it, or that lists it though it is gone
     std::optional<Version> glibc;
-    std::optional<Version> cudnn;   // for the file that decides which cuDNN runs,
-    std::optional<int> cuda_major;  // and the CUDA that one is for
+    std::optional<Version> release;  // where its user cares; that of NVRTC and NVVM is their CUDA's
+    std::optional<Version> cudnn;    // for the file that decides which cuDNN runs,
+    std::optional<int> cuda_major;   // and the CUDA that one is for
 };
 
 // What led the loader to it: "RPATH", "LD_LIBRARY_PATH". Empty where the path says enough.
@@ -55,6 +57,8 @@ struct Binary {
     enum class Role { own, main, support, bundled, plugin };
     // `on_import` and `for_gpu` are known to be loaded; of the others only the kind of file is known.
     enum class Use { library, extension, program, on_import, for_gpu };
+    // `stable`: it imports only torch's C interface, which later releases keep. `full`: its C++ one too.
+    enum class TorchAbi { none, stable, full };
 
     std::string path;
     Format format = Format::unknown;
@@ -74,6 +78,7 @@ struct Binary {
     bool ignores_path = false;                 // its DLLs are looked for as Python 3.8 and later do
     std::vector<std::string> missing_symbols;  // the first few that it needs of torch and does not get,
     int missing_symbol_count = 0;              // and how many there are
+    TorchAbi torch_abi = TorchAbi::none;
 };
 
 // Whether two files are builds of one library, of which a package loads the one that suits:

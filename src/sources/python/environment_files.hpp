@@ -15,9 +15,13 @@ namespace cudafit::sources {
 // The native files of one Python environment, shared by the threads that scan its packages.
 class EnvironmentFiles {
 public:
-    // Reads every file's headers.
+    // Borrows the environment, whose list of packages must stay as it is.
     EnvironmentFiles(const PythonEnvironment& environment, const Machine& machine);
 
+    // Reads every file's headers and GPU code at once, which is quicker where all will be needed.
+    void read_ahead();
+
+    const PythonEnvironment& environment() const { return environment_; }
     binary::BinaryCache& cache() { return cache_; }
     const binary::LoaderContext& context() const { return context_; }
     const binary::FileIndex& by_name() const { return by_name_; }
@@ -25,19 +29,32 @@ public:
     const binary::Loader& python() const { return python_; }
 
     // Opens cuDNN's parts as cuDNN would, notes which cuDNN that is, and names each library's package.
-    void complete(std::vector<Library>& libraries, binary::Loader& loader);
+    // `carried_cudnn` is how much the parts are needed by a package that carries cuDNN's main library alone.
+    void complete(std::vector<Library>& libraries, binary::Loader& loader,
+                  std::optional<Library::Need> carried_cudnn = std::nullopt);
+    // Null for a file that no package lists.
+    const Package* package_of(const std::string& path) const;
+    // Whether the file has the size that its installer recorded; nothing if none was.
+    std::optional<bool> is_as_recorded(const std::string& path);
+
+    // The first file of any package that this extension module needs and that is gone, damaged or replaced.
+    std::optional<Library> faulty_library(const std::string& extension);
 
 private:
-    void index(const PythonEnvironment& environment);
-    void start_python(const PythonEnvironment& environment);
-    void open_cudnn_parts(std::vector<Library>& libraries, binary::Loader& loader);
+    void index();
+    void start_python();
+    void open_cudnn_parts(std::vector<Library>& libraries, binary::Loader& loader,
+                          std::optional<Library::Need> carried);
     std::string owner_of(const Library& library) const;
+    void note_replacement(Library& library, const binary::Loader& loader);
 
+    const PythonEnvironment& environment_;
     binary::BinaryCache cache_{disk_tree()};
     binary::LoaderContext context_;
     binary::Loader python_;
     binary::FileIndex by_name_;
-    std::map<std::string, std::string> owners_;  // by path
+    std::map<std::string, const Package*> owners_;                       // by path
+    binary::Memo<std::map<std::string, std::uint64_t>> recorded_sizes_;  // by package and path
 };
 
 // More than there are cores, since from a cold cache they mostly wait for the disk.
@@ -47,6 +64,15 @@ inline constexpr std::size_t reading_threads = 16;
 std::vector<std::string> native_paths(const Package& package);
 
 // Loads a framework as its own code would, and fills its `binaries`. Returns the process as it then stands.
-binary::Loader scan_framework(Package& package, const catalog::Loading& loading, EnvironmentFiles& files);
+// `torch` is torch's process, or null if it has none that is whole.
+binary::Loader scan_framework(Package& package, const catalog::Loading& loading, EnvironmentFiles& files,
+                              const binary::Loader* torch);
+
+// The first of these places of searches.tsv that has a file: its path, or a bare name that the loader finds.
+// Empty if none has.
+std::string first_place_with_file(const std::vector<std::string>& places, const EnvironmentFiles& files,
+                                  const std::function<bool(const std::string&)>& loader_finds);
+// The files whose names match the last part of the pattern, in a folder spelled as the loader spells it.
+std::vector<std::string> files_matching(const std::string& folder, const std::string& pattern);
 
 }  // namespace cudafit::sources

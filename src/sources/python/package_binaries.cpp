@@ -7,6 +7,7 @@
 #include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
 #include "core/binary/extension_abi.hpp"
+#include "core/compat/libraries.hpp"
 #include "sources/python/environment_files.hpp"
 #include "system/files.hpp"
 #include "system/parallel.hpp"
@@ -47,7 +48,7 @@ Binary scan_package_file(const std::string& path, const Package& package, const 
     files.complete(binary.libraries, loader);
 
     const auto unusable = [](const Library& library) {
-        return library.damage ||
+        return library.damage || library.replaced ||
                (library.path.empty() && !catalog::is_of_kind(library.name, catalog::Component::Kind::driver));
     };
     if (binary::uses_torch(*files.cache().module(path)) && std::ranges::none_of(binary.libraries, unusable)) {
@@ -76,7 +77,7 @@ void set_aside_variants_unless(std::vector<Binary>& binaries, Predicate suits) {
     std::ranges::stable_sort(binaries, {}, &Binary::role);
 }
 
-// Of builds named after their CUDA, as libbitsandbytes_cuda128.so is, a package takes the one of torch's CUDA.
+// Of builds named after their CUDA, as libquant_cuda128.so is, a package takes the one of torch's CUDA.
 void prefer_variant_of_torch(std::vector<Binary>& binaries, const Version& torch_cuda) {
     const std::string name = "cuda" + replace_all(torch_cuda.first(2).text(), ".", "");
     set_aside_variants_unless(binaries, [&](const Binary& binary) {
@@ -117,16 +118,41 @@ void scan_unknown_package(Package& package, EnvironmentFiles& files, const Torch
         if (module->program || (!for_torch && !binary::uses_cuda(*module))) continue;
         if (for_torch && !torch && has_torch) {
             package.binaries.push_back(binary::describe(files.cache(), path));
-            continue;
+        } else {
+            package.binaries.push_back(
+                scan_package_file(path, package, paths, for_torch && torch ? *torch : files.python(), files));
+            if (for_torch && !stands_without_torch) package.binaries.back().use = Binary::Use::extension;
         }
-        package.binaries.push_back(
-            scan_package_file(path, package, paths, for_torch && torch ? *torch : files.python(), files));
-        if (for_torch && !stands_without_torch) package.binaries.back().use = Binary::Use::extension;
+        if (for_torch) package.binaries.back().torch_abi = binary::torch_abi_of(files.cache(), path);
     }
     set_aside_variants_unless(package.binaries, std::not_fn(lacks_nvidia_library));
     // With no other native code, it has nothing to fall back on.
     if (own_files > package.binaries.size() || stands_without_torch) return;
     for (Binary& binary : package.binaries) binary.use = Binary::Use::extension;
+}
+
+// Only the variant in use is followed. Any other would meet the libraries of another torch.
+void scan_variants(Package& package, const catalog::Variants& variants, EnvironmentFiles& files,
+                   const TorchProcess& torch) {
+    for (const std::string& path : native_paths(package)) {
+        if (!file_name(path).starts_with(variants.file)) continue;
+        if (files.cache().module(path) == nullptr) {
+            const Library gone{.name = file_name(path), .owner = package.name};
+            if (!variants.takes_nearest) package.binaries.push_back({.path = path, .libraries = {gone}});
+            continue;
+        }
+        Binary& binary = package.binaries.emplace_back(binary::describe(files.cache(), path));
+        if (binary.format == Binary::Format::unknown && files.is_as_recorded(path) == false)
+            binary.damage = binary::damage_as_library(files.cache(), path);
+    }
+    const auto choice = compat::choose_variant(package, files.environment(), files.context().variables, on_windows);
+    compat::follow_torch(package, choice);
+    for (Binary& binary : package.binaries) {
+        if (!torch || binary.role != Binary::Role::own || binary.format == Binary::Format::unknown) continue;
+        binary::Loader loader = *torch;
+        binary.libraries = loader.load(binary.path, Library::Need::at_start);
+        files.complete(binary.libraries, loader);
+    }
 }
 
 void add_damaged_files(Package& package, EnvironmentFiles& files) {
@@ -159,7 +185,7 @@ bool loads_whole(const Package& package) {
     const auto sound = [](const Library& library) {
         const bool excused = library.need != Library::Need::at_start ||
                              catalog::is_of_kind(library.name, catalog::Component::Kind::driver);
-        return excused || (!library.path.empty() && !library.damage);
+        return excused || (!library.path.empty() && !library.damage && (!library.replaced || library.lacking.empty()));
     };
     return !package.binaries.empty() && std::ranges::all_of(package.binaries, [&](const Binary& binary) {
         return !binary.damage && std::ranges::all_of(binary.libraries, sound);
@@ -170,16 +196,20 @@ bool loads_whole(const Package& package) {
 
 void scan_packages(PythonEnvironment& environment, const Machine& machine) {
     EnvironmentFiles files(environment, machine);
+    files.read_ahead();
     const auto loadings = mapped(environment.packages, [](const Package& package) {
         const bool own_files = !package.folder.empty() && package.overwritten_by.empty();
         return own_files ? catalog::loading_of(package.name, package.release(), on_windows) : nullptr;
     });
 
     TorchProcess torch;
+    const auto waits_for_torch = [](const Package& package) {
+        return catalog::opening_of(package.name, package.release(), on_windows).imports_torch;
+    };
     const auto scan_known = [&](std::size_t index) {
-        if (loadings[index] == nullptr) return;
         Package& package = environment.packages[index];
-        binary::Loader process = scan_framework(package, *loadings[index], files);
+        if (loadings[index] == nullptr || waits_for_torch(package)) return;
+        binary::Loader process = scan_framework(package, *loadings[index], files, nullptr);
         if (package.name != "torch") return;
         if (!package.cxx11_abi) package.cxx11_abi = binary::uses_cxx11_abi(files.cache(), process.path_of("libc10.so"));
         if (loads_whole(package)) torch = std::move(process);
@@ -192,6 +222,11 @@ void scan_packages(PythonEnvironment& environment, const Machine& machine) {
     const bool has_numpy_2 = numpy != nullptr && numpy->release() >= Version{2};
     const auto scan_rest = [&](std::size_t index) {
         Package& package = environment.packages[index];
+        const catalog::Variants* variants = catalog::variants_of(package.name, package.release());
+        if (variants != nullptr && package.overwritten_by.empty())
+            return scan_variants(package, *variants, files, torch);
+        if (loadings[index] != nullptr && waits_for_torch(package))
+            scan_framework(package, *loadings[index], files, torch ? &*torch : nullptr);
         if (loadings[index] == nullptr && package.overwritten_by.empty())
             scan_unknown_package(package, files, torch, has_torch);
         if (loadings[index] == nullptr && torch_cuda) prefer_variant_of_torch(package.binaries, *torch_cuda);

@@ -21,9 +21,14 @@ bool Module::require(Extent extent, const Source& source) {
 
 Module read_module(Source& source) {
     const std::string_view start = source.peek(0, 4);
-    if (start == "\177ELF") return read_elf(source);
-    if (start.starts_with("MZ")) return read_pe(source);
-    return {};
+    Module module;
+    if (start == "\177ELF") {
+        module = read_elf(source);
+    } else if (start.starts_with("MZ")) {
+        module = read_pe(source);
+    }
+    module.size = source.size();
+    return module;
 }
 
 }  // namespace cudafit::binary

@@ -31,6 +31,7 @@ struct Module {
     std::string architecture;
     bool wide = true;  // 64-bit
     bool program = false;
+    std::uint64_t size = 0;  // of the file
     Damage damage;
 
     std::string soname;
@@ -74,12 +75,16 @@ std::vector<std::string> read_imports(Source& source, const Module& module, cons
 class Exports {
 public:
     Exports(Source& source, const Module& module);
-    bool known() const { return !hashes_.empty(); }
+    bool known() const { return known_; }
     bool contains(std::string_view name) const;
 
 private:
     std::vector<std::uint32_t> hashes_;
+    bool known_ = false;
 };
+
+// Reads all its names, which takes long in a large library.
+bool exports_any(Source& source, const Module& module, const std::function<bool(std::string_view)>& wanted);
 
 // The first bytes of an exported function or constant; empty if there is none of that name.
 std::string read_export(Source& source, const Module& module, std::string_view name, std::size_t count);

@@ -143,9 +143,24 @@ Exports::Exports(Source& source, const Module& module) : hashes_(stored_hashes(s
         });
     }
     std::ranges::sort(hashes_);
+    // A file may export nothing at all, which differs from a table that was not found or not read.
+    const std::uint64_t table = module.tables.symbols.size;
+    const bool empty = module.format == Binary::Format::pe
+                           ? table == 0
+                           : table > 0 && std::max(table, module.tables.names.size) <= Source::largest_read;
+    known_ = !hashes_.empty() || (empty && !module.damage);
 }
 
 bool Exports::contains(std::string_view name) const { return std::ranges::binary_search(hashes_, symbol_hash(name)); }
+
+bool exports_any(Source& source, const Module& module, const std::function<bool(std::string_view)>& wanted) {
+    bool found = false;
+    visit_exports(source, module, [&](std::string_view name, std::uint64_t) {
+        found = wanted(name);
+        return !found;
+    });
+    return found;
+}
 
 std::string read_export(Source& source, const Module& module, std::string_view name, std::size_t count) {
     std::optional<std::uint64_t> offset;

@@ -1,5 +1,7 @@
 #include "core/binary/loading/loader.hpp"
 
+#include <functional>
+
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -18,6 +20,10 @@ bool is_api_set(const std::string& name) {
 
 // glibc's own are compared as numbers, which also works for another machine.
 bool is_glibc_version(const std::string& version) { return version.starts_with("GLIBC_"); }
+
+Library* listed_as(std::vector<Library>& libraries, const std::string& key) {
+    return find_first(libraries, [&](const Library& library) { return index_key(library.name) == key; });
+}
 
 }  // namespace
 
@@ -63,11 +69,7 @@ std::vector<Library> Loader::load(const std::string& path, Library::Need need) {
 
 std::vector<Library> Loader::open(const std::vector<std::string>& names, const std::vector<std::string>& openers,
                                   Library::Need need) {
-    std::vector<std::size_t> asking;
-    for (const std::string& opener : openers) {
-        const auto found = std::ranges::find(loaded_, opener, &Loaded::path);
-        if (found != loaded_.end()) asking.push_back(static_cast<std::size_t>(found - loaded_.begin()));
-    }
+    const std::vector<std::size_t> asking = indexes_of(openers);
     if (asking.empty() || names.empty()) return {};
     std::pair<Library, std::size_t> choice{{}, asking.front()};
     for (const std::string& name : names) {
@@ -82,9 +84,56 @@ std::vector<Library> Loader::open(const std::vector<std::string>& names, const s
         }
     }
     choice.first.need = need;
+    return admit_with_dependencies(std::move(choice.first), choice.second);
+}
+
+std::vector<Library> Loader::open_picked(const std::string& name, const std::string& path, const std::string& opener,
+                                         Library::Need need) {
+    const std::vector<std::size_t> asking = indexes_of({opener});
+    if (asking.empty() || by_name_.contains(index_key(name))) return {};
+    Library library{.name = name, .need = need};
+    if (suits(path, asking.front()))
+        library = {.name = name, .path = path, .need = need, .route = Library::Route::package};
+    return admit_with_dependencies(std::move(library), asking.front());
+}
+
+bool Loader::finds(const std::string& name, const std::vector<std::string>& openers) const {
+    const auto has_it = [&](std::size_t asking) { return !search(name, asking).path.empty(); };
+    return !path_of(name).empty() || std::ranges::any_of(indexes_of(openers), has_it);
+}
+
+std::vector<std::string> Loader::asked_in_vain(const std::string& path) const {
+    const auto is_absent = [](const auto& named) {
+        const Library& library = named.second;
+        return library.damage || (library.path.empty() && library.need == Library::Need::at_start);
+    };
+    const auto is_pythons = [](const std::string& name) { return name.starts_with("Py") || name.starts_with("_Py"); };
+    for (const Loaded& user : loaded_) {
+        for (const Dependency& dependency : user.requester.module->dependencies) {
+            if (dependency.delayed || path_of(dependency.name) != path) continue;
+            std::vector<std::string> lacking = cache_->unmet_imports(user.path, dependency, path);
+            // Symbols that name no library may be those of one that is not there.
+            if (lacking.empty() && dependency.version_indexes.empty() && std::ranges::none_of(by_name_, is_absent))
+                lacking = unresolved(filtered(cache_->plain_imports(user.path), std::not_fn(is_pythons)));
+            if (!lacking.empty()) return lacking;
+        }
+    }
+    return {};
+}
+
+std::vector<std::size_t> Loader::indexes_of(const std::vector<std::string>& paths) const {
+    std::vector<std::size_t> indexes;
+    for (const std::string& path : paths) {
+        const auto found = std::ranges::find(loaded_, path, &Loaded::path);
+        if (found != loaded_.end()) indexes.push_back(static_cast<std::size_t>(found - loaded_.begin()));
+    }
+    return indexes;
+}
+
+std::vector<Library> Loader::admit_with_dependencies(Library library, std::size_t asking) {
     std::vector<Library> libraries;
     const std::size_t first = loaded_.size();
-    admit(std::move(choice.first), choice.second, libraries);
+    admit(std::move(library), asking, libraries);
     load_dependencies(first, libraries);
     return libraries;
 }
@@ -123,6 +172,11 @@ void Loader::load_dependencies(std::size_t first, std::vector<Library>& librarie
             if (!is_api_set(dependency.name)) load_dependency(index, dependency, libraries);
         }
     }
+    for (std::size_t index = first; index < loaded_.size() && index < most_loaded_files; ++index) {
+        for (const Dependency& dependency : loaded_[index].requester.module->dependencies) {
+            if (!is_api_set(dependency.name) && !dependency.delayed) link_dependency(index, dependency, libraries);
+        }
+    }
 }
 
 void Loader::load_dependency(std::size_t asking, const Dependency& dependency, std::vector<Library>& libraries) {
@@ -133,17 +187,21 @@ void Loader::load_dependency(std::size_t asking, const Dependency& dependency, s
         library.need = need;
         admit(std::move(library), asking, libraries);
     }
-    const Library& known = by_name_.at(key);
-    auto listed = std::ranges::find_if(libraries, [&](const Library& other) { return index_key(other.name) == key; });
-    if (listed != libraries.end()) listed->need = std::min(listed->need, need);
-    if (known.path.empty() || known.damage || dependency.delayed) return;
+    Library* listed = listed_as(libraries, key);
+    if (listed != nullptr) listed->need = std::min(listed->need, need);
+}
 
+void Loader::link_dependency(std::size_t asking, const Dependency& dependency, std::vector<Library>& libraries) const {
+    const std::string key = index_key(dependency.name);
+    const Library& known = by_name_.at(key);
+    if (known.path.empty() || known.damage) return;
     std::vector<std::string> lacking = lacking_in(known.path, asking, dependency);
     if (lacking.empty()) return;
-    if (listed == libraries.end()) listed = libraries.insert(listed, known);
+    Library* listed = listed_as(libraries, key);
+    if (listed == nullptr) listed = &libraries.emplace_back(known);
     if (!listed->lacking.empty()) return;
     listed->name = dependency.name;
-    listed->need = need;
+    listed->need = loaded_[asking].need;
     listed->needed_by = loaded_[asking].path;
     listed->lacking = std::move(lacking);
     const auto would_do = [&](const std::string& path) { return lacking_in(path, asking, dependency).empty(); };
@@ -249,11 +307,31 @@ std::vector<std::string> Loader::lacking_in(const std::string& path, std::size_t
     for (const std::string& version : dependency.versions) {
         if (!defined.empty() && !is_among(version, defined) && !is_glibc_version(version)) lacking.push_back(version);
     }
-    if (lacking.empty() && catalog::is_nvidia_library(dependency.name)) {
-        return cache_->unmet_imports(loaded_[asking].path, dependency, path);
-    }
     lacking.resize(std::min(lacking.size(), most_lacking_names));
-    return lacking;
+    const catalog::Component* component = catalog::component_of(dependency.name);
+    if (!lacking.empty() || component == nullptr || !component->is_nvidia()) return lacking;
+    const std::string& importer = loaded_[asking].path;
+    if (!dependency.version_indexes.empty() || loaded_[asking].requester.module->format == Binary::Format::pe)
+        return cache_->unmet_imports(importer, dependency, path);
+
+    // NCCL and a few others have no versions, so only their names tell which symbols are theirs.
+    if (component->symbols.empty()) return {};
+    lacking = filtered(cache_->plain_imports(importer),
+                       [&](const std::string& name) { return catalog::matches_any(name, component->symbols); });
+    const Exports* offered = lacking.empty() ? nullptr : cache_->exports(path);
+    std::erase_if(lacking, [&](const std::string& name) { return offered == nullptr || offered->contains(name); });
+    return unresolved(std::move(lacking));
+}
+
+std::vector<std::string> Loader::unresolved(std::vector<std::string> symbols) const {
+    for (const Loaded& file : loaded_) {
+        if (symbols.empty()) break;
+        const Exports* offered = cache_->exports(file.path);
+        if (offered == nullptr && !file.requester.module->program) return {};
+        std::erase_if(symbols, [&](const std::string& name) { return offered != nullptr && offered->contains(name); });
+    }
+    symbols.resize(std::min(symbols.size(), most_lacking_names));
+    return symbols;
 }
 
 Library find_library(const FileTree& tree, const LoaderContext& context, const std::string& name) {

@@ -37,7 +37,14 @@ public:
     // As dlopen with a bare name, called from a file that is loaded. The first of `names` that any opener finds counts.
     std::vector<Library> open(const std::vector<std::string>& names, const std::vector<std::string>& openers,
                               Library::Need need);
+    // The same for a copy that the package's own code has picked; it is missing if `path` is empty.
+    std::vector<Library> open_picked(const std::string& name, const std::string& path, const std::string& opener,
+                                     Library::Need need);
 
+    // Whether `open` would find it.
+    bool finds(const std::string& name, const std::vector<std::string>& openers) const;
+    // The first few symbols that the loaded files ask of this one in vain. Slow: for a file that is under suspicion.
+    std::vector<std::string> asked_in_vain(const std::string& path) const;
     // Empty if no library of that name is loaded.
     std::string path_of(const std::string& name) const;
     std::vector<std::string> loaded_paths() const;
@@ -54,6 +61,9 @@ private:
     std::size_t add(const std::string& path, const Module& module, std::size_t loaded_by, Library::Need need);
     void load_dependencies(std::size_t first, std::vector<Library>& libraries);
     void load_dependency(std::size_t asking, const Dependency& dependency, std::vector<Library>& libraries);
+    void link_dependency(std::size_t asking, const Dependency& dependency, std::vector<Library>& libraries) const;
+    std::vector<Library> admit_with_dependencies(Library library, std::size_t asking);
+    std::vector<std::size_t> indexes_of(const std::vector<std::string>& paths) const;
     void admit(Library library, std::size_t asking, std::vector<Library>& libraries);
     void preload_from_variable(std::vector<Library>& libraries);
 
@@ -65,6 +75,8 @@ private:
     bool suits(const std::string& path, std::size_t asking) const;
     std::vector<std::string> lacking_in(const std::string& path, std::size_t asking,
                                         const Dependency& dependency) const;
+    // The first few of these that no loaded file exports; none if that cannot be told.
+    std::vector<std::string> unresolved(std::vector<std::string> symbols) const;
 
     BinaryCache* cache_;
     const LoaderContext* context_;

@@ -17,12 +17,16 @@ void soften_missing(Finding& finding, const LibraryUser& user, const Binary& bin
     const bool for_gpu = std::ranges::none_of(binary.libraries, [](const Library& library) {
         return library.path.empty() && library.need == Library::Need::at_start && counts_when_missing(library, false);
     });
+    // While something essential is missing, what only features need does not decide.
+    const auto least_needed =
+        finding.severity == Severity::error ? Library::Need::for_feature : Library::Need::optional;
     const bool in_wheels = std::ranges::all_of(binary.libraries, [&](const Library& library) {
-        return !library.path.empty() || library.need == Library::Need::optional ||
-               !counts_when_missing(library, false) ||
+        return !library.path.empty() || library.need >= least_needed || !counts_when_missing(library, false) ||
                (catalog::is_nvidia_library(library.name) && contains(library.other_copy, "-packages"));
     });
-    const bool torch_may_load = in_wheels && user.package.name != "torch" && user.environment->find("torch") != nullptr;
+    const bool after_torch =
+        user.package.name == "torch" || catalog::variants_of(user.package.name, user.package.release()) != nullptr;
+    const bool torch_may_load = in_wheels && !after_torch && user.environment->find("torch") != nullptr;
     if (for_gpu && in_wheels && user.package.name.starts_with("onnxruntime")) {
         finding = user.about().note(FindingId::library_needs_preload,
                                     {"libraries.needs-preload", {{"name", user.package.name}}});
@@ -50,6 +54,7 @@ Findings framework_faults(const LibraryUser& user) {
     if (whole.path.empty()) return {};
     auto faults = loading_faults(user, whole, false);
     for (Finding& finding : faults) soften_missing(finding, user, whole);
+    append(faults, opened_library_faults(user, whole));
     // Preloading also replaces the system's copies that the loader alone would have taken.
     if (find_by(faults, &Finding::id, FindingId::library_needs_preload) != nullptr)
         std::erase_if(faults, [](const Finding& finding) { return finding.id == FindingId::cudnn_version_mismatch; });
@@ -104,11 +109,45 @@ Findings unknown_package_faults(const LibraryUser& user) {
     return {as_optional_part(user, files.back().second.front())};
 }
 
+// Numba is installed everywhere for its CPU compiler. Its GPU part is worth a line only where nothing brought it.
+Findings of_rarely_used_part(const LibraryUser& user, const Findings& faults) {
+    const auto requires_it = [&](const Package& other) {
+        return std::ranges::any_of(other.requirements, [&](const std::string& line) {
+            const auto wanted = line.starts_with(user.package.name) ? python::parse_requirement(line) : std::nullopt;
+            return wanted && wanted->name == user.package.name && wanted->marker.empty();
+        });
+    };
+    const bool no_gpu = user.snapshot.complete && user.snapshot.host.gpus.empty();
+    if (faults.empty() || no_gpu || std::ranges::any_of(user.environment->packages, requires_it)) return {};
+    return {user.about().note(
+        faults.front().id,
+        {"libraries.gpu-part-only",
+         {{"name", user.package.name}, {"reason", faults.front().message}, {"other", user.opening().yields_to}}})};
+}
+
+// A variant that is not in use, or one of NVIDIA's files that the frameworks here are known not to start with.
+bool is_set_aside(const Binary& binary, const PythonEnvironment& environment) {
+    if (binary.role != Binary::Role::bundled) return binary.role == Binary::Role::plugin;
+    bool known = false;
+    for (const Package& package : environment.packages) {
+        for (const Binary& loaded : package.binaries) {
+            const Library* library = find_by(loaded.libraries, &Library::path, binary.path);
+            if (library != nullptr && library->need <= Library::Need::for_gpu) return false;
+            known = known || (loaded.use >= Binary::Use::on_import && package.gpu_build == true);
+        }
+    }
+    return known && binary.use < Binary::Use::on_import;
+}
+
 Findings package_faults(const LibraryUser& user) {
     const auto& binaries = user.package.binaries;
     const bool framework =
         std::ranges::any_of(binaries, [](const Binary& binary) { return binary.use >= Binary::Use::on_import; });
     Findings faults = framework ? framework_faults(user) : unknown_package_faults(user);
+    if (framework && !user.opening().yields_to.empty()) faults = of_rarely_used_part(user, faults);
+    for (const auto rule : {missing_variant, missing_part}) {
+        if (auto fault = rule(user)) faults.push_back(std::move(*fault));
+    }
     // What is read from the files outranks the wheel's tag.
     const bool is_gpu_package = user.package.gpu_build == true && binaries.empty();
     const auto tagged = is_gpu_package ? compat::tagged_glibc(user.package) : std::nullopt;
@@ -116,8 +155,9 @@ Findings package_faults(const LibraryUser& user) {
         faults.push_back(glibc_too_old(user, user.package.wheel_tags.front(), *tagged));
     for (const Binary& binary : binaries) {
         const bool its_own = binary.role != Binary::Role::support;
-        if (binary.damage)
-            faults.push_back(damaged_file(user, binary.path, binary.damage, its_own ? user.package.name : ""));
+        if (!binary.damage) continue;
+        faults.push_back(damaged_file(user, binary.path, binary.damage, its_own ? user.package.name : ""));
+        if (is_set_aside(binary, *user.environment)) faults.back().severity = Severity::warning;
     }
     return faults;
 }

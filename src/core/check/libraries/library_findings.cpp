@@ -35,12 +35,27 @@ Draft shadowed_library(const LibraryUser& user, const Library& library) {
         .offer(unshadow_fix(user, library).value_or(by_hand));
 }
 
+std::optional<Fix> release_that_needs_none(const LibraryUser& user, const std::vector<const Library*>& libraries) {
+    const auto is_cudnn = [](const Library* library) { return contains(library->name, "cudnn"); };
+    const auto release = user.package.release();
+    if (user.environment == nullptr || !release || user.opening().cudnn_for.empty() ||
+        !std::ranges::all_of(libraries, is_cudnn))
+        return std::nullopt;
+    const auto later = catalog::release_without_cudnn(user.package.name, *release);
+    if (!later) return std::nullopt;
+    const std::string versions = ">=" + later->text() + ",<" + std::to_string(later->major() + 1);
+    Fix fix = installation_fix(*user.environment, {{user.package.name, versions}});
+    fix.summary = {"libraries.needs-no-cudnn", {{"name", user.package.name}, {"version", *later}}};
+    return fix;
+}
+
 Finding missing_libraries(const LibraryUser& user, const Binary& binary, const std::vector<const Library*>& libraries) {
     std::vector<std::string> names;
     for (const Library* library : libraries) add_once(names, library->name);
     const bool at_start =
         std::ranges::any_of(libraries, [](const Library* library) { return library->need == Library::Need::at_start; });
     const char* key = at_start ? "libraries.missing" : "libraries.missing-for-gpu";
+    if (libraries.front()->need == Library::Need::for_feature) key = "libraries.missing-for-feature";
     Draft finding = fault_of(user, FindingId::library_missing, key, {{"libraries", names}});
     std::vector<const Library*> absent;
     for (const Library* library : libraries) {
@@ -56,17 +71,19 @@ Finding missing_libraries(const LibraryUser& user, const Binary& binary, const s
     }
     if (binary.ignores_path && at_start) finding.note(Message{"libraries.python-ignores-path"});
     if (binary.format == Binary::Format::pe) finding.note(Message{"libraries.winerror-126"});
-    append(finding.fixes, supply_fixes(user, absent));
+    append(finding.fixes, supply_fixes(user, absent, {.beside = libraries}));
     append(finding.fixes, reach_fixes(user, binary, libraries));
     // Fixes are alternatives, but here both are needed.
     if (!absent.empty() && absent.size() < libraries.size() && finding.fixes.size() > 1) {
         const Fix reach = std::move(finding.fixes.back());
         finding.fixes.pop_back();
         for (Fix& fix : finding.fixes) {
+            if (!actions_of<ChangeVariable>(fix.actions).empty()) continue;
             if (reach.actions.empty()) fix.actions.push_back(Manual::say(reach.summary));
             append(fix.actions, reach.actions);
         }
     }
+    if (auto fix = release_that_needs_none(user, libraries)) finding.fixes.push_back(std::move(*fix));
     return finding;
 }
 
@@ -78,8 +95,24 @@ Finding unfit_library(const LibraryUser& user, const Library& library) {
     if (!library.other_copy.empty()) return shadowed_library(user, library).note(lack);
     Draft finding = fault_of(user, FindingId::library_too_old, "libraries.too-old", {{"library", library.name}});
     finding.found(Message::verbatim(library.path), route_name(library)).note(lack);
-    append(finding.fixes, supply_fixes(user, {&library}, InstallPackages::Mode::upgrade));
+    append(finding.fixes, supply_fixes(user, {&library}, {InstallPackages::Mode::upgrade}));
     return finding;
+}
+
+Finding replaced_library(const LibraryUser& user, const Library& library) {
+    const bool owned = user.holds(library.path) && !library.owner.empty();
+    const Message what{owned ? "libraries.not-as-installed" : "libraries.another-library",
+                       {{"library", library.name}, {"owner", library.owner}}};
+    if (!owned && !library.other_copy.empty()) return shadowed_library(user, library).note(what);
+    Draft finding = fault_of(user, FindingId::library_corrupt, "libraries.replaced", {{"reason", what}});
+    finding.found(Message::verbatim(file_name(library.path)), library.path);
+    if (!library.lacking.empty()) {
+        finding.note({"libraries.lacks", {{"symbols", library.lacking}, {"file", file_name(library.needed_by)}}});
+    } else if (library.need == Library::Need::at_start) {
+        finding.severity = Severity::warning;
+        finding.note(Message{"libraries.unused-at-start"});
+    }
+    return finding.offer(reinstall_fix(user, library.owner).value_or(Fix{.summary = Message{"libraries.fetch-again"}}));
 }
 
 std::optional<Finding> unfit_cudnn(const LibraryUser& user, const Library& library) {
@@ -105,7 +138,7 @@ std::optional<Finding> unfit_cudnn(const LibraryUser& user, const Library& libra
     if (!library.owner.empty() && !in_environment) finding.note(deleted_text(library));
     // NVIDIA's wheels for two CUDA versions overwrite each other's files while pip lists both as installed.
     const auto mode = in_environment ? InstallPackages::Mode::again : InstallPackages::Mode::missing;
-    append(finding.fixes, supply_fixes(user, {&library}, mode));
+    append(finding.fixes, supply_fixes(user, {&library}, {mode}));
     return finding;
 }
 
@@ -123,6 +156,18 @@ Finding built_for_another_torch(const LibraryUser& user, const Binary& binary) {
         finding.note({"libraries.other-cxx-abi", {{"abi", *torch->cxx11_abi ? "TRUE" : "FALSE"}}});
     return finding.offer(
         {Fix::Scope::manual, {"libraries.match-torch", {{"name", user.package.name}, {"version", version}}}});
+}
+
+// Of a library that is found.
+std::optional<Finding> fault_in(const LibraryUser& user, const Library& library) {
+    if (library.damage) {
+        Finding damaged = damaged_file(user, library.path, library.damage, library.owner);
+        if (!library.other_copy.empty()) damaged.fixes = unfit_library(user, library).fixes;
+        return damaged;
+    }
+    if (library.replaced) return replaced_library(user, library);
+    if (auto cudnn = unfit_cudnn(user, library)) return cudnn;
+    return library.lacking.empty() ? std::nullopt : std::optional(unfit_library(user, library));
 }
 
 void add_glibc_fault(Findings& faults, const LibraryUser& user, const Binary& binary) {
@@ -169,17 +214,17 @@ Findings loading_faults(const LibraryUser& user, const Binary& binary, bool cuda
         if (library.need == Library::Need::optional) continue;
         if (library.path.empty()) {
             if (counts_when_missing(library, cuda_only)) missing.push_back(&library);
-        } else if (library.damage) {
-            Finding damaged = damaged_file(user, library.path, library.damage, library.owner);
-            if (!library.other_copy.empty()) damaged.fixes = unfit_library(user, library).fixes;
-            faults.push_back(std::move(damaged));
-        } else if (auto cudnn = unfit_cudnn(user, library)) {
-            faults.push_back(std::move(*cudnn));
-        } else if (!library.lacking.empty()) {
-            faults.push_back(unfit_library(user, library));
+        } else if (auto fault = fault_in(user, library)) {
+            if (library.need == Library::Need::for_feature) fault->severity = Severity::warning;
+            faults.push_back(std::move(*fault));
         }
     }
-    if (!missing.empty()) faults.push_back(missing_libraries(user, binary, missing));
+    // One finding, so that one fix brings all: those for some features come last, and alone are only a warning.
+    std::ranges::stable_sort(missing, {}, &Library::need);
+    if (!missing.empty()) {
+        faults.push_back(missing_libraries(user, binary, missing));
+        if (missing.front()->need == Library::Need::for_feature) faults.back().severity = Severity::warning;
+    }
     add_glibc_fault(faults, user, binary);
     if (!binary.missing_symbols.empty()) faults.push_back(built_for_another_torch(user, binary));
     return faults;

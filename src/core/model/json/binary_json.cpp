@@ -22,14 +22,15 @@ void from_json(const Json& json, Damage& record) {
 }
 
 CUDAFIT_JSON_ENUM(Library::Route, "none", "rpath", "runpath", "variable", "cache", "system", "beside", "package")
-CUDAFIT_JSON_ENUM(Library::Need, "at_start", "for_gpu", "optional")
-CUDAFIT_JSON_RECORD(Library, name, path, needed_by, need, route, variable, entry, damage, lacking, other_copy, owner,
-                    glibc, cudnn, cuda_major)
+CUDAFIT_JSON_ENUM(Library::Need, "at_start", "for_gpu", "for_feature", "optional")
+CUDAFIT_JSON_RECORD(Library, name, path, needed_by, need, route, variable, entry, damage, lacking, replaced, other_copy,
+                    owner, glibc, release, cudnn, cuda_major)
 
 CUDAFIT_JSON_ENUM(Binary::Format, "unknown", "elf", "pe")
 CUDAFIT_JSON_ENUM(Binary::Role, "own", "main", "support", "bundled", "plugin")
 CUDAFIT_JSON_ENUM(Binary::Use, "library", "extension", "program", "on_import", "for_gpu")
+CUDAFIT_JSON_ENUM(Binary::TorchAbi, "none", "stable", "full")
 CUDAFIT_JSON_RECORD(Binary, path, format, architecture, role, use, damage, code, cuda, static_runtime, glibc, libraries,
-                    foreign, ignores_path, missing_symbols, missing_symbol_count)
+                    foreign, ignores_path, missing_symbols, missing_symbol_count, torch_abi)
 
 }  // namespace cudafit
