@@ -52,7 +52,9 @@ Result<Snapshot> take_snapshot(const Machine& machine, const Scope& scope) {
     snapshot.software.variables = recorded_variables(machine);
     for (auto& environment : snapshot.software.environments) {
         read_packages(environment);
-        if (scope.python == Scope::Python::packages_and_binaries) scan_packages(environment, machine);
+        if (scope.python != Scope::Python::packages_and_binaries) continue;
+        scan_packages(environment, machine);
+        examine_installation(environment, machine, snapshot.host.system);
     }
     if (scope.tools) {
         snapshot.software.toolkits = find_toolkits(machine, snapshot.software.environments);

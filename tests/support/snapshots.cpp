@@ -175,6 +175,10 @@ std::string binary(std::string_view path, std::string_view more) {
     return with_more({{"path", path}, {"format", "elf"}}, more).dump();
 }
 
+std::string needing(Texts requirements) {
+    return "\"requirements\": " + Json(std::vector<std::string>(requirements.begin(), requirements.end())).dump();
+}
+
 std::string binaries(Texts records) { return members_of({{"binaries", parsed_records(records)}}); }
 
 std::string kernels(std::string_view targets, std::string_view ptx_isa) {

@@ -69,6 +69,8 @@ std::string binary(std::string_view path, std::string_view more = "");
 // Members for `more`.
 
 std::string binaries(Texts records);
+// Lines of Requires-Dist.
+std::string needing(Texts requirements);
 // The GPU code of a file whose containers all hold these targets.
 std::string kernels(std::string_view targets, std::string_view ptx_isa = "");
 

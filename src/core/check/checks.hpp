@@ -22,7 +22,7 @@ void check_toolkits(const Snapshot& snapshot, Findings& findings);
 void check_host_compiler(const Snapshot& snapshot, Findings& findings);
 void check_cudnns(const Snapshot& snapshot, Findings& findings);
 void check_cpu_builds(const Snapshot& snapshot, Findings& findings);
-// Companions, NumPy and Python against what each package was built for.
+// Each environment's interpreter and files, what `import` finds, and what its packages ask of each other.
 void check_package_versions(const Snapshot& snapshot, Findings& findings);
 
 // Whether each package's libraries are there, whole and the right ones.

@@ -1,6 +1,8 @@
 #include "core/compat/requirements.hpp"
 
 #include "core/base/strings.hpp"
+#include "core/catalog/known_packages.hpp"
+#include "core/catalog/python_modules.hpp"
 #include "core/compat/needs.hpp"
 
 namespace cudafit::compat {
@@ -38,6 +40,7 @@ std::vector<python::Requirement> requirements_of(const Package& package, const P
     const auto facts = marker_facts(system, environment == nullptr ? std::nullopt : environment->version);
     std::vector<python::Requirement> requirements;
     for (const std::string& line : package.requirements) {
+        if (contains(line, "; extra == ") && !contains(line, " or ")) continue;
         auto requirement = python::parse_requirement(line);
         if (requirement && python::evaluate_marker(requirement->marker, facts) == python::Truth::yes)
             requirements.push_back(std::move(*requirement));
@@ -56,6 +59,27 @@ Verdict judge_requirement(const std::string& subject, const python::Requirement&
             FindingId::python_package_conflict,
             {"packages.requirement-unmet",
              {{"package", subject}, {"requirement", requirement.text()}, {"installed", installed->version}}}};
+}
+
+Verdict judge_presence(const std::string& subject, const python::Requirement& requirement,
+                       const PythonEnvironment& environment) {
+    const std::string& name = requirement.name;
+    if (environment.find(name) != nullptr) return {};
+    const auto* known = catalog::known_package(name);
+    const auto stands_in = [&](const Package& other) {
+        if (const auto* other_known = known == nullptr ? nullptr : catalog::known_package(other.name))
+            return other_known->project == known->project && known->is_framework;
+        return std::ranges::any_of(other.modules,
+                                   [&](const auto& module) { return normal_package_name(module) == name; });
+    };
+    const auto has_its_name = [&](const std::string& module) { return catalog::may_provide(name, module); };
+    if (std::ranges::any_of(environment.packages, stands_in) ||
+        std::ranges::any_of(environment.unrecorded, has_its_name))
+        return {};
+    if (!environment.packages_complete) return {Answer::unknown};
+    return Verdict::refusal(
+        FindingId::python_package_missing,
+        {"packages.requirement-missing", {{"package", subject}, {"requirement", requirement.text()}}});
 }
 
 Verdict judge_wheel(const std::string& subject, const python::WheelTag& tag, const System& system,

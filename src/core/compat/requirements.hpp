@@ -23,6 +23,11 @@ std::vector<python::Requirement> requirements_of(const Package& package, const P
 Verdict judge_requirement(const std::string& subject, const python::Requirement& requirement,
                           const PythonEnvironment& environment);
 
+// Whether anything installed stands for the package: itself, another flavour, or a module of its name without a record.
+// `unknown` unless all of the environment was read.
+Verdict judge_presence(const std::string& subject, const python::Requirement& requirement,
+                       const PythonEnvironment& environment);
+
 // Whether a wheel's tag names this system and Python.
 Verdict judge_wheel(const std::string& subject, const python::WheelTag& tag, const System& system,
                     const std::optional<Version>& python);

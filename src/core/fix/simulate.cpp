@@ -5,6 +5,7 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/catalog/toolkits.hpp"
+#include "core/fix/simulate_imports.hpp"
 
 namespace cudafit::fix {
 namespace {
@@ -102,6 +103,8 @@ void change_variable(Snapshot& snapshot, const ChangeVariable& change) {
         }
     } else if (name == "CUDA_HOME" || name == "CUDA_PATH") {
         select_by(snapshot, name, find_by(snapshot.software.toolkits, &Toolkit::root, value));
+    } else if (name == "PYTHONPATH" || name == "PYTHONNOUSERSITE") {
+        follow_import_path(snapshot, name);
     } else if (name == "NVCC_PREPEND_FLAGS") {
         for (Compiler& compiler : snapshot.software.compilers)
             compiler.is_default = compiler.path == after(value, "-ccbin ");
@@ -130,6 +133,7 @@ struct Simulator {
     }
 
     void operator()(const RemovePackages& action) {
+        for (const std::string& name : action.names) follow_removal(environment(), name);
         std::erase_if(environment().packages,
                       [&](const Package& package) { return is_among(package.name, action.names); });
     }

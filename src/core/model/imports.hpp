@@ -5,12 +5,12 @@
 
 namespace cudafit {
 
-// A statement that `import` is certain to reach, and that fails.
+// A statement that `import` is certain to reach, and that does not get what it asks for.
 struct ImportFailure {
-    // `module_missing`: nothing has the module. `file_gone`: its package lists it, but it is not on the disk.
-    // `name_missing`: its package has no such part. `shadowed`: a file of the user's is found in its place.
-    // `numpy_abi`: an extension for NumPy 1 meets NumPy 2. `file_cut`: its file is shorter than was installed.
-    enum class Kind { module_missing, file_gone, name_missing, shadowed, numpy_abi, file_cut };
+    // `module_missing`: nothing has the module. `name_missing`: its package has no such part. `file_damaged`: its
+    // package lists its file, which is gone or cut. `shadowed`: a file of the user's is found in its place.
+    // `numpy_abi`: it is an extension for NumPy 1.
+    enum class Kind { module_missing, name_missing, file_damaged, shadowed, numpy_abi };
 
     Kind kind = Kind::module_missing;
     std::string module;               // "typing_extensions"
@@ -20,18 +20,25 @@ struct ImportFailure {
     std::string path;                 // the file that is at fault, if one is
     std::string source;               // the statement's file and line
     std::vector<std::string> breaks;  // the packages whose import leads there
+    bool doubtful = false;            // code that was not run may make it work all the same
 };
 
-// How a package's files differ from what its installer recorded.
+// How a package's files differ from what its installer recorded. Tests, headers and documents do not count.
 struct FileDamage {
     int gone = 0;
     int recorded = 0;
-    bool code_gone = false;                // among those are modules or libraries
-    std::vector<std::string> examples;     // the first few
-    std::vector<std::string> shared_with;  // other packages that record files of its own
+    std::vector<std::string> examples;     // the first few that are gone
+    std::vector<std::string> shared_with;  // packages that record other contents for some of its files
     std::string stale_record;              // the record of another release, which an installer left behind
 
     explicit operator bool() const { return gone > 0 || !shared_with.empty() || !stale_record.empty(); }
+};
+
+// What pip renames a package's folders to while it replaces them: "~orch".
+struct Leftover {
+    std::string path;
+    std::string name;  // of the package, for the folder that holds its record
+    std::string version;
 };
 
 }  // namespace cudafit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,7 @@ struct Package {
     std::string origin;                     // the address or folder that it came from, if not from an index
     bool editable = false;                  // its code is in that folder
     std::string conda_name;                 // of the conda package that brought it: "pytorch"
+    std::string hidden_version;  // of the environment's own copy, if this one stands before it on the import path
     FileDamage damage;
 
     // What it was built with and for: read from its files, from a table or from a log.
@@ -38,6 +40,7 @@ struct Package {
     std::string overwritten_by;    // another package whose files replaced its own
 
     std::vector<std::string> native_files;  // its libraries and modules by absolute path; for probes, not saved
+    std::map<std::string, std::string> module_paths;  // where an editable install's hook sends `import`; likewise
     std::vector<Binary> binaries;
     std::string source;
 
@@ -62,9 +65,10 @@ struct PythonEnvironment {
     bool packages_complete = false;         // false for a log, where a package not named may still be there
     std::vector<Package> packages;
     std::vector<std::string> unreadable_folders;
-    std::string start_failure;           // the file whose absence keeps the interpreter from starting
-    std::vector<std::string> leftovers;  // of an interrupted pip: "~orch"
-    bool imports_followed = false;       // so a fault that `import_failures` lacks does not show at import
+    std::string start_failure;  // the file whose absence keeps the interpreter from starting
+    std::vector<Leftover> leftovers;
+    std::vector<std::string> unrecorded;  // normalised names of modules and conda packages that are in no `packages`
+    bool imports_followed = false;        // so a fault that `import_failures` lacks does not show at import
     std::vector<ImportFailure> import_failures;
     Management management;
     RuntimeTools runtime_tools;

@@ -7,6 +7,7 @@
 
 #include "core/base/result.hpp"
 #include "core/model/python.hpp"
+#include "core/model/system.hpp"
 #include "sources/machine/machine.hpp"
 
 // Python environments, read from their files. No interpreter is started.
@@ -27,6 +28,18 @@ void read_packages(PythonEnvironment& environment);
 
 // Reads each package's `native_files` into its `binaries`, and fills in what only they tell.
 void scan_packages(PythonEnvironment& environment, const Machine& machine);
+
+// Once the binaries are read: what keeps the interpreter from starting, which files of the GPU stack are gone, and
+// where importing it would fail.
+void examine_installation(PythonEnvironment& environment, const Machine& machine, const System& system);
+
+// For a package whose direct_url.json is read: where the files of an editable install are.
+void locate_editable(Package& package, const std::vector<std::string>& installed_files);
+
+// The Microsoft Store's Python behind an alias or a folder of WindowsApps; nothing for any other path.
+std::optional<PythonEnvironment> read_store_python(const std::string& path, const Machine& machine);
+// `sites` with the folders that their .pth files add.
+std::vector<std::string> with_path_files(const std::vector<std::string>& sites);
 
 // Fills in what frameworks write down about their own build, such as torch/version.py, and what a version's local
 // part says.

@@ -29,8 +29,12 @@ std::string pyenv_prefix(const std::string& root, const Machine& machine) {
 
 std::optional<PythonEnvironment> environment_on_path(const std::vector<std::string>& names, const Machine& machine) {
     for (const auto& folder : machine.folders_in("PATH")) {
-        // Windows' own python.exe there only opens the Store.
-        if (file_name(folder) == "WindowsApps") continue;
+        // Without a Python from the Store, the python.exe there only opens the Store.
+        if (file_name(folder) == "WindowsApps") {
+            if (auto environment = read_store_python(join_path(folder, names.front() + ".exe"), machine))
+                return environment;
+            continue;
+        }
         for (const auto& name : names) {
             const std::string program = first_file(folder, {name, name + ".exe", name + ".bat"});
             if (program.empty()) continue;
@@ -87,6 +91,8 @@ std::vector<std::string> managed_prefixes(const Machine& machine) {
                            ".local/share/uv/tools/*", "AppData/Roaming/uv/python/*", ".local/share/pipx/venvs/*"}));
     append(prefixes, {machine.variable("CONDA_PREFIX"), machine.variable("MAMBA_ROOT_PREFIX"),
                       parent_path(parent_path(machine.variable("CONDA_EXE")))});
+    append(prefixes,
+           matching_paths(machine.variable("LOCALAPPDATA"), {"Microsoft/WindowsApps/PythonSoftwareFoundation.*"}));
     append(prefixes, matching_paths(machine.variable("PYENV_ROOT"), {"versions/*"}));
     for (const char* name : {"WORKON_HOME", "CONDA_ENVS_PATH", "UV_PYTHON_INSTALL_DIR"}) {
         for (const auto& folder : machine.folders_in(name)) append(prefixes, entries_of(folder));

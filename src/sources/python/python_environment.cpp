@@ -26,7 +26,8 @@ std::string prefix_of_interpreter(const std::string& interpreter) {
 std::string interpreter_under(const std::string& prefix) {
     const std::string usual = first_file(prefix, {"bin/python", "bin/python3", "python.exe", "Scripts/python.exe"});
     const auto versioned = matching_paths(prefix, {"bin/python3.*"});
-    return usual.empty() && !versioned.empty() ? versioned.front() : usual;
+    if (!usual.empty() || !versioned.empty()) return usual.empty() ? versioned.front() : usual;
+    return is_link(join_path(prefix, "bin/python")) ? join_path(prefix, "bin/python") : "";
 }
 
 bool has_windows_layout(const PythonEnvironment& environment) {
@@ -99,25 +100,14 @@ std::string user_site_folder(const PythonEnvironment& environment, const std::st
                      "Python" + release + "/site-packages");
 }
 
-// The folder that a line of a .pth file adds: a plain path, or the argument of site.addsitedir.
+// The folder that a line of a .pth file adds: a plain path, or the argument of a call that adds one.
 std::string folder_of_path_line(std::string_view line, const std::string& site) {
-    if (const auto argument = after(line, "addsitedir("); argument.starts_with('"') || argument.starts_with('\'')) {
-        line = before(argument.substr(1), argument.substr(0, 1));
+    for (const auto* call : {"addsitedir(", "sys.path.append(", "sys.path.insert(0, "}) {
+        if (const auto argument = after(line, call); argument.starts_with('"') || argument.starts_with('\''))
+            line = before(argument.substr(1), argument.substr(0, 1));
     }
     if (line.empty() || line.starts_with('#') || line.starts_with("import")) return {};
     return is_absolute_path(line) ? std::string(line) : normal_path(join_path(site, line));
-}
-
-std::vector<std::string> with_path_files(const std::vector<std::string>& sites) {
-    std::vector<std::string> folders;
-    for (const auto& site : sites) {
-        folders.push_back(site);
-        for (const auto& entry : entries_of(site)) {
-            const std::string text = entry.ends_with(".pth") ? read_file(entry, 1 << 20).value_or("") : "";
-            for (const auto line : split_lines(text)) folders.push_back(folder_of_path_line(trim(line), site));
-        }
-    }
-    return folders;
 }
 
 std::vector<std::string> import_folders(const PythonEnvironment& environment, const std::string& suffix, bool sees_base,
@@ -139,9 +129,22 @@ std::vector<std::string> import_folders(const PythonEnvironment& environment, co
 
 }  // namespace
 
+std::vector<std::string> with_path_files(const std::vector<std::string>& sites) {
+    std::vector<std::string> folders;
+    for (const auto& site : sites) {
+        folders.push_back(site);
+        for (const auto& entry : entries_of(site)) {
+            const std::string text = entry.ends_with(".pth") ? read_file(entry, 1 << 20).value_or("") : "";
+            for (const auto line : split_lines(text)) folders.push_back(folder_of_path_line(trim(line), site));
+        }
+    }
+    return folders;
+}
+
 std::optional<PythonEnvironment> read_environment(const std::string& path, const Machine& machine) {
     if (path.empty()) return std::nullopt;
     const std::string given = absolute_path(path);
+    if (auto from_store = read_store_python(given, machine)) return from_store;
     const bool is_program = !is_folder(given);
     if (is_program && !(lower(file_name(given)).starts_with("py") && (is_file(given) || is_link(given))))
         return std::nullopt;
@@ -171,8 +174,10 @@ std::optional<PythonEnvironment> read_environment(const std::string& path, const
         is_file(join_path(environment.prefix, "lib/python" + suffix + "/EXTERNALLY-MANAGED"));
     const bool sees_base = lower(settings["include-system-site-packages"]) == "true";
     environment.site_folders = import_folders(environment, suffix, sees_base, machine);
-    if (const std::string lib = join_path(environment.prefix, "lib"); is_folder(lib) && !list_folder(lib))
-        environment.site_folders.push_back(lib);
+    for (const std::string& folder : {std::string("lib"), "lib/python" + suffix, std::string("Lib")}) {
+        const std::string library = join_path(environment.prefix, folder);
+        if (is_folder(library) && !list_folder(library)) environment.site_folders.push_back(library);
+    }
     environment.has_pip = std::ranges::any_of(environment.site_folders,
                                               [](const auto& site) { return is_folder(join_path(site, "pip")); });
     if (environment.interpreter.empty() && !venv && environment.site_folders.empty()) return std::nullopt;

@@ -3,7 +3,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
-#include "core/catalog/known_packages.hpp"
+#include "sources/python/imports/records.hpp"
 #include "sources/python/python.hpp"
 #include "system/files.hpp"
 #include "system/input_file.hpp"
@@ -20,17 +20,52 @@ struct Installed {
     std::vector<std::string> declared_tops;            // those that top_level.txt names
 };
 
+// "six" of six.py, and "_C" of _C.cpython-312-x86_64-linux-gnu.so; empty for an entry that is no module.
+std::string module_named_by(std::string_view entry) {
+    const bool is_code =
+        !contains(entry, ".") || entry.ends_with(".py") || entry.ends_with(".so") || entry.ends_with(".pyd");
+    const std::string_view name = before(entry, ".");
+    return is_code && !name.starts_with("__") && !contains(name, "-") ? std::string(name) : "";
+}
+
 void read_record(Installed& installed) {
-    const std::string record = read_file_or_empty(join_path(installed.package.source, "RECORD"));
-    for (const auto line : split_lines(record)) {
-        // A line is path,hash,size, and the path is quoted if it has a comma.
-        const auto path = line.starts_with('"') ? before(line.substr(1), "\"") : before(line, ",");
-        const auto top = path.substr(0, path.find_first_of("/\\"));
+    Package& package = installed.package;
+    const std::string record = read_record_text(package);
+    std::vector<std::string> loose_files;
+    for (const RecordedFile& file : recorded_files(record)) {
+        const auto top = file.path.substr(0, file.path.find_first_of("/\\"));
         if (!installed.recorded_tops.contains(top)) installed.recorded_tops.emplace(top);
-        if (!binary::is_named_like_library(path)) continue;
-        installed.native_sizes[normal_path(join_path(installed.package.folder, path))] =
-            parse_integer(line.substr(line.rfind(',') + 1));
+        if (top == file.path) loose_files.push_back(join_path(package.folder, top));
+        if (binary::is_named_like_library(file.path))
+            installed.native_sizes[normal_path(join_path(package.folder, file.path))] = parse_integer(file.size);
     }
+    for (const std::string& top : installed.recorded_tops) {
+        if (std::string module = module_named_by(top); !module.empty()) add_once(package.modules, std::move(module));
+    }
+    if (package.editable) locate_editable(package, loose_files);
+}
+
+// Only its head, since the whole README may follow.
+std::string read_metadata(const std::string& folder) {
+    const auto file = InputFile::open(is_folder(folder) ? first_file(folder, {"METADATA", "PKG-INFO"}) : folder);
+    return file ? file->read(0, std::min<std::uint64_t>(file->size(), 1 << 18)) : "";
+}
+
+void read_name_and_requirements(Package& package) {
+    const std::string metadata = read_metadata(package.source);
+    for (const auto& value : header_values(metadata, "Name")) package.name = normal_package_name(value);
+    for (auto& value : header_values(metadata, "Version")) package.version = std::move(value);
+    package.requirements = header_values(metadata, "Requires-Dist");
+}
+
+// PEP 610. An address may hold a password, and snapshots get shared.
+void read_origin(Package& package) {
+    const std::string direct = read_file_or_empty(join_path(package.source, "direct_url.json"));
+    if (direct.empty() || package.installer == "conda") return;
+    const std::string address(before(literal_of(direct, "url"), "?"));
+    const std::string_view host = before(after(address, "://"), "/");
+    package.origin = contains(host, "@") ? replace_all(address, host, after(host, "@")) : address;
+    package.editable = literal_of(direct, "editable") == "true";
 }
 
 Installed read_installed(const std::string& metadata_path) {
@@ -42,17 +77,14 @@ Installed read_installed(const std::string& metadata_path) {
                .version = std::string(before(after(stem, "-"), "-")),
                .folder = parent_path(metadata_path),
                .source = metadata_path};
-    if (catalog::known_package(package.name) != nullptr || !package.release()) {
-        const std::string metadata = read_file_or_empty(first_file(metadata_path, {"METADATA", "PKG-INFO"}));
-        for (const auto& value : header_values(metadata, "Name")) package.name = normal_package_name(value);
-        for (auto& value : header_values(metadata, "Version")) package.version = std::move(value);
-        package.requirements = header_values(metadata, "Requires-Dist");
-        package.wheel_tags = header_values(read_file_or_empty(join_path(metadata_path, "WHEEL")), "Tag");
-    }
+    read_name_and_requirements(package);
+    package.wheel_tags = header_values(read_file_or_empty(join_path(metadata_path, "WHEEL")), "Tag");
     package.installer = trim(read_file_or_empty(join_path(metadata_path, "INSTALLER")));
+    read_origin(package);
     read_record(installed);
     if (installed.native_sizes.empty())
         installed.declared_tops = split_words(read_file_or_empty(join_path(metadata_path, "top_level.txt")));
+    if (package.modules.empty()) package.modules = installed.declared_tops;
     return installed;
 }
 
@@ -64,6 +96,15 @@ void collect_native_files(const FolderEntry& entry, std::vector<std::string>& fi
         if (--budget < 0) return;
         if (!inner.is_link || inner.kind == FileKind::file) collect_native_files(inner, files, budget);
     }
+}
+
+void adopt_editable_files(Installed& installed) {
+    std::vector<std::string> files;
+    int budget = 50000;
+    for (const auto& [module, path] : installed.package.module_paths) {
+        if (!contains(module, ".")) collect_native_files({file_name(path), path, kind_of(path)}, files, budget);
+    }
+    for (const auto& file : files) installed.native_sizes.try_emplace(file);
 }
 
 // Libraries that no RECORD lists: those of eggs, of builds from source and of folders copied in.
@@ -114,7 +155,6 @@ void settle_shared_files(std::vector<Installed>& found) {
 std::vector<Installed> read_site_folder(const std::vector<FolderEntry>& entries) {
     std::vector<std::string> records;
     for (const auto& entry : entries) {
-        // pip leaves "~orch" behind when it is interrupted.
         const bool is_record = entry.name.ends_with(".dist-info") || entry.name.ends_with(".egg-info");
         if (is_record && !entry.name.starts_with('~')) records.push_back(entry.path);
     }
@@ -122,6 +162,7 @@ std::vector<Installed> read_site_folder(const std::vector<FolderEntry>& entries)
     for (const auto& entry : entries) {
         if (!entry.name.ends_with("-info")) adopt_unrecorded(entry, found);
     }
+    std::ranges::for_each(found, adopt_editable_files);
     settle_shared_files(found);
     // Of two records of one package, the older is a leftover.
     std::ranges::stable_sort(found, [](const Installed& left, const Installed& right) {
@@ -131,32 +172,71 @@ std::vector<Installed> read_site_folder(const std::vector<FolderEntry>& entries)
     return found;
 }
 
+void note_strays(PythonEnvironment& environment, const std::vector<FolderEntry>& entries,
+                 const std::vector<Installed>& found) {
+    for (const FolderEntry& entry : entries) {
+        if (entry.name.starts_with('~')) {
+            Package package{.source = entry.path};
+            if (entry.name.ends_with(".dist-info")) read_name_and_requirements(package);
+            environment.leftovers.push_back({entry.path, package.name, package.version});
+            continue;
+        }
+        const std::string module = module_named_by(entry.name);
+        const auto has_it = [&](const Installed& installed) { return is_among(module, installed.package.modules); };
+        if (module.empty() || std::ranges::any_of(found, has_it)) continue;
+        if (entry.kind == FileKind::file || is_file(join_path(entry.path, "__init__.py")))
+            add_once(environment.unrecorded, normal_package_name(module));
+    }
+}
+
+// `later` comes second on the import path, or is the older record in one folder.
+void note_second_copy(Package& first, const Package& later, const std::string& prefix) {
+    if (later.version.empty() || later.version == first.version) return;
+    if (later.folder == first.folder && later.source.ends_with(".dist-info") && first.source.ends_with(".dist-info"))
+        first.damage.stale_record = later.source;
+    if (!first.editable && !is_inside(first.folder, prefix) && is_inside(later.folder, prefix))
+        first.hidden_version = later.version;
+}
+
+// A conda package need not leave a record where pip looks.
+void note_conda_packages(PythonEnvironment& environment) {
+    for (const std::string& record : entries_of(join_path(environment.prefix, "conda-meta"))) {
+        const std::string file = file_name(record);
+        const std::string name = normal_package_name(file.substr(0, file.rfind('-', file.rfind('-') - 1)));
+        if (file.ends_with(".json") && environment.find(name) == nullptr) add_once(environment.unrecorded, name);
+    }
+}
+
 }  // namespace
 
 std::vector<std::string> header_values(std::string_view text, std::string_view name) {
     std::vector<std::string> values;
-    for (const auto line : split_lines(text)) {
-        if (line.empty()) break;
+    for (std::string_view line; !(line = before(text, "\n")).empty() && line != "\r"; text = after(text, "\n")) {
         if (before(line, ":") == name) values.emplace_back(trim(after(line, ":")));
     }
     return values;
 }
 
 void read_packages(PythonEnvironment& environment) {
-    std::set<std::string> names;
-    environment.packages_complete = true;
     for (const auto& site : environment.site_folders) {
         const auto entries = list_folder(site);
         if (!entries) {
-            environment.packages_complete = false;
+            add_once(environment.unreadable_folders, site);
             continue;
         }
-        for (auto& installed : read_site_folder(*entries)) {
-            if (!names.insert(installed.package.name).second) continue;
+        std::vector<Installed> found = read_site_folder(*entries);
+        note_strays(environment, *entries, found);
+        for (Installed& installed : found) {
             for (const auto& [path, size] : installed.native_sizes) installed.package.native_files.push_back(path);
-            environment.packages.push_back(std::move(installed.package));
+            if (Package* first = environment.find(installed.package.name)) {
+                note_second_copy(*first, installed.package, environment.prefix);
+            } else {
+                environment.packages.push_back(std::move(installed.package));
+            }
         }
     }
+    environment.packages_complete = environment.unreadable_folders.empty();
+    note_conda_packages(environment);
     read_build_records(environment);
 }
 

@@ -103,13 +103,13 @@ TEST(PackageVersionRules, ARequirementCountsWhereItsMarkerHolds) {
     EXPECT_TRUE(raises_nothing({pair}));
 }
 
-TEST(PackageVersionRules, AnUnmetRequirementIsAnErrorOnlyWithinTheGpuStack) {
+TEST(PackageVersionRules, WithNoCodeReadAnUnmetRequirementIsAnErrorOnlyBetweenKnownPackages) {
     const std::string jax = requiring("jax", "0.8.0", "numpy>=2.0");
     EXPECT_TRUE(raises({environment({jax, package("numpy", "1.26.4")})}, "error[python-package-conflict] jax",
                        {"numpy>=2.0", "1.26.4"}));
     EXPECT_TRUE(raises_nothing({environment({jax, package("numpy", "2.0.0")})}));
     EXPECT_TRUE(raises({environment({requiring("torch", "2.5.1", "sympy==1.13.1"), package("sympy", "1.14.0")})},
-                       "note[python-package-conflict] torch"));
+                       "warning[python-package-conflict] torch"));
     EXPECT_TRUE(
         raises_nothing({environment({requiring("requests", "2.32.3", "urllib3<3"), package("urllib3", "3.0.0")})}));
 }

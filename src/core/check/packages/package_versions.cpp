@@ -1,9 +1,8 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
 #include "core/catalog/known_packages.hpp"
-#include "core/check/checks.hpp"
+#include "core/check/packages/rules.hpp"
 #include "core/compat/requirements.hpp"
-#include "core/compat/stack.hpp"
 
 namespace cudafit::check {
 namespace {
@@ -11,22 +10,18 @@ namespace {
 struct Judged {
     const Snapshot& snapshot;
     const PythonEnvironment& environment;
+    const compat::Stack& stack;
     const Package& package;
     const catalog::KnownPackage* known;
-    std::vector<python::Requirement> requirements;
     Topic topic{Layer::python, package.name, environment.prefix};
 };
-
-std::string name_and_version(const Package& package) { return std::string(trim(package.name + " " + package.version)); }
-
-Evidence found_package(const Package& package) { return Evidence::found(Message::verbatim(name_and_version(package))); }
 
 // The releases of its leader that a companion goes with: by its own records, or else by the tables.
 std::optional<python::VersionRange> leader_range(const Judged& judged, const Package& leader) {
     const Package& companion = judged.package;
     python::VersionRange required;
-    for (const auto& requirement : judged.requirements) {
-        if (requirement.name == leader.name) required = required.with(requirement.versions);
+    for (const compat::Demand& demand : judged.stack.demands_on(leader.name)) {
+        if (demand.by == &companion && !demand.optional) required = required.with(demand.requirement.versions);
     }
     if (!required.empty()) return required;
     const auto exactly = [](std::string_view version) {
@@ -101,73 +96,58 @@ std::optional<Finding> mismatched_companion(const Judged& judged) {
     return cuda ? cuda : release;
 }
 
-bool fails_under_numpy_2(const Judged& judged) {
-    const Package& package = judged.package;
-    if (package.numpy_abi) return *package.numpy_abi == 1;
-    // conda builds old releases again for each NumPy.
-    if (judged.known == nullptr || package.installer == "conda" || !package.release()) return false;
-    if (judged.known->numpy_2_since) return *package.release() < *judged.known->numpy_2_since;
-    return catalog::needs_numpy_1(package.name, package.version, catalog::platform_of(judged.snapshot.host.system))
-        .value_or(false);
-}
-
 std::optional<Finding> mismatched_numpy(const Judged& judged) {
-    const Package* numpy = judged.environment.find("numpy");
-    if (numpy == nullptr || numpy->release() < Version{2} || !judged.package.overwritten_by.empty() ||
-        !fails_under_numpy_2(judged))
-        return std::nullopt;
+    const Package& package = judged.package;
+    if (!fails_under_its_numpy(package, judged.environment, judged.snapshot.host.system)) return std::nullopt;
+    const ImportFailure* failure = failure_in(judged.environment, ImportFailure::Kind::numpy_abi, package.name);
     Draft finding =
-        judged.topic
-            .error(FindingId::numpy_abi_mismatch, {"packages.numpy", {{"package", name_and_version(judged.package)}}})
-            .with(found_package(*numpy))
+        judged.topic.error(FindingId::numpy_abi_mismatch, {"packages.numpy", {{"package", name_and_version(package)}}})
+            .with(found_package(*judged.environment.find("numpy")))
             .needs(Message::verbatim("numpy<2"));
-    if (judged.package.name == "torch") finding.note(Message{"packages.numpy-torch"});
+    if (package.name == "torch") finding.note(Message{"packages.numpy-torch"});
+    if (failure != nullptr && failure->breaks != std::vector{package.name}) finding.with(broken_imports(*failure));
+    const bool is_imported = judged.known != nullptr || compat::uses_gpu(package) ||
+                             !judged.environment.imports_followed ||
+                             (failure != nullptr && stops_a_program(*failure, judged.environment, judged.stack));
+    if (!is_imported) finding.severity = Severity::warning;
     return finding;
 }
 
 // Folders copied from another machine, and a Python upgraded under its packages.
 std::optional<Finding> mismatched_python(const Judged& judged) {
     const auto& version = judged.environment.version;
-
+    if (judged.known == nullptr && !judged.stack.contains(judged.package.name)) return std::nullopt;
     const auto suits = [&](const std::string& text) {
         return !compat::judge_wheel(judged.package.name, python::WheelTag::parse(text), {}, version).refused();
     };
     if (judged.package.wheel_tags.empty() || std::ranges::any_of(judged.package.wheel_tags, suits)) return std::nullopt;
+    const bool is_imported = judged.known != nullptr || compat::uses_gpu(judged.package);
     return judged.topic
-        .error(FindingId::wheel_platform_mismatch, {"packages.other-python", {{"package", judged.package.name}}})
+        .finding(is_imported ? Severity::error : Severity::warning, FindingId::wheel_platform_mismatch,
+                 {"packages.other-python", {{"package", judged.package.name}}})
         .found(Message::verbatim("Python " + version->text()))
         .needs(Message::verbatim(judged.package.wheel_tags.front()), judged.package.source);
 }
 
-// Environments that work are full of unmet requirements, so only those within the GPU stack are errors. NVIDIA's
-// libraries are judged by their files, and conda solves by records of its own.
-void add_unmet_requirements(const Judged& judged, Findings& findings) {
-    const Package& package = judged.package;
-    for (const auto& requirement : judged.requirements) {
-        const bool has_own_rule = (judged.known != nullptr && requirement.name == judged.known->companion_of) ||
-                                  (requirement.name == "numpy" && mismatched_numpy(judged));
-        if (has_own_rule || !package.overwritten_by.empty()) continue;
-        const auto verdict = compat::judge_requirement(name_and_version(package), requirement, judged.environment);
-        if (!verdict.refused()) continue;
-        const bool on_stack = catalog::known_package(requirement.name) != nullptr;
-        if (!on_stack && !compat::uses_gpu(package)) continue;
-        Draft finding = judged.topic.error(verdict.id, verdict.reason);
-        if (!on_stack || !compat::uses_gpu(package) || package.installer == "conda") finding.severity = Severity::note;
-        findings.push_back(std::move(finding));
-    }
-}
-
 }  // namespace
 
-void check_package_versions(const Snapshot& snapshot, Findings& findings) {
-    for (const auto& environment : snapshot.software.environments) {
-        for (const auto& package : environment.packages) {
-            const Judged judged{snapshot, environment, package, catalog::known_package(package.name),
-                                compat::requirements_of(package, &environment, snapshot.host.system)};
-            for (const auto rule : {mismatched_python, mismatched_companion, mismatched_numpy}) {
-                if (auto finding = rule(judged)) findings.push_back(std::move(*finding));
-            }
-            add_unmet_requirements(judged, findings);
+bool fails_under_its_numpy(const Package& package, const PythonEnvironment& environment, const System& system) {
+    const Package* numpy = environment.find("numpy");
+    if (numpy == nullptr || numpy->release() < Version{2} || !package.overwritten_by.empty()) return false;
+    if (package.numpy_abi) return *package.numpy_abi == 1;
+    const auto* known = catalog::known_package(package.name);
+    // conda builds old releases again for each NumPy.
+    if (known == nullptr || package.installer == "conda" || !package.release()) return false;
+    if (known->numpy_2_since) return *package.release() < *known->numpy_2_since;
+    return catalog::needs_numpy_1(package.name, package.version, catalog::platform_of(system)).value_or(false);
+}
+
+void check_package_versions(const Snapshot& snapshot, const PythonEnvironment& environment, const compat::Stack& stack,
+                            Findings& findings) {
+    for (const auto& package : environment.packages) {
+        const Judged judged{snapshot, environment, stack, package, catalog::known_package(package.name)};
+        for (const auto rule : {mismatched_python, mismatched_companion, mismatched_numpy}) {
+            if (auto finding = rule(judged)) findings.push_back(std::move(*finding));
         }
     }
 }

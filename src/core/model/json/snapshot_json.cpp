@@ -27,31 +27,30 @@ CUDAFIT_JSON_RECORD(Compiler, family, version, path, is_default, source)
 CUDAFIT_JSON_RECORD(Toolkit, root, version, origin, nvcc, selected_by, library_folders, limits, own_compiler, source)
 CUDAFIT_JSON_RECORD(Cudnn, library, library_version, header, header_version, cuda_major, origin, toolkit_root, source)
 
-CUDAFIT_JSON_ENUM(ImportFailure::Kind, "module_missing", "file_gone", "name_missing", "shadowed", "numpy_abi",
-                  "file_cut")
-CUDAFIT_JSON_RECORD(ImportFailure, kind, module, name, importer, provider, path, source, breaks)
+CUDAFIT_JSON_ENUM(ImportFailure::Kind, "module_missing", "name_missing", "file_damaged", "shadowed", "numpy_abi")
+CUDAFIT_JSON_RECORD(ImportFailure, kind, module, name, importer, provider, path, source, breaks, doubtful)
+CUDAFIT_JSON_RECORD(Leftover, path, name, version)
 
 // A whole package's is left out.
 void to_json(Json& json, const FileDamage& record) {
     json = Json::object();
     if (!record) return;
-    NLOHMANN_JSON_EXPAND(
-        NLOHMANN_JSON_PASTE(CUDAFIT_WRITE_FIELD, gone, recorded, code_gone, examples, shared_with, stale_record))
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(CUDAFIT_WRITE_FIELD, gone, recorded, examples, shared_with, stale_record))
 }
 
 void from_json(const Json& json, FileDamage& record) {
     expect_object(json);
-    NLOHMANN_JSON_EXPAND(
-        NLOHMANN_JSON_PASTE(CUDAFIT_READ_FIELD, gone, recorded, code_gone, examples, shared_with, stale_record))
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(CUDAFIT_READ_FIELD, gone, recorded, examples, shared_with, stale_record))
 }
 
 CUDAFIT_JSON_RECORD(Package, name, version, folder, installer, requirements, wheel_tags, modules, origin, editable,
-                    conda_name, damage, gpu_build, cuda, cudnn, targets, cxx11_abi, numpy_abi, built_for_torch,
-                    overwritten_by, binaries, source)
+                    conda_name, hidden_version, damage, gpu_build, cuda, cudnn, targets, cxx11_abi, numpy_abi,
+                    built_for_torch, overwritten_by, binaries, source)
 CUDAFIT_JSON_ENUM(PythonEnvironment::Kind, "unknown", "system", "venv", "uv", "conda", "pyenv", "portable")
 CUDAFIT_JSON_RECORD(PythonEnvironment, prefix, interpreter, kind, version, free_threaded, bits, active, has_pip,
                     externally_managed, base_prefix, site_folders, packages_complete, packages, unreadable_folders,
-                    start_failure, leftovers, imports_followed, import_failures, management, runtime_tools, source)
+                    start_failure, leftovers, unrecorded, imports_followed, import_failures, management, runtime_tools,
+                    source)
 
 CUDAFIT_JSON_RECORD(DisplayDevice, name, pci_id, driver, problem, source)
 CUDAFIT_JSON_RECORD(Toolset, version, compiler, is_default, min_cuda)

@@ -1,0 +1,211 @@
+#include "core/python/module_source.hpp"
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "core/base/lists.hpp"
+#include "core/base/strings.hpp"
+
+namespace cudafit::python {
+namespace {
+
+constexpr bool continues_identifier(char character) {
+    return is_letter(character) || is_digit(character) || character == '_' || (character & 0x80) != 0;
+}
+
+bool starts_with_keyword(std::string_view text, std::string_view keyword) {
+    return text.starts_with(keyword) && (text.size() == keyword.size() || !continues_identifier(text[keyword.size()]));
+}
+
+struct Statement {
+    std::string_view text;  // a logical line, with its comments
+    std::size_t indent = 0;
+    std::size_t offset = 0;
+};
+
+class StatementReader {
+public:
+    explicit StatementReader(std::string_view text) : text_(text), at_(text.starts_with("\xEF\xBB\xBF") ? 3 : 0) {}
+
+    std::optional<Statement> next() {
+        while (at_ < text_.size()) {
+            const std::size_t line = at_;
+            while (at_ < text_.size() && (text_[at_] == ' ' || text_[at_] == '\t')) ++at_;
+            const std::size_t start = at_;
+            skip_statement();
+            if (start < text_.size() && text_[start] != '#' && text_[start] != '\n' && text_[start] != '\r')
+                return Statement{text_.substr(start, at_ - start), start - line, start};
+        }
+        return std::nullopt;
+    }
+
+    bool unfinished() const { return unfinished_; }
+
+private:
+    void skip_statement() {
+        static constexpr auto matters = [] {
+            std::array<bool, 256> table{};
+            for (const unsigned char character : std::string_view("\n#\"'()[]{}\\")) table[character] = true;
+            return table;
+        }();
+        int depth = 0;
+        while (at_ < text_.size()) {
+            const char character = text_[at_++];
+            if (!matters[static_cast<unsigned char>(character)]) continue;
+            if (character == '\n' && depth <= 0) return;
+            if (character == '#') at_ = std::min(text_.find('\n', at_), text_.size());
+            if (character == '"' || character == '\'') skip_string(character);
+            if (character == '\\') skip_escaped();
+            if (character == '(' || character == '[' || character == '{') ++depth;
+            if (character == ')' || character == ']' || character == '}') --depth;
+        }
+        unfinished_ = unfinished_ || depth > 0;
+    }
+
+    void skip_escaped() { at_ = std::min(at_ + (text_.substr(at_, 2) == "\r\n" ? 2 : 1), text_.size()); }
+
+    void skip_string(char quote) {
+        const auto two_follow = [&] {
+            return at_ + 1 < text_.size() && text_[at_] == quote && text_[at_ + 1] == quote;
+        };
+        const bool triple = two_follow();
+        at_ += triple ? 2 : 0;
+        while (at_ < text_.size()) {
+            const char character = text_[at_];
+            if (character == '\n' && !triple) return;
+            ++at_;
+            if (character == '\\') skip_escaped();
+            if (character != quote || (triple && !two_follow())) continue;
+            at_ += triple ? 2 : 0;
+            return;
+        }
+        unfinished_ = true;
+    }
+
+    std::string_view text_;
+    std::size_t at_;
+    bool unfinished_ = false;
+};
+
+// An import statement holds no string, so that its comments and brackets can simply go.
+std::string plain_import(std::string_view statement) {
+    std::string plain;
+    for (const auto line : split_lines(statement)) (plain += before(line, "#")) += ' ';
+    std::ranges::replace_if(
+        plain,
+        [](char character) {
+            return contains("()\\\t", {&character, 1});
+        },
+        ' ');
+    return std::string(before(plain, ";"));
+}
+
+std::vector<std::string> listed_names(std::string_view list) {
+    std::vector<std::string> names;
+    for (const std::string& item : split(list, ',')) {
+        const auto name = before(trim(item), " ");
+        if (!name.empty() && name != "*") names.emplace_back(name);
+    }
+    return names;
+}
+
+void add_imports(const Statement& statement, std::vector<Import>& imports) {
+    if (starts_with_keyword(statement.text, "import")) {
+        for (std::string& module : listed_names(after(plain_import(statement.text), "import")))
+            imports.push_back({.module = std::move(module), .offset = statement.offset});
+    } else if (starts_with_keyword(statement.text, "from")) {
+        const std::string plain = plain_import(statement.text);
+        if (!contains(plain, " import ")) return;
+        const auto module = trim(before(after(plain, "from"), " import "));
+        const std::size_t level = std::min(module.find_first_not_of('.'), module.size());
+        imports.push_back({static_cast<int>(level), std::string(module.substr(level)),
+                           listed_names(after(plain, " import ")), statement.offset});
+    }
+}
+
+// Follows the blocks of the top level, and the statements that stand directly in them.
+class ImportCollector {
+public:
+    void take(const Statement& statement) {
+        if (statement.indent == 0) return take_top_level(statement);
+        if (block_indent_ == 0) block_indent_ = statement.indent;
+        if (statement.indent != block_indent_) return;
+        if (block_ == Block::runs) add_imports(statement, certain_);
+        if (block_ == Block::attempt) add_imports(statement, attempted_);
+        raises_ = starts_with_keyword(statement.text, "raise");
+    }
+
+    std::vector<Import> finish() {
+        take_top_level({});
+        return std::move(certain_);
+    }
+
+private:
+    enum class Block { other, runs, for_type_checkers, attempt, handler };
+
+    void take_top_level(const Statement& statement) {
+        const std::string_view text = statement.text;
+        if (block_ == Block::handler && !raises_) attempted_.clear();
+        const bool handles = starts_with_keyword(text, "except");
+        if (!handles) append(certain_, std::exchange(attempted_, {}));
+        const std::string_view head = text.starts_with("if ") ? trim(before(text, ":")) : "";
+        if (handles) {
+            block_ = Block::handler;
+        } else if (starts_with_keyword(text, "try")) {
+            block_ = Block::attempt;
+        } else if (head == "if TYPE_CHECKING" || head == "if typing.TYPE_CHECKING") {
+            block_ = Block::for_type_checkers;
+        } else {
+            const bool otherwise = block_ == Block::for_type_checkers && starts_with_keyword(text, "else");
+            block_ = otherwise || head == "if not TYPE_CHECKING" ? Block::runs : Block::other;
+        }
+        block_indent_ = 0;
+        raises_ = false;
+        add_imports(statement, certain_);
+    }
+
+    std::vector<Import> certain_;
+    std::vector<Import> attempted_;
+    Block block_ = Block::other;
+    std::size_t block_indent_ = 0;
+    bool raises_ = false;  // the block's last statement so far
+};
+
+bool has_identifier(std::string_view text, std::string_view name) {
+    for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
+        const std::size_t end = at + name.size();
+        if ((at == 0 || !continues_identifier(text[at - 1])) &&
+            (end == text.size() || !continues_identifier(text[end])))
+            return true;
+    }
+    return false;
+}
+
+bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
+}
+
+}  // namespace
+
+ModuleSource read_module_source(std::string_view text) {
+    StatementReader reader(text);
+    ImportCollector collector;
+    while (const auto statement = reader.next()) collector.take(*statement);
+    return {collector.finish(), reader.unfinished()};
+}
+
+Defines defines(std::string_view text, std::string_view name) {
+    if (name.starts_with("__") || has_identifier(text, name) || has_any(text, {"import *", "import*"}))
+        return Defines::possibly;
+    const bool makes_names = has_any(text, {"\ndef __getattr__", "\n__getattr__", "globals()", "locals()", "vars()",
+                                            "sys.modules", "exec(", "global_enum", "_convert_", "__name__)"});
+    return makes_names ? Defines::unlikely : Defines::no;
+}
+
+bool changes_import_search(std::string_view text) {
+    return has_any(text, {"sys.path.", "sys.path =", "sys.path[", "meta_path", "sys.modules[", "sys.modules.setdefault",
+                          "sys.modules.update", "__path__", "addsitedir", "declare_namespace"});
+}
+
+}  // namespace cudafit::python
