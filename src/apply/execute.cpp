@@ -2,17 +2,53 @@
 
 #include <utility>
 
+#include "apply/packages/manager_run.hpp"
 #include "apply/packages/new_environment.hpp"
 #include "apply/packages/package_installer.hpp"
 #include "apply/toolkits/toolkit_lookup.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
+#include "core/base/strings.hpp"
+#include "core/fix/managers/staying.hpp"
 #include "sources/python/python.hpp"
 #include "sources/toolkits/toolkits.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::apply {
 namespace {
+
+// Returns the demands that it has made constraints of. They borrow from the job.
+std::vector<compat::Demand> bind_to_what_stays(PackageJob& job, const System& system) {
+    PackageChange& change = job.change;
+    Words gone = change.removals;
+    for (const Package& package : job.environment.packages) {
+        const auto moves_it = [&](const InstallPackages& action) {
+            return find_by(action.packages, &PlannedPackage::name, package.conda_name) != nullptr;
+        };
+        if (std::ranges::any_of(change.conda_installations, moves_it)) gone.push_back(package.name);
+    }
+    auto demands = fix::staying_demands(job.environment, system, mapped(change.packages, &PlannedPackage::name), gone);
+    std::erase_if(demands, [](const compat::Demand& demand) { return demand.requirement.versions.empty(); });
+    for (const auto& demand : demands) add_once(change.constraints, demand.requirement.name + demand.requirement.versions.text());
+    return demands;
+}
+
+// Tells a change that has no solution from a download that failed, by the installer's own words.
+Message download_failure(const Message& reason, const PackageJob& job, const std::vector<compat::Demand>& demands) {
+    const std::string complaint = reason.argument("complaint");
+    const std::vector<Argument> facts{{"reason", reason}, {"environment", job.environment.prefix}};
+    const bool conflicts = contains(complaint, "conflicting dependencies") ||
+                           (contains(complaint, "No solution found") && !contains(complaint, "not found in"));
+    if (!conflicts) return {"fix.download-failed", facts};
+    std::vector<Message> holders;
+    for (const auto& [by, requirement, optional] : demands) {
+        const bool named = find_by(job.change.packages, &PlannedPackage::name, requirement.name) != nullptr;
+        if (named || contains(complaint, requirement.name + requirement.versions.clauses().front().relation))
+            holders.push_back({"managers.demand", {{"package", by->name}, {"requirement", requirement.text()}}});
+    }
+    if (holders.empty()) return {"managers.unresolved", facts};
+    return {"managers.unresolved-held", {facts[0], facts[1], {"demands", holders}}};
+}
 
 class Executor {
 public:
@@ -23,7 +59,11 @@ public:
         const auto perform_any = [&](const Action& action) {
             return std::visit([&](const auto& typed) { return perform(typed); }, action);
         };
-        return each(work_.actions, perform_any).and_then([&] { return journal_.finish(); }).map([&] { return done_; });
+        const auto working = filtered(import_packages("managers.importing", {}), &ImportTrial::works);
+        return each(work_.actions, perform_any)
+            .and_then([&] { return keep_unless_broken(working); })
+            .and_then([&] { return journal_.finish(); })
+            .map([&] { return done_; });
     }
 
 private:
@@ -32,6 +72,7 @@ private:
     static Result<> perform(const InstallCompiler& /*action*/) { return {}; }
     Result<> perform(const RemovePackages& /*action*/) { return change_packages(); }
     Result<> perform(const InstallPackages& /*action*/) { return change_packages(); }
+    Result<> perform(const EditProject& /*action*/) { return change_packages(); }
     Result<> perform(const InstallToolkit& /*action*/) { return install_next_download(""); }
 
     Result<> perform(const InstallCudnn& action) {
@@ -103,19 +144,69 @@ private:
         if (std::exchange(packages_changed_, true)) return {};
         const PackageChange change = package_change_of(work_.actions);
         done_.environment = absolute_path(change.environment.prefix);
-        const auto job = package_job_for(change, here_.machine, journal_.scratch(), work_.bundled_wheels);
-        const auto installer = job.and_then(package_installer_for);
-        if (!installer) return fail(installer.error());
+        auto job = package_job_for(change, here_.machine, journal_.scratch(), work_.bundled_wheels);
+        if (!job) return fail(job.error());
         const std::string& prefix = job->environment.prefix;
-        if (work_.bundled_wheels.empty()) here_.observer.say(Message{"fix.downloading"});
-        const auto names = (*installer)->download();
-        if (!names) return fail("fix.download-failed", {{"reason", names.error()}, {"environment", prefix}});
+        const auto demands = work_.guard ? bind_to_what_stays(*job, work_.guard->system) : std::vector<compat::Demand>{};
+        if (work_.guard) job->driver_cuda = work_.guard->driver_cuda;
+        const auto manager = ManagerRun::of(*job);
+        if (!manager) return fail(manager.error());
+        auto installer = change.uses_pip_or_uv() ? package_installer_for(*job) : nullptr;
+        if (!installer) return fail(installer.error());
 
-        const Words expected = *names + job->change.removals + mapped(change.packages, &PlannedPackage::name);
-        const Words& folders = job->scheme.site_folders;
-        return journal_.change_files(
-            {.roots = folders, .folder = parent_path(folders.front()), .environment = prefix}, expected,
-            [&] { return (*installer)->install().and_then([&] { return compile(change, **installer); }); });
+        const auto managed = manager->resolve();
+        if (!managed) return fail("managers.conda-unresolved", {{"reason", managed.error()}, {"environment", prefix}});
+        if (*installer && work_.bundled_wheels.empty()) here_.observer.say(Message{"fix.downloading"});
+        const auto names = *installer ? (*installer)->download() : Words{};
+        if (!names) return fail(download_failure(names.error(), *job, demands));
+
+        const Words expected = *managed + *names + job->change.removals + mapped(change.packages, &PlannedPackage::name);
+        const Words roots = job->scheme.site_folders + manager->roots();
+        const std::string place = change.is_condas_prefix() ? prefix : parent_path(roots.front());
+        return journal_.change_files({.roots = roots, .folder = place, .environment = prefix}, expected,
+                                     [&] { return replace_packages(*job, *manager, installer->get()); });
+    }
+
+    // `installer` is null where the manager does it all.
+    Result<> replace_packages(const PackageJob& job, const ManagerRun& manager, PackageInstaller* installer) const {
+        if (installer == nullptr) return manager.edit_and_remove().and_then([&] { return manager.install(); });
+        return manager.edit_and_remove()
+            .and_then([&] { return clear_the_way(job, *installer); })
+            .and_then([&] { return manager.install(); })
+            .and_then([&] { return installer->install(); })
+            .and_then([&] { return compile(job.change, *installer); });
+    }
+
+    // The guarded environment's GPU packages as they are now, with the variables that this run has set so far. Those
+    // that worked `earlier` are tried too, unless their removal was asked for.
+    std::vector<ImportTrial> import_packages(const char* remark, const std::vector<ImportTrial>& earlier) const {
+        auto environment = work_.guard ? sources::read_environment(work_.guard->environment, here_.machine) : std::nullopt;
+        if (!environment) return {};
+        sources::read_packages(*environment);
+        std::vector<ImportTrial> trials = imports_to_try(*environment, work_.guard->system);
+        const PackageChange change = package_change_of(work_.actions);
+        const Words removed = change.edit ? change.removals + change.edit->removals : change.removals;
+        for (const ImportTrial& trial : earlier) {
+            if (!is_among(trial.package, removed) && find_by(trials, &ImportTrial::module, trial.module) == nullptr)
+                trials.push_back(trial);
+        }
+        // An empty folder, so that no file of the user's is imported in a package's place.
+        const std::string folder = join_path(journal_.scratch(), "empty");
+        if (trials.empty() || !make_folders(folder)) return {};
+        here_.observer.say({remark, {{"modules", mapped(trials, &ImportTrial::module)}}});
+        return try_imports(trials, environment->interpreter, with_changes(here_.machine.variables, done_.variables), folder);
+    }
+
+    Result<> keep_unless_broken(const std::vector<ImportTrial>& working) {
+        done_.imports = import_packages("managers.importing-again", working);
+        const auto broken = filtered(done_.imports, [&](const ImportTrial& trial) {
+            return !trial.works() && find_by(working, &ImportTrial::module, trial.module) != nullptr;
+        });
+        if (broken.empty()) return {};
+        const Message reason{"managers.broke-imports", {{"imports", mapped(broken, &ImportTrial::failure)}}};
+        if (const auto undone = journal_.undo_underway(); !undone)
+            return fail("fix.failed-halfway", {{"reason", reason}, {"hindrance", undone.error()}});
+        return fail("managers.all-taken-back", {{"reason", reason}});
     }
 
     Result<> compile(const PackageChange& change, const PackageInstaller& installer) const {

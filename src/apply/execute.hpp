@@ -4,10 +4,19 @@
 #include <vector>
 
 #include "apply/journal/journal.hpp"
+#include "apply/packages/import_trial.hpp"
 #include "apply/toolkits/installing.hpp"
 #include "core/model/action.hpp"
 
 namespace cudafit::apply {
+
+// An environment in which nothing that works may break: the requirements of the packages that stay bind the installer,
+// and the whole run is taken back if a GPU package that imported before no longer does.
+struct Guard {
+    std::string environment;  // its interpreter
+    System system;
+    std::optional<Version> driver_cuda;
+};
 
 // The actions of one run, and where their files come from.
 struct Work {
@@ -15,12 +24,14 @@ struct Work {
     std::vector<NvidiaDownload> downloads;  // one for each InstallToolkit and InstallCudnn, in order
     std::string bundled_wheels;             // a folder; with one, nothing is fetched from the network
     std::string bundled_python;             // the archive of a relocatable build
+    std::optional<Guard> guard;
 };
 
 struct WorkDone {
     std::string environment;
     std::vector<VariableChange> variables;
     std::string variables_place;  // a profile or a registry key
+    std::vector<ImportTrial> imports;  // of the guarded environment, afterwards
 };
 
 // False for what needs root or a person, which `execute` passes over.

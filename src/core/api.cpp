@@ -6,6 +6,7 @@
 #include "core/check/diagnose.hpp"
 #include "core/check/libraries/inspection.hpp"
 #include "core/compat/machine.hpp"
+#include "core/fix/managers/managers.hpp"
 #include "core/fix/propose.hpp"
 #include "core/report/documents/documents.hpp"
 #include "core/solve/solver.hpp"
@@ -15,6 +16,7 @@ namespace cudafit::api {
 report::Document check(const Snapshot& snapshot) {
     Diagnosis diagnosis = check::diagnose(snapshot);
     fix::attach_fixes(snapshot, diagnosis.findings);
+    fix::use_managers(snapshot, diagnosis.findings);
     return report::check_document(snapshot, std::move(diagnosis));
 }
 

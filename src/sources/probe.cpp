@@ -6,6 +6,7 @@
 #include "gpu/inventory.hpp"
 #include "sources/machine/platform.hpp"
 #include "sources/machine/runtime_tools.hpp"
+#include "sources/python/management.hpp"
 #include "sources/python/python.hpp"
 #include "sources/toolkits/toolkits.hpp"
 #include "system/files.hpp"
@@ -52,6 +53,7 @@ Result<Snapshot> take_snapshot(const Machine& machine, const Scope& scope) {
     snapshot.software.variables = recorded_variables(machine);
     for (auto& environment : snapshot.software.environments) {
         read_packages(environment);
+        read_management(environment, machine);
         if (scope.python != Scope::Python::packages_and_binaries) continue;
         scan_packages(environment, machine);
         examine_installation(environment, machine, snapshot.host.system);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "apply/packages/package_installer.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "system/files.hpp"
 
@@ -22,16 +23,38 @@ Message download_text(const apply::NvidiaDownload& download, const apply::Store&
              {"licence", licence_notice(download.product)}}};
 }
 
+// Before NVIDIA's manifest has been read, which a dry run does not.
+Message unsized_download_text(apply::Product product, const Version& version, const apply::Store& store) {
+    return {"managers.will-download",
+            {{"product", product_name(product)},
+             {"version", version},
+             {"folder", store.folder()},
+             {"licence", licence_notice(product)}}};
+}
+
 void add_package_changes(const apply::PackageChange& change, std::vector<Message>& changes) {
     const Argument environment{"environment", absolute_path(change.environment.prefix)};
-    std::vector<std::string> removed = change.removals;
+    const auto add = [&](const char* key, const Argument& place, const std::vector<std::string>& packages) {
+        if (!packages.empty()) changes.push_back({key, {place, {"packages", packages}}});
+    };
+    std::vector<std::string> removed = change.edit ? change.edit->removals : change.removals;
     std::vector<std::string> installed;
+    std::vector<std::string> repaired = mapped(change.repairs.packages, &PlannedPackage::requirement);
+    for (const auto& action : change.conda_installations)
+        append(action.mode == InstallPackages::Mode::again ? repaired : installed, mapped(action.packages, &PlannedPackage::requirement));
     for (const auto& package : change.packages) {
         std::erase(removed, package.name);
         installed.push_back(package.requirement);
     }
-    if (!removed.empty()) changes.push_back({"fix.will-remove", {environment, {"packages", removed}}});
-    if (!installed.empty()) changes.push_back({"fix.will-install", {environment, {"packages", installed}}});
+    if (const auto& edit = change.edit) {
+        add("managers.will-drop", {"file", edit->project.file}, mapped(edit->dropped, &ProjectDependency::name));
+        add("managers.will-ask-for", {"file", edit->project.file}, mapped(edit->added, &ProjectDependency::requirement));
+        changes.push_back({"managers.will-sync", {environment}});
+        append(repaired, edit->reinstalled);
+    }
+    add("fix.will-remove", environment, removed);
+    add("fix.will-install", environment, installed);
+    add("managers.will-reinstall", environment, repaired);
 }
 
 bool has_made(const apply::ChangeRecord& record, const std::string& folder) {
@@ -45,6 +68,12 @@ bool has_made(const apply::ChangeRecord& record, const std::string& folder) {
 std::vector<Message> changes_of(const apply::Work& work, const apply::Workspace& here) {
     std::vector<Message> changes;
     for (const auto& download : work.downloads) changes.push_back(download_text(download, here.store));
+    if (work.downloads.empty()) {
+        for (const auto& action : actions_of<InstallToolkit>(work.actions))
+            changes.push_back(unsized_download_text(apply::Product::cuda, action.cuda, here.store));
+        for (const auto& action : actions_of<InstallCudnn>(work.actions))
+            changes.push_back(unsized_download_text(apply::Product::cudnn, action.cudnn, here.store));
+    }
     for (const auto& select : actions_of<SelectToolkit>(work.actions))
         changes.push_back({"fix.will-switch", {{"cuda", select.cuda}}});
     for (const auto& create : actions_of<CreateEnvironment>(work.actions)) {
@@ -78,6 +107,8 @@ std::vector<Message> reversals_of(const apply::ChangeRecord& record) {
         } else {
             reversals.push_back({"fix.will-restore", {{"folder", root}}});
         }
+        if (!backup->edited.empty())
+            reversals.push_back({"managers.will-restore-project", {{"files", mapped(backup->edited, &apply::KeptEntry::path)}}});
     }
     if (record.changes_terminals()) reversals.emplace_back("fix.will-restore-variables");
     return reversals;

@@ -7,6 +7,7 @@
 #include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/fix/combine.hpp"
+#include "core/fix/managers/managers.hpp"
 #include "core/report/documents/documents.hpp"
 #include "core/solve/compose/indexes.hpp"
 #include "sources/python/python.hpp"
@@ -43,6 +44,12 @@ report::Document advice_after(const Context& context, const apply::Work& work, c
             say(script.empty() ? "fix.variables-kept" : "fix.variables-kept-paste", {{"place", done.variables_place}}));
         for (const auto line : split_lines(script)) advice.line("  " + std::string(line));
     }
+    if (const auto working = filtered(done.imports, &apply::ImportTrial::works); !working.empty())
+        advice.paragraph(say("managers.imports-work", {{"modules", mapped(working, &apply::ImportTrial::module)}}));
+    if (const auto failing = filtered(done.imports, std::not_fn(&apply::ImportTrial::works)); !failing.empty()) {
+        const auto failures = mapped(failing, &apply::ImportTrial::failure);
+        advice.paragraph(paint(say("managers.imports-fail", {{"imports", failures}}), report::Tone::bad));
+    }
     advice.paragraph(say("fix.how-to-undo"));
     return advice;
 }
@@ -55,19 +62,47 @@ Result<Report> execute_and_check(const Context& context, const ChangeOptions& op
                                           done->environment.empty() ? options.environment : done->environment);
     const report::Document advice = advice_after(context, work, *done);
     if (!after) context.ui.show(advice);
-    return after.map(
-        [&](const Snapshot& snapshot) { return Report{.document = api::check(snapshot), .advice = advice}; });
+    if (!after) return fail(after.error());
+    Report result{.document = api::check(*after), .advice = advice};
+    report::List imports;
+    for (const auto& trial : done->imports)
+        imports.emplace_back(report::Record{{"module", trial.module}, {"error", report::null_if_empty(trial.error)}});
+    result.document.field("imports", imports);
+    return result;
 }
 
-void show_findings(const Context& context, const fix::Combination& fixes) {
+std::vector<std::string> distinct_ids(const std::vector<Finding>& findings) {
+    std::vector<std::string> ids;
+    for (const Finding& finding : findings) add_once(ids, name_of(finding.id));
+    return ids;
+}
+
+void show_findings(const Context& context, const fix::Combination& fixes, const std::vector<FindingId>& only) {
     report::Document document{.blocks = {fixes.taken}};
-    if (!fixes.by_hand.empty()) {
+    const auto add = [&](const Message& heading, const std::vector<Finding>& findings) {
+        if (findings.empty()) return;
         document.gap();
-        document.paragraph(paint(say("fix.by-hand"), report::Tone::strong));
-        document.blocks.emplace_back(fixes.by_hand);
+        document.paragraph(paint(heading, report::Tone::strong));
+        document.blocks.emplace_back(findings);
+    };
+    add(Message{"fix.by-hand"}, fixes.by_hand);
+    add({"managers.skipped", {{"options", "--only " + join(distinct_ids(fixes.skipped), " --only ")}}}, fixes.skipped);
+    const auto unproved = filtered(fixes.taken, [](const Finding& finding) {
+        return find_by(finding.fixes, &Fix::proof, Proof::unproved) != nullptr;
+    });
+    if (!unproved.empty()) {
+        document.gap();
+        document.paragraph(paint(say("managers.unproved", {{"findings", distinct_ids(unproved)}}), report::Tone::strong));
     }
-    if (fixes.taken.empty() && fixes.by_hand.empty()) document.paragraph(say("fix.nothing-to-fix"));
+    if (fixes.taken.empty() && fixes.by_hand.empty() && fixes.skipped.empty())
+        document.paragraph(only.empty() ? say("fix.nothing-to-fix") : say("managers.none-chosen", {{"ids", mapped(only, name_of)}}));
     context.ui.show(document);
+}
+
+std::optional<apply::Guard> guard_for(const Snapshot& snapshot) {
+    const PythonEnvironment* environment = snapshot.main_environment();
+    if (environment == nullptr) return {};
+    return apply::Guard{environment->interpreter, snapshot.host.system, compat::machine_of(snapshot.host).cuda};
 }
 
 Report undo_report(const std::vector<Message>& reversals, bool undone, int status) {
@@ -82,12 +117,22 @@ Result<Report> fix_machine(const Context& context, const ChangeOptions& options)
             return context.probe({});
         });
     if (!snapshot) return fail(snapshot.error());
-    const fix::Combination fixes = fix::combine_fixes(*snapshot, {.mirror = options.mirror, .index = options.index});
-    show_findings(context, fixes);
-    Diagnosis standing{fixes.taken, check::diagnose(*snapshot).undecided};
+    fix::Combination fixes = fix::combine_fixes(*snapshot, {options.mirror, options.index, options.only, options.unattended});
+    fix::use_managers(*snapshot, fixes);
+    show_findings(context, fixes, options.only);
+    const Diagnosis found = check::diagnose(*snapshot);
+    Diagnosis standing{fixes.taken, found.undecided};
     append(standing.findings, fixes.by_hand);
+    append(standing.findings, fixes.skipped);
+    // What --only leaves alone is still wrong.
+    const auto listed = distinct_ids(standing.findings);
+    append(standing.findings, filtered(found.findings, [&](const Finding& finding) {
+        return !options.only.empty() && finding.severity != Severity::note && !is_among(name_of(finding.id), listed);
+    }));
     sort_findings(standing.findings);
-    return apply_plan(context, options, *snapshot, fixes.plan, standing);
+    auto result = apply_plan(context, options, *snapshot, fixes.plan, standing, guard_for(*snapshot));
+    if (result) result->document.field("skipped", distinct_ids(fixes.skipped));
+    return result;
 }
 
 Result<Report> undo_last_change(const Context& context, const ChangeOptions& options) {
@@ -117,12 +162,12 @@ Result<> settle_interrupted_run(const Context& context) {
 }
 
 Result<Report> apply_plan(const Context& context, const ChangeOptions& options, const Snapshot& snapshot, Plan plan,
-                          const Diagnosis& standing) {
+                          const Diagnosis& standing, const std::optional<apply::Guard>& guard) {
     plan = with_index(std::move(plan), options.index);
     const std::vector<Action> actions = plan.actions();
-    const auto downloads = find_downloads(actions, compat::machine_of(snapshot), options.nvidia_mirror);
+    const auto downloads = context.dry_run ? std::vector<apply::NvidiaDownload>{} : find_downloads(actions, compat::machine_of(snapshot), options.nvidia_mirror);
     if (!downloads) return fail(downloads.error());
-    auto result = offer_work(context, options, {actions, *downloads}, plan, standing);
+    auto result = offer_work(context, options, {.actions = actions, .downloads = *downloads, .guard = guard}, plan, standing);
     if (const std::vector<Fix> by_hand = stages_by_hand(plan); result && !by_hand.empty()) {
         result->advice.line();
         result->advice.paragraph(paint(say("fix.by-hand"), report::Tone::strong));

@@ -15,6 +15,8 @@ struct ChangeOptions {
     std::string index;        // in the place of PyPI
     apply::Mirror nvidia_mirror;
     Shell profile_shell = Shell::bash;
+    std::vector<FindingId> only;  // for `fix`: the findings to fix; all if empty
+    bool unattended = false;      // nobody is asked, so `fix` leaves out what is not proved
 };
 
 Result<Report> fix_machine(const Context& context, const ChangeOptions& options);
@@ -24,7 +26,7 @@ Result<Report> undo_last_change(const Context& context, const ChangeOptions& opt
 Result<> settle_interrupted_run(const Context& context);
 // `standing` is what the report says if nothing is done.
 Result<Report> apply_plan(const Context& context, const ChangeOptions& options, const Snapshot& snapshot, Plan plan,
-                          const Diagnosis& standing);
+                          const Diagnosis& standing, const std::optional<apply::Guard>& guard = std::nullopt);
 
 // The course that they share with installing a bundle. `plan` describes the work to a reader of JSON.
 Result<Report> offer_work(const Context& context, const ChangeOptions& options, const apply::Work& work,

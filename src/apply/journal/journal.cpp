@@ -16,7 +16,7 @@ namespace cudafit::apply {
 
 CUDAFIT_JSON_ENUM(ChangeRecord::State, "underway", "finished", "undoing")
 CUDAFIT_JSON_RECORD(KeptEntry, path, stamp, copy)
-CUDAFIT_JSON_RECORD(TreeBackup, roots, folder, environment, sealed, kept, added, outcome)
+CUDAFIT_JSON_RECORD(TreeBackup, roots, folder, environment, sealed, kept, added, outcome, edited)
 CUDAFIT_JSON_RECORD(ChangeRecord, state, number, backups, pending, default_root, earlier_default)
 
 namespace {
@@ -245,6 +245,11 @@ Result<> Journal::check_undoable(const ChangeRecord& record) const {
         if (!backup.sealed || is_deleted(backup) || record.is_overtaken(backup)) continue;
         if (has_lost_its_files(backup))
             return fail("fix.backup-gone", {{"folder", backup.folder}, {"record", path_of(record)}});
+        for (const KeptEntry& file : backup.edited) {
+            // A lock file follows from the project file, and tools rewrite it unasked.
+            if (!file.path.ends_with(".lock") && sha256_of_file(file.path).value_or(file.stamp) != file.stamp)
+                return fail("managers.project-changed-since", {{"file", file.path}});
+        }
         if (const auto names = packages_changed_since(backup); !names.empty()) {
             return fail("fix.changed-since", {{"packages", names}, {"environment", backup.environment}});
         }
@@ -272,6 +277,11 @@ Result<> Journal::undo(int number) {
     return (whole.variables.empty() ? Result<>{} : persist_or_undo(variables_in_force(records_), here_))
         .and_then([&] { return restore_default(whole); })
         .and_then([&] { return remove_tree(path_of(whole)); });
+}
+
+Result<> Journal::undo_underway() {
+    remove_tree(scratch());
+    return is_underway() ? undo(records_.back().number) : Result<>{};
 }
 
 Result<> Journal::restore_default(const ChangeRecord& record) const {

@@ -17,7 +17,7 @@ namespace cudafit::apply {
 
 // What lets a change to some folders be taken back, whichever program made it. Every file gets a second name before
 // the change, which costs no space; afterwards only those of the files that were replaced or removed are kept.
-// It relies on installers replacing files rather than writing into them.
+// It relies on installers replacing files rather than writing into them; the few that they do write into are copied.
 
 struct KeptEntry {
     std::string path;
@@ -26,7 +26,7 @@ struct KeptEntry {
 };
 
 struct TreeBackup {
-    // A root need not exist. Files that packages below one record outside it, such as scripts, are covered too.
+    // A root may be a file, and need not exist. Files that packages below one record outside it, such as scripts, are covered too.
     std::vector<std::string> roots;
     std::string folder;       // best on the roots' file system
     std::string environment;  // the prefix of the Python environment concerned, if any
@@ -35,6 +35,7 @@ struct TreeBackup {
     std::vector<KeptEntry> kept;
     std::vector<std::string> added;  // a folder precedes its content
     std::string outcome;             // for a folder of the store, the SHA-256 of its record after the change
+    std::vector<KeptEntry> edited;   // the project files that it changed, each stamped with its SHA-256 afterwards
 };
 
 // Fills `kept` and the folder.
@@ -101,6 +102,8 @@ public:
     // Refuses if its packages were changed again since, or its backup is gone.
     Result<> check_undoable(const ChangeRecord& record) const;
     Result<> undo(int number);
+    // All that has been done since the last `finish`.
+    Result<> undo_underway();
 
     // Emptied whenever the journal is opened.
     std::string scratch() const { return here_.store.path("changes/scratch"); }

@@ -2,8 +2,10 @@
 #include <map>
 #include <set>
 
+#include "apply/download/download.hpp"
 #include "apply/journal/journal.hpp"
 #include "apply/store/disk.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/python/requirement.hpp"
@@ -36,13 +38,19 @@ void list_files_recorded_outside(const std::string& record_folder, Listing& list
     }
 }
 
+// Backups, and what the base environment of conda holds besides its own packages.
+bool is_another_matter(const FolderEntry& entry) {
+    if (entry.name != "pkgs" && entry.name != "envs") return entry.name.starts_with(".cudafit-undo-");
+    return is_folder(join_path(parent_path(entry.path), "conda-meta"));
+}
+
 void list_below(const std::string& folder, Listing& listing) {
-    listing.try_emplace(folder);
+    if (!listing.try_emplace(folder).second) return;
     if (folder.ends_with(".dist-info")) list_files_recorded_outside(folder, listing);
     for (const auto& entry : list_folder(folder).value_or(std::vector<FolderEntry>{})) {
         if (entry.is_link || entry.kind == FileKind::file) {
             listing[entry.path] = stamp_of(entry.path);
-        } else if (entry.kind == FileKind::folder) {
+        } else if (entry.kind == FileKind::folder && !is_another_matter(entry)) {
             list_below(entry.path, listing);
         }
     }
@@ -52,13 +60,27 @@ Listing list_roots(const std::vector<std::string>& roots) {
     Listing listing;
     for (const auto& root : roots) {
         if (is_folder(root)) list_below(root, listing);
+        if (is_file(root)) listing[root] = stamp_of(root);
     }
     return listing;
 }
 
-Result<> keep_file(const std::string& path, const std::string& copy) {
-    // setuptools edits these in place.
-    if (!path.ends_with(".pth") || is_link(path)) return link_or_copy(path, copy);
+// By setuptools, by conda and pixi, and by the tools of a project.
+bool is_edited_in_place(const std::string& path, const TreeBackup& backup) {
+    const bool is_condas_note = file_name(parent_path(path)) == "conda-meta" && !path.ends_with(".json");
+    return path.ends_with(".pth") || is_condas_note || is_among(path, backup.roots);
+}
+
+// conda gives a file the time that it has in the package, which may be the same in every release.
+bool is_same_file(const std::string& path, const std::string& copy) {
+    std::error_code ignored;
+    if (is_link(path) || std::filesystem::equivalent(native_path(path), native_path(copy), ignored)) return true;
+    constexpr std::uint64_t largest_compared = std::uint64_t{1} << 20;
+    return read_file(path, largest_compared).value_or("") == read_file(copy, largest_compared).value_or("");
+}
+
+Result<> keep_file(const std::string& path, const std::string& copy, const TreeBackup& backup) {
+    if (!is_edited_in_place(path, backup) || is_link(path)) return link_or_copy(path, copy);
     std::error_code error;
     std::filesystem::copy_file(native_path(path), native_path(copy), error);
     if (error) return fail(file_error(copy, error));
@@ -75,6 +97,10 @@ void remove_folder_if_unused(const std::string& folder) {
 // Empty unless `path` is the record of a package. pip puts "~" before one that it is removing.
 std::string package_recorded_at(const std::string& path) {
     const std::string name = file_name(path);
+    if (name.ends_with(".json") && file_name(parent_path(path)) == "conda-meta") {
+        const std::string without_build = name.substr(0, name.rfind('-'));
+        return python::normal_package_name(without_build.substr(0, without_build.rfind('-')));
+    }
     const bool is_record = name.ends_with(".dist-info") || name.ends_with(".egg-info");
     const bool in_site = file_name(parent_path(path)).ends_with("-packages");
     return is_record && in_site && !name.starts_with('~') ? python::normal_package_name(before(name, "-")) : "";
@@ -88,7 +114,7 @@ Result<> take_backup(TreeBackup& backup) {
     for (const auto& [path, stamp] : list_roots(backup.roots)) {
         // Numbers for names keep the paths short enough for Windows.
         const KeptEntry entry{path, stamp, stamp.empty() ? "" : std::to_string(backup.kept.size())};
-        if (auto kept = stamp.empty() ? Result<>{} : keep_file(path, join_path(backup.folder, entry.copy)); !kept) {
+        if (auto kept = stamp.empty() ? Result<>{} : keep_file(path, join_path(backup.folder, entry.copy), backup); !kept) {
             remove_tree(backup.folder);
             return kept;
         }
@@ -102,11 +128,15 @@ void seal_backup(TreeBackup& backup) {
     std::erase_if(backup.kept, [&](const KeptEntry& entry) {
         const auto found = present.find(entry.path);
         if (found == present.end()) return false;
-        const bool unchanged = found->second == entry.stamp;
+        const bool unchanged = found->second == entry.stamp && (entry.stamp.empty() || is_same_file(entry.path, join_path(backup.folder, entry.copy)));
         if (found->second.empty() == entry.stamp.empty()) present.erase(found);
         return unchanged;
     });
     for (const auto& item : present) backup.added.push_back(item.first);
+    for (const auto& root : backup.roots) {
+        if (is_file(root) && (is_among(root, backup.added) || find_by(backup.kept, &KeptEntry::path, root) != nullptr))
+            backup.edited.push_back({root, sha256_of_file(root).value_or("")});
+    }
     backup.sealed = true;
 }
 
@@ -149,7 +179,10 @@ Result<> put_back_kept(const TreeBackup& backup) {
 std::vector<std::string> changed_packages(const TreeBackup& backup) {
     std::set<std::string> names;
     for (const auto& path : backup.added) names.insert(package_recorded_at(path));
-    for (const auto& entry : backup.kept) names.insert(package_recorded_at(parent_path(entry.path)));
+    for (const auto& entry : backup.kept) {
+        names.insert(package_recorded_at(parent_path(entry.path)));
+        if (!entry.stamp.empty()) names.insert(package_recorded_at(entry.path));
+    }
     names.erase("");
     return {names.begin(), names.end()};
 }

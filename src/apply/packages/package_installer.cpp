@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "apply/store/disk.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "core/fix/managers/arguments.hpp"
 #include "core/model/json/json.hpp"
 #include "core/python/wheel_name.hpp"
+#include "sources/python/management.hpp"
 #include "sources/python/python.hpp"
 #include "system/files.hpp"
 
@@ -42,6 +45,21 @@ Result<Words> pins_in_report(const std::string& path) {
     }
 }
 
+// Empty if there are none.
+Result<std::string> write_constraints(const PackageJob& job) {
+    if (job.change.constraints.empty()) return "";
+    const std::string path = join_path(job.scratch, "constraints.txt");
+    return make_folders(job.scratch)
+        .and_then([&] { return write_file(path, join(job.change.constraints, "\n") + "\n"); })
+        .map([&] { return std::string(path); });
+}
+
+// Putting the old release back over one that the resolver has moved would mix the two.
+Words repairs_beside(const PackageJob& job, const Words& moved) {
+    const auto stays = [&](const PlannedPackage& package) { return !is_among(package.name, moved); };
+    return mapped(filtered(job.change.repairs.packages, stays), &PlannedPackage::requirement);
+}
+
 class PipInstaller : public PackageInstaller {
 public:
     PipInstaller(PackageJob job, Words pip, std::optional<Version> version)
@@ -51,22 +69,32 @@ public:
           wheels_(job_.bundled_wheels.empty() ? join_path(job_.scratch, "wheels") : job_.bundled_wheels) {}
 
     Result<Words> download() override {
+        const auto file = write_constraints(job_);
+        if (!file) return fail(file.error());
+        if (!file->empty()) constraints_ = {"--constraint", *file};
         if (job_.bundled_wheels.empty() && !fetched_packages(job_.change).empty()) {
             auto fetched = make_folders(wheels_).and_then([&] { return fetch_named(); }).and_then([&] {
                 return fetch_dependencies();
             });
             if (!fetched) return fail(fetched.error());
         }
-        return mapped(entries_of(wheels_), python::package_in_wheel);
+        const Words names = mapped(entries_of(wheels_), python::package_in_wheel);
+        const Words repairs = repairs_beside(job_, names);
+        if (repairs.empty()) return names;
+        return run(Words{"wheel", "--no-deps", "--no-cache-dir", "--wheel-dir", repair_wheels()} + repairs +
+                   index_options(job_.change.repairs))
+            .map([&] { return names + mapped(job_.change.repairs.packages, &PlannedPackage::name); });
     }
 
+    Result<> remove(const Words& names) override { return run(Words{"uninstall", "--yes"} + names); }
+
     Result<> install() override {
-        if (!job_.change.removals.empty()) {
-            if (auto removed = run(Words{"uninstall", "--yes"} + job_.change.removals); !removed) return removed;
+        const Words offline = Words{"install", "--no-index", "--no-warn-script-location"} + place();
+        if (const Words wheels = entries_of(repair_wheels()); !wheels.empty()) {
+            if (auto repaired = run(offline + Words{"--force-reinstall", "--no-deps"} + wheels); !repaired) return repaired;
         }
         if (requirements().empty()) return {};
-        return run(Words{"install", "--no-index", "--find-links", wheels_, "--no-warn-script-location"} + place() +
-                   requirements());
+        return run(offline + Words{"--find-links", wheels_} + resolving() + requirements());
     }
 
     Result<> compile(const PlannedPackage& package, const std::vector<VariableChange>& settings) const override {
@@ -83,8 +111,12 @@ private:
 
     Words place() const { return job_.scheme.in_user_site ? Words{"--user"} : Words{}; }
 
+    Words resolving() const { return job_.change.upgrades.empty() ? constraints_ : constraints_ + Words{"--upgrade"}; }
+
+    std::string repair_wheels() const { return join_path(job_.scratch, "repairs"); }
+
     Result<> fetch(const Words& arguments) const {
-        return run(Words{"wheel", "--wheel-dir", wheels_} + arguments + index_options(job_.change));
+        return run(Words{"wheel", "--wheel-dir", wheels_} + constraints_ + arguments + index_options(job_.change));
     }
 
     bool stays(const PlannedPackage& package) const {
@@ -135,7 +167,7 @@ private:
         // This one cannot say what is missing, so it fetches what is installed too.
         if (version_ < first_pip_with_reports) return fetch(requirements());
         const std::string report = join_path(job_.scratch, "report.json");
-        auto pins = run(Words{"install", "--dry-run", "--quiet", "--report", report} + place() + requirements() +
+        auto pins = run(Words{"install", "--dry-run", "--quiet", "--report", report} + place() + resolving() + requirements() +
                         index_options(job_.change))
                         .and_then([&] { return pins_in_report(report); });
         if (!pins) return fail(pins.error());
@@ -148,6 +180,7 @@ private:
     Words pip_;
     std::optional<Version> version_;
     std::string wheels_;
+    Words constraints_;
 };
 
 // uv lists what it would install as " + numpy==1.26.4", " + torch @ URL" or " + torch==1.7.1 (from URL)".
@@ -164,6 +197,14 @@ Words pins_in_dry_run(const std::string& output) {
     return pins;
 }
 
+// uv splits a path at its spaces.
+std::string file_address(const std::string& path) {
+    std::string address = on_windows ? "/" + replace_all(path, "\\", "/") : path;
+    for (const char special : {'%', ' ', '#', '?'})
+        address = replace_all(address, std::string(1, special), fmt::format("%{:02X}", static_cast<int>(special)));
+    return "file://" + address;
+}
+
 class UvInstaller : public PackageInstaller {
 public:
     UvInstaller(PackageJob job, std::string uv)
@@ -173,24 +214,20 @@ public:
     }
 
     Result<Words> download() override {
-        if (requirements().empty()) return Words{};
-        Words arguments = command("install") + Words{"--dry-run"} + requirements() + index_options(job_.change);
-        for (const auto& name : job_.change.removals) arguments = arguments + Words{"--reinstall-package", name};
-        const auto listed = output_of(arguments, variables_);
-        if (!listed) return fail(listed.error());
-        const Words pins = pins_in_dry_run(*listed);
-        Words names = mapped(pins, [](const std::string& pin) { return requirement_in(pin).name; });
-        if (pins.empty()) return names;
-        const Words aside{"--no-deps", "--target", join_path(job_.scratch, "unpacked")};
-        return run(command("install") + aside + pins + index_options(job_.change)).map([&] { return names; });
+        if (auto resolved = resolve(); !resolved) return fail(resolved.error());
+        Words names = mapped(pins_, [](const std::string& pin) { return requirement_in(pin).name; });
+        repairs_ = repairs_beside(job_, names);
+        const auto aside = [&](const char* folder) { return Words{"--target", join_path(job_.scratch, folder)}; };
+        return install_pins(aside("unpacked"))
+            .and_then([&] { return install_repairs(aside("repairs")); })
+            .map([&] { return names + mapped(job_.change.repairs.packages, &PlannedPackage::name); });
     }
 
+    Result<> remove(const Words& names) override { return run(command("uninstall") + names); }
+
     Result<> install() override {
-        if (!job_.change.removals.empty()) {
-            if (auto removed = run(command("uninstall") + job_.change.removals); !removed) return removed;
-        }
-        if (requirements().empty()) return {};
-        return run(command("install") + Words{"--offline"} + requirements() + index_options(job_.change));
+        const Words again{"--offline", "--reinstall"};
+        return install_repairs(again).and_then([&] { return install_pins({"--offline"}); });
     }
 
     Result<> compile(const PlannedPackage& package, const std::vector<VariableChange>& settings) const override {
@@ -206,30 +243,83 @@ private:
 
     Result<> run(const Words& words) const { return run_tool(words, variables_, Echo::yes); }
 
-    Words requirements() const { return mapped(fetched_packages(job_.change), &PlannedPackage::requirement); }
+    Result<> resolve() {
+        const Words requirements = mapped(fetched_packages(job_.change), &PlannedPackage::requirement);
+        if (requirements.empty()) return {};
+        const auto file = write_constraints(job_);
+        if (!file) return fail(file.error());
+        Words arguments = command("install") + Words{"--dry-run"} + requirements + index_options(job_.change);
+        if (!file->empty()) append(arguments, {"--constraint", file_address(*file)});
+        for (const auto& name : job_.change.removals) append(arguments, {"--reinstall-package", name});
+        for (const auto& name : job_.change.upgrades) append(arguments, {"--upgrade-package", name});
+        return output_of(arguments, variables_).map([&](const std::string& listed) { pins_ = pins_in_dry_run(listed); });
+    }
+
+    Result<> install_pins(const Words& options) const {
+        if (pins_.empty()) return {};
+        return run(command("install") + Words{"--no-deps"} + options + pins_ + index_options(job_.change));
+    }
+
+    // uv links files from its cache, so a file that was overwritten is damaged there too.
+    Result<> install_repairs(const Words& options) const {
+        if (repairs_.empty()) return {};
+        const Words afresh{"--no-deps", "--cache-dir", join_path(job_.scratch, "repair-cache")};
+        return run(command("install") + afresh + options + repairs_ + index_options(job_.change.repairs));
+    }
 
     PackageJob job_;
     std::string uv_;
     Variables variables_;
+    Words pins_;  // all that the resolver would install
+    Words repairs_;
 };
+
+void add_installation(PackageChange& change, const InstallPackages& action) {
+    const bool repairs = action.mode == InstallPackages::Mode::again;
+    InstallPackages& list = repairs ? change.repairs : change;
+    list.pypi_mirror = action.pypi_mirror;
+    if (!action.pip_options.empty()) list.pip_options = action.pip_options;
+    if (action.compile_with) change.compile_with = action.compile_with;
+    for (const auto& package : action.packages) {
+        if (package.kept) {
+            change.constraints.push_back(package.name + requirement_in(package.requirement).versions.text());
+            continue;
+        }
+        list.packages.push_back(package);
+        if (action.mode == InstallPackages::Mode::upgrade) change.upgrades.push_back(package.name);
+    }
+}
+
+bool has_lost_its_list(const Package& package) {
+    return package.source.ends_with(".dist-info") && !is_file(join_path(package.source, "RECORD"));
+}
 
 }  // namespace
 
+bool PackageChange::uses_pip_or_uv() const {
+    std::size_t by_conda = 0;
+    for (const auto& removal : conda_removals) by_conda += removal.names.size();
+    return !packages.empty() || !repairs.packages.empty() || removals.size() > by_conda;
+}
+
 PackageChange package_change_of(const std::vector<Action>& actions) {
     PackageChange change;
-    for (const auto& removal : actions_of<RemovePackages>(actions)) {
-        change.environment = removal.environment;
-        for (const auto& name : removal.names) add_once(change.removals, name);
-    }
-    for (const auto& install : actions_of<InstallPackages>(actions)) {
-        change.environment = install.environment;
-        change.pypi_mirror = install.pypi_mirror;
-        if (!install.pip_options.empty()) change.pip_options = install.pip_options;
-        if (install.compile_with) change.compile_with = install.compile_with;
-        for (const auto& package : install.packages) {
-            change.packages.push_back(package);
-            if (install.mode != InstallPackages::Mode::missing) add_once(change.removals, package.name);
+    for (const Action& action : actions) {
+        const Destination* destination = std::holds_alternative<CreateEnvironment>(action) ? nullptr : destination_of(action);
+        if (destination == nullptr) continue;
+        const bool by_conda = destination->tool == Destination::Tool::conda;
+        if (!by_conda || change.environment.prefix.empty()) change.environment = *destination;
+        Words removed;
+        if (const auto* removal = std::get_if<RemovePackages>(&action)) {
+            removed = removal->names;
+            // Where conda's names are not known, pip removes them by their own.
+            if (!removal->conda_names.empty()) change.conda_removals.push_back(*removal);
+        } else if (const auto* installation = std::get_if<InstallPackages>(&action)) {
+            by_conda ? change.conda_installations.push_back(*installation) : add_installation(change, *installation);
+        } else {
+            removed = fix::uninstalled_by_hand(change.edit.emplace(std::get<EditProject>(action)));
         }
+        for (const auto& name : removed) add_once(change.removals, name);
     }
     return change;
 }
@@ -239,15 +329,38 @@ Result<PackageJob> package_job_for(PackageChange change, const sources::Machine&
     const std::string folder = absolute_path(change.environment.prefix);
     auto environment = sources::read_environment(folder, machine);
     if (!environment) return fail("fix.not-an-environment", {{"folder", folder}});
-    if (environment->externally_managed) return fail("fix.system-python", {{"environment", environment->prefix}});
     if (const std::string& named = change.environment.interpreter; is_absolute_path(named) && is_file(named))
         environment->interpreter = named;
-    const auto scheme = install_scheme_of(*environment, machine);
-    if (!scheme) return fail(scheme.error());
-    if (scheme->site_folders.empty()) return fail("fix.not-writable", {{"environment", environment->prefix}});
+    Result<InstallScheme> scheme;
+    if (change.is_condas_prefix() && !change.uses_pip_or_uv()) {
+        const auto is_own = [&](const std::string& site) { return is_inside(site, environment->prefix); };
+        scheme->site_folders = mapped(filtered(environment->site_folders, is_own), real_path);
+    } else {
+        if (environment->externally_managed) return fail("fix.system-python", {{"environment", environment->prefix}});
+        scheme = install_scheme_of(*environment, machine);
+        if (!scheme) return fail(scheme.error());
+        if (scheme->site_folders.empty()) return fail("fix.not-writable", {{"environment", environment->prefix}});
+    }
     sources::read_packages(*environment);
+    sources::read_management(*environment, machine);
     std::erase_if(change.removals, [&](const std::string& name) { return environment->find(name) == nullptr; });
     return PackageJob{std::move(change), *environment, *scheme, machine, scratch, bundled_wheels};
+}
+
+Result<> clear_the_way(const PackageJob& job, PackageInstaller& installer) {
+    const PackageChange& change = job.change;
+    Words names;
+    for (const Package& package : job.environment.packages) {
+        const bool removed = is_among(package.name, change.removals);
+        const bool replaced = find_by(change.packages, &PlannedPackage::name, package.name) != nullptr ||
+                              find_by(change.repairs.packages, &PlannedPackage::name, package.name) != nullptr;
+        const bool backed_up = is_among(real_path(package.folder), job.scheme.site_folders);
+        if ((removed || replaced) && backed_up && has_lost_its_list(package)) {
+            if (auto cleared = remove_tree(package.source); !cleared) return cleared;
+        }
+        if (removed && is_present(package.source)) names.push_back(package.name);
+    }
+    return names.empty() ? Result<>{} : installer.remove(names);
 }
 
 Result<std::unique_ptr<PackageInstaller>> package_installer_for(const PackageJob& job) {
@@ -257,13 +370,15 @@ Result<std::unique_ptr<PackageInstaller>> package_installer_for(const PackageJob
     };
     // The bundle's comes first: an older pip may not know the platform tags of its wheels.
     if (const auto wheel = wheel_in(job.bundled_wheels, "pip"); !wheel.empty()) return from_wheel(wheel);
+    const std::string& uv = job.environment.management.uv.path;
+    const bool uv_will_do = !uv.empty() && job.bundled_wheels.empty() && !job.scheme.in_user_site;
+    if (uv_will_do && (job.change.environment.tool == Destination::Tool::uv || !job.environment.has_pip))
+        return std::make_unique<UvInstaller>(job, uv);
     if (job.environment.has_pip) {
         const Package* pip = job.environment.find("pip");
         return std::make_unique<PipInstaller>(job, Words{interpreter, "-m", "pip"},
                                               pip == nullptr ? std::nullopt : pip->release());
     }
-    const auto uv = find_program("uv", job.machine.variables);
-    if (uv && job.bundled_wheels.empty() && !job.scheme.in_user_site) return std::make_unique<UvInstaller>(job, *uv);
     if (!job.scheme.bundled_pip.empty()) return from_wheel(job.scheme.bundled_pip);
     return fail("fix.no-installer", {{"environment", job.environment.prefix}});
 }

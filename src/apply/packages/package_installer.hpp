@@ -8,9 +8,22 @@
 
 namespace cudafit::apply {
 
-// The InstallPackages and RemovePackages of one run, which are for one environment and are resolved together.
+// The actions on packages of one run, which are for one environment and are resolved together. The base holds what pip
+// or uv is to install, without the repairs and what is only kept.
 struct PackageChange : InstallPackages {
-    Words removals;
+    Words removals;           // conda's too
+    Words upgrades;           // names among `packages`
+    InstallPackages repairs;  // their files are fetched anew, and none of their dependencies
+    Words constraints;        // requirements that must hold afterwards, if their package is there
+
+    std::vector<RemovePackages> conda_removals;
+    std::vector<InstallPackages> conda_installations;
+    std::optional<EditProject> edit;
+
+    bool uses_conda() const { return !conda_removals.empty() || !conda_installations.empty(); }
+    // Whether files outside the site folders may change.
+    bool is_condas_prefix() const { return uses_conda() || (edit && edit->project.tool == ProjectFiles::Tool::pixi); }
+    bool uses_pip_or_uv() const;
 };
 PackageChange package_change_of(const std::vector<Action>& actions);
 
@@ -22,6 +35,7 @@ struct PackageJob {
     sources::Machine machine;
     std::string scratch;
     std::string bundled_wheels;  // a folder that has everything, in which case nothing is downloaded
+    std::optional<Version> driver_cuda;
 };
 
 // Fails for an environment that is not the user's to change.
@@ -35,14 +49,20 @@ public:
 
     // Leaves the environment alone. Returns the names of the packages that it may replace or add.
     virtual Result<Words> download() = 0;
-    // Removes and installs, without the network.
+    // These two need no network.
+    virtual Result<> remove(const Words& names) = 0;
     virtual Result<> install() = 0;
     // Builds and installs a package from its source, with these changes to the variables.
     virtual Result<> compile(const PlannedPackage& package, const std::vector<VariableChange>& settings) const = 0;
 };
 
-// The environment's own pip if it has one; else uv; else pip from the bundle's wheel or from Python's.
+// uv if the change names it; else the environment's own pip; else uv; else pip from the wheel that Python brings. A
+// bundle's pip comes before all.
 Result<std::unique_ptr<PackageInstaller>> package_installer_for(const PackageJob& job);
+
+// Takes out the job's removals that are still there, and the record of what is to be replaced and has lost its list of
+// files, which pip refuses to touch.
+Result<> clear_the_way(const PackageJob& job, PackageInstaller& installer);
 
 // Those that come as wheels, rather than being compiled.
 std::vector<PlannedPackage> fetched_packages(const InstallPackages& wanted);

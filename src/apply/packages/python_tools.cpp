@@ -15,12 +15,13 @@ namespace {
 
 constexpr std::size_t longest_complaint = 1000;
 
-// pip's first error line; uv's whole explanation, which follows its first line; else the last line.
+// pip's first error line; the whole explanation of the others, from its first line; else the last line.
 std::string complaint_in(const std::string& output) {
     const auto lines = split_lines(trim(output));
     for (const auto line : lines) {
         if (contains(line, "ERROR: ")) return std::string(before(after(line, "ERROR: "), "\x1b"));
-        if (line.starts_with("error: ") || trim(line).starts_with("×")) {
+        const bool by_conda = contains(line, "libmamba Could not") || line.ends_with("Error:") || line.starts_with("LibMamba");
+        if (line.starts_with("error: ") || contains(line, "× ") || line.starts_with("Because ") || by_conda) {
             const std::string_view rest =
                 std::string_view(output).substr(static_cast<std::size_t>(line.data() - output.data()));
             return join(split_words(rest.substr(0, longest_complaint)), " ");

@@ -3,6 +3,7 @@
 #include "app/toolkits/workflows.hpp"
 #include "apply/toolkits/releases.hpp"
 #include "cli/changing/workflow.hpp"
+#include "cli/reporting/finding_ids.hpp"
 #include "cli/target.hpp"
 #include "core/base/strings.hpp"
 #include "system/files.hpp"
@@ -14,9 +15,14 @@ namespace {
 Result<int> run_fix(const Invocation& invocation) {
     if (const auto version = python_version_asked(invocation))
         return fail("check.python-is-version", {{"version", *version}});
+    const auto only = finding_ids(invocation, "--only");
+    if (!only) return fail(only.error());
+    const bool undoes = invocation.has("--undo");
+    if (undoes && !only->empty()) return fail("managers.only-with-undo");
+    app::ChangeOptions options = change_options(invocation);
+    options.only = *only;
     return run_workflow(invocation, [&](const app::Context& context) {
-        return (invocation.has("--undo") ? app::undo_last_change : app::fix_machine)(context,
-                                                                                     change_options(invocation));
+        return (undoes ? app::undo_last_change : app::fix_machine)(context, options);
     });
 }
 

@@ -166,7 +166,8 @@ app::ChangeOptions change_options(const Invocation& invocation) {
             .mirror = invocation.value("--mirror").value_or(""),
             .index = invocation.value("--index").value_or(""),
             .nvidia_mirror = nvidia_mirror(invocation),
-            .profile_shell = login_shell && !invocation.has("--shell") ? *login_shell : invocation.style.shell};
+            .profile_shell = login_shell && !invocation.has("--shell") ? *login_shell : invocation.style.shell,
+.unattended = invocation.has("--yes")};
 }
 
 }  // namespace cudafit::cli

@@ -167,6 +167,7 @@ struct Simulator {
         software.variables["CUDA_HOME"] = software.variables["CUDA_PATH"] = root;
     }
 
+    void operator()(const EditProject&) {}
     void operator()(const InstallDriver& action) {
         const bool saw_gpus = snapshot.host.driver.state == Driver::State::working;
         snapshot.host.driver = {.state = Driver::State::working,

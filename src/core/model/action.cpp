@@ -9,6 +9,7 @@ Message SelectToolkit::sentence() const {
 const Destination* destination_of(const Action& action) {
     if (const auto* creation = std::get_if<CreateEnvironment>(&action)) return &creation->environment;
     if (const auto* removal = std::get_if<RemovePackages>(&action)) return &removal->environment;
+    if (const auto* edit = std::get_if<EditProject>(&action)) return &edit->environment;
     const auto* installation = std::get_if<InstallPackages>(&action);
     return installation == nullptr ? nullptr : &installation->environment;
 }

@@ -160,7 +160,7 @@ struct Manual {
     bool operator==(const Manual&) const = default;
 };
 
-using Action = std::variant<Manual, ChangeVariable, CreateEnvironment, RemovePackages, InstallPackages, InstallToolkit,
+using Action = std::variant<Manual, ChangeVariable, CreateEnvironment, RemovePackages, InstallPackages, EditProject, InstallToolkit,
                             InstallCudnn, SelectToolkit, InstallDriver, InstallCompiler>;
 
 // Null for an action that is about no Python environment.

@@ -5,9 +5,11 @@
 #include <utility>
 
 #include "core/base/display.hpp"
+#include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/toolkits.hpp"
+#include "core/fix/managers/arguments.hpp"
 
 namespace cudafit::report {
 namespace {
@@ -52,6 +54,43 @@ std::vector<std::string> indexes_in_order(const std::vector<PlannedPackage>& pac
     return indexes;
 }
 
+Arguments repair_options(const InstallPackages& action) {
+    if (action.mode != InstallPackages::Mode::again) return {};
+    Arguments options{"--force-reinstall", "--no-deps", "--no-cache-dir"};
+    if (action.environment.tool == PackageTool::pip && std::ranges::any_of(action.packages, &PlannedPackage::unrecorded))
+        options.emplace_back("--ignore-installed");
+    return options;
+}
+
+Arguments upgrade_options(const InstallPackages& action) {
+    if (action.mode != InstallPackages::Mode::upgrade) return {};
+    if (action.environment.tool == PackageTool::pip) return {"--upgrade"};
+    // uv's --upgrade would raise all their dependencies too.
+    Arguments options;
+    for (const auto& package : action.packages) {
+        if (!package.kept) append(options, {"--upgrade-package", package.name});
+    }
+    return options;
+}
+
+// The command that puts these lines at the end of a file.
+std::string appending_line(const std::vector<std::string>& text, const std::string& file, Shell shell) {
+    if (shell == Shell::powershell) {
+        const auto quoted = mapped(text, [&](const std::string& line) { return quote(line, shell); });
+        return fmt::format("Add-Content -LiteralPath {} -Value {}", quote(file, shell), join(quoted, ", "));
+    }
+    if (shell != Shell::cmd) return command_line(followed_by({"printf", "%s\\n"}, text), shell) + " >> " + quote(file, shell);
+    const auto echo = [](const std::string& line) {
+        std::string command = "echo(";
+        for (const char character : line) {
+            if (is_among(character, std::string_view("^&|<>()\"%"))) command += '^';
+            command += character;
+        }
+        return command;
+    };
+    return fmt::format("({})>> {}", join(mapped(text, echo), "& "), quote(file, shell));
+}
+
 bool is_distribution(const System& system, std::string_view id) {
     return is_among(id, split_words(system.distribution));
 }
@@ -89,34 +128,34 @@ public:
     }
 
     void operator()(const RemovePackages& action) {
-        const Destination& environment = action.environment;
+        if (action.environment.tool == PackageTool::conda) return run(fix::conda_removal(action));
         Arguments names = action.names;
-        if (environment.tool == PackageTool::conda) {
-            std::ranges::replace(names, std::string("torch"), std::string("pytorch"));
-            // Without --force, conda would take everything that depends on them along.
-            return run(followed_by({"conda", "remove", "-y", "--force", "--prefix", environment.prefix}, names));
-        }
-        if (environment.tool == PackageTool::pip) names.insert(names.begin(), "-y");
-        run(followed_by(pip(environment, "uninstall"), names));
+        if (action.environment.tool == PackageTool::pip) names.insert(names.begin(), "-y");
+        run(followed_by(pip(action.environment, "uninstall"), names));
     }
 
     void operator()(const InstallPackages& action) {
         if (action.environment.tool == PackageTool::conda) {
-            Arguments command{"conda", "install", "--prefix", action.environment.prefix, "--channel", "conda-forge"};
-            for (const auto& package : action.packages) command.push_back(package.requirement);
-            return run(command);
+            for (const auto& command : fix::conda_commands(action)) run(command);
+            return;
         }
         if (action.packages.front().kind == PlannedPackage::Kind::compiled) return compile(action);
         bool after_others = false;
         for (const auto& index : indexes_in_order(action.packages)) {
-            Arguments command = pip(action.environment, "install");
-            if (action.mode == InstallPackages::Mode::again)
-                command = followed_by(command, {"--force-reinstall", "--no-deps", "--no-cache-dir"});
+            Arguments command = followed_by(pip(action.environment, "install"), repair_options(action));
             command = followed_by(command, arguments_for_index(action, index, after_others));
-            if (action.mode == InstallPackages::Mode::upgrade) command.emplace_back("--upgrade");
-            run(command);
+            run(followed_by(command, upgrade_options(action)));
             after_others = true;
         }
+    }
+
+    void operator()(const EditProject& action) {
+        if (const auto text = fix::appended_lines(action); !text.empty())
+            lines.push_back({printable(appending_line(text, action.project.file, style_.shell)), true});
+        for (const auto& command : fix::editing_commands(action)) run(command);
+        if (const auto names = fix::uninstalled_by_hand(action); !names.empty())
+            (*this)(RemovePackages{action.environment, names});
+        run(fix::syncing_command(action));
     }
 
     void operator()(const InstallToolkit& action) {
@@ -165,7 +204,7 @@ private:
 
     // The start of a command, after fetching pip if that is needed.
     Arguments pip(const Destination& environment, const std::string& verb) {
-        if (environment.tool == PackageTool::uv) return {"uv", "pip", verb, "--python", environment.interpreter};
+        if (environment.tool == PackageTool::uv) return {environment.program.empty() ? "uv" : environment.program, "pip", verb, "--python", environment.interpreter};
         if (environment.lacks_pip && !std::exchange(pip_fetched_, true))
             run({environment.interpreter, "-m", "ensurepip"});
         return {environment.interpreter, "-m", "pip", verb};
