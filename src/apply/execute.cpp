@@ -27,9 +27,10 @@ std::vector<compat::Demand> bind_to_what_stays(PackageJob& job, const System& sy
         };
         if (std::ranges::any_of(change.conda_installations, moves_it)) gone.push_back(package.name);
     }
-    auto demands = fix::staying_demands(job.environment, system, mapped(change.packages, &PlannedPackage::name), gone);
+    auto demands = fix::demands_to_keep(job.environment, system, mapped(change.packages, &PlannedPackage::name), gone);
     std::erase_if(demands, [](const compat::Demand& demand) { return demand.requirement.versions.empty(); });
-    for (const auto& demand : demands) add_once(change.constraints, demand.requirement.name + demand.requirement.versions.text());
+    for (const auto& demand : demands)
+        add_once(change.constraints, demand.requirement.name + demand.requirement.versions.text());
     return demands;
 }
 
@@ -147,7 +148,8 @@ private:
         auto job = package_job_for(change, here_.machine, journal_.scratch(), work_.bundled_wheels);
         if (!job) return fail(job.error());
         const std::string& prefix = job->environment.prefix;
-        const auto demands = work_.guard ? bind_to_what_stays(*job, work_.guard->system) : std::vector<compat::Demand>{};
+        const auto demands =
+            work_.guard ? bind_to_what_stays(*job, work_.guard->system) : std::vector<compat::Demand>{};
         if (work_.guard) job->driver_cuda = work_.guard->driver_cuda;
         const auto manager = ManagerRun::of(*job);
         if (!manager) return fail(manager.error());
@@ -160,7 +162,8 @@ private:
         const auto names = *installer ? (*installer)->download() : Words{};
         if (!names) return fail(download_failure(names.error(), *job, demands));
 
-        const Words expected = *managed + *names + job->change.removals + mapped(change.packages, &PlannedPackage::name);
+        const Words expected =
+            *managed + *names + job->change.removals + mapped(change.packages, &PlannedPackage::name);
         const Words roots = job->scheme.site_folders + manager->roots();
         const std::string place = change.is_condas_prefix() ? prefix : parent_path(roots.front());
         return journal_.change_files({.roots = roots, .folder = place, .environment = prefix}, expected,
@@ -180,7 +183,8 @@ private:
     // The guarded environment's GPU packages as they are now, with the variables that this run has set so far. Those
     // that worked `earlier` are tried too, unless their removal was asked for.
     std::vector<ImportTrial> import_packages(const char* remark, const std::vector<ImportTrial>& earlier) const {
-        auto environment = work_.guard ? sources::read_environment(work_.guard->environment, here_.machine) : std::nullopt;
+        auto environment =
+            work_.guard ? sources::read_environment(work_.guard->environment, here_.machine) : std::nullopt;
         if (!environment) return {};
         sources::read_packages(*environment);
         std::vector<ImportTrial> trials = imports_to_try(*environment, work_.guard->system);
@@ -194,7 +198,8 @@ private:
         const std::string folder = join_path(journal_.scratch(), "empty");
         if (trials.empty() || !make_folders(folder)) return {};
         here_.observer.say({remark, {{"modules", mapped(trials, &ImportTrial::module)}}});
-        return try_imports(trials, environment->interpreter, with_changes(here_.machine.variables, done_.variables), folder);
+        return try_imports(trials, environment->interpreter, with_changes(here_.machine.variables, done_.variables),
+                           folder);
     }
 
     Result<> keep_unless_broken(const std::vector<ImportTrial>& working) {

@@ -30,7 +30,7 @@ struct Work {
 struct WorkDone {
     std::string environment;
     std::vector<VariableChange> variables;
-    std::string variables_place;  // a profile or a registry key
+    std::string variables_place;       // a profile or a registry key
     std::vector<ImportTrial> imports;  // of the guarded environment, afterwards
 };
 

@@ -81,6 +81,7 @@ Result<Snapshot> target_snapshot(const Invocation& invocation, sources::Scope sc
     auto snapshot = base_snapshot(invocation, std::move(scope));
     if (!snapshot) return snapshot;
 
+    snapshot->building = snapshot->building || invocation.has("--compiling");
     if (*glibc) snapshot->host.system.glibc = *glibc;
     if (!gpus->empty()) {
         snapshot->host.gpus = std::move(*gpus);

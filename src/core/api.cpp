@@ -1,23 +1,42 @@
 #include "core/api.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "core/base/lists.hpp"
+#include "core/base/strings.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/check/libraries/inspection.hpp"
 #include "core/compat/machine.hpp"
-#include "core/fix/managers/managers.hpp"
 #include "core/fix/propose.hpp"
-#include "core/report/documents/documents.hpp"
 #include "core/solve/solver.hpp"
 
 namespace cudafit::api {
+namespace {
 
-report::Document check(const Snapshot& snapshot) {
+// Moves the findings with those ids to `ignored`. What follows from one of them stays, as a finding of its own.
+std::vector<Finding> without_ignored(std::vector<Finding> findings, const std::vector<FindingId>& ids,
+                                     std::vector<Finding>& ignored) {
+    std::vector<Finding> kept;
+    for (Finding& finding : findings) {
+        finding.consequences = without_ignored(std::move(finding.consequences), ids, ignored);
+        const bool is_ignored = is_among(finding.id, ids);
+        if (is_ignored) append(kept, std::exchange(finding.consequences, {}));
+        (is_ignored ? ignored : kept).push_back(std::move(finding));
+    }
+    return kept;
+}
+
+}  // namespace
+
+report::Document check(const Snapshot& snapshot, const report::CheckRequest& request) {
     Diagnosis diagnosis = check::diagnose(snapshot);
-    fix::attach_fixes(snapshot, diagnosis.findings);
-    fix::use_managers(snapshot, diagnosis.findings);
-    return report::check_document(snapshot, std::move(diagnosis));
+    std::vector<Finding> ignored;
+    diagnosis.findings = without_ignored(std::move(diagnosis.findings), request.ignore, ignored);
+    sort_findings(diagnosis.findings);
+    fix::attach_fixes(snapshot, diagnosis.findings, request.mirror);
+    return report::check_document(snapshot, std::move(diagnosis), request, ignored);
 }
 
 Reply<explain::LogDiagnosis> explain(logs::Facts facts, const Snapshot* machine) {

@@ -7,7 +7,7 @@
 #include "core/explain/log_diagnosis.hpp"
 #include "core/model/inspection.hpp"
 #include "core/projects/build_settings.hpp"
-#include "core/report/document.hpp"
+#include "core/report/documents/documents.hpp"
 #include "core/solve/recipes/build_flags.hpp"
 #include "core/solve/solver.hpp"
 
@@ -21,8 +21,8 @@ struct Reply {
     report::Document document;
 };
 
-// Every fault of the machine, with its fixes.
-report::Document check(const Snapshot& snapshot);
+// Every fault of the machine, with its fixes. The request's mirror is one that `solve::check_mirror` accepts.
+report::Document check(const Snapshot& snapshot, const report::CheckRequest& request = {});
 
 // The cause of what a text reports. `machine` is null when only the text counts.
 Reply<explain::LogDiagnosis> explain(logs::Facts facts, const Snapshot* machine);

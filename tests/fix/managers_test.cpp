@@ -34,7 +34,8 @@ Snapshot conda_machine(std::vector<Package> packages, std::vector<CondaPackage> 
     Snapshot snapshot = machine_with(gpu, std::move(packages));
     PythonEnvironment& environment = snapshot.software.environments.front();
     environment.kind = PythonEnvironment::Kind::conda;
-    environment.management = {.known = true, .conda = {"micromamba", "/bin/micromamba"}, .conda_packages = std::move(records)};
+    environment.management = {
+        .known = true, .conda = {"micromamba", "/bin/micromamba"}, .conda_packages = std::move(records)};
     return snapshot;
 }
 
@@ -55,9 +56,11 @@ const std::string conda_install = "micromamba install -y --prefix /env --overrid
 
 TEST(Managers, CondasCupyTakesCudaVersionAndNoToolkit) {
     const std::vector<Action> actions{InstallToolkit{Version{12, 9}}, RemovePackages{by_pip, {"cupy"}},
-                                      asking({cuda_wheel("cupy-cuda12x", "13.6.0", {12, 0})}), SelectToolkit{Version{12, 9}}};
-    Snapshot snapshot = conda_machine({{.name = "cupy", .version = "13.6.0", .conda_name = "cupy-core"}},
-                                      {{"cupy", "13.6.0", "0", "conda-forge"}, {"cupy-core", "13.6.0", "0", "conda-forge"}});
+                                      asking({cuda_wheel("cupy-cuda12x", "13.6.0", {12, 0})}),
+                                      SelectToolkit{Version{12, 9}}};
+    Snapshot snapshot =
+        conda_machine({{.name = "cupy", .version = "13.6.0", .conda_name = "cupy-core"}},
+                      {{"cupy", "13.6.0", "0", "conda-forge"}, {"cupy-core", "13.6.0", "0", "conda-forge"}});
     EXPECT_EQ(printed(managed(snapshot, actions)), conda_install + "cupy cuda-version=12");
 
     snapshot.software.environments.front().management.known = false;
@@ -78,25 +81,27 @@ TEST(Managers, ACondaBuildForANewGpuNeedsItsMinorVersionAndIsUnproved) {
 TEST(Managers, ABuildFromThePytorchChannelGivesWayToPips) {
     const Snapshot snapshot = conda_machine({{.name = "torch", .version = "2.4.1", .conda_name = "pytorch"}},
                                             {{"pytorch", "2.4.1", "py3.11_cpu_0", "pytorch"}});
-    EXPECT_EQ(printed(managed(snapshot, {RemovePackages{by_pip, {"torch"}}, asking({cuda_wheel("torch", "2.4.1", {12, 1})})})),
+    EXPECT_EQ(printed(managed(snapshot,
+                              {RemovePackages{by_pip, {"torch"}}, asking({cuda_wheel("torch", "2.4.1", {12, 1})})})),
               "micromamba remove -y --force --prefix /env pytorch\npython -m pip install torch==2.4.1");
 }
 
 TEST(Managers, EachPackageGoesToTheProgramThatInstalledIt) {
-    const Snapshot snapshot =
-        conda_machine({{.name = "numpy", .version = "2.1.3", .conda_name = "numpy"}, {.name = "timm", .version = "0.6"}},
-                      {{"numpy", "2.1.3", "py_0", "conda-forge"}});
+    const Snapshot snapshot = conda_machine(
+        {{.name = "numpy", .version = "2.1.3", .conda_name = "numpy"}, {.name = "timm", .version = "0.6"}},
+        {{"numpy", "2.1.3", "py_0", "conda-forge"}});
     const PlannedPackage numpy{.name = "numpy", .requirement = "numpy<2"};
     EXPECT_EQ(printed(managed(snapshot, {asking({numpy, {.name = "timm", .requirement = "timm>=1"}})})),
               conda_install + "'numpy<2'\npython -m pip install 'timm>=1'");
-    EXPECT_EQ(printed(managed(snapshot, {asking({{.name = "numpy", .requirement = "numpy==2.1.3"}}, InstallPackages::Mode::again)})),
+    EXPECT_EQ(printed(managed(snapshot, {asking({{.name = "numpy", .requirement = "numpy==2.1.3"}},
+                                                InstallPackages::Mode::again)})),
               "micromamba remove -y --force --prefix /env numpy\n" + conda_install + "numpy=2.1.3=py_0");
 }
 
 TEST(Managers, AProjectsLineKeepsItsExtrasMarkerGroupAndOtherLimits) {
-    const Snapshot snapshot = project_machine({{.name = "tool", .version = "2.5"}},
-                                              {{"tool", "tool[fast]>=1.2,<3; os_name == 'posix'", "train", true},
-                                               {"tool", "tool>=2; os_name == 'nt'"}});
+    const Snapshot snapshot = project_machine(
+        {{.name = "tool", .version = "2.5"}},
+        {{"tool", "tool[fast]>=1.2,<3; os_name == 'posix'", "train", true}, {"tool", "tool>=2; os_name == 'nt'"}});
     EXPECT_EQ(printed(managed(snapshot, {asking({{.name = "tool", .requirement = "tool<2"}})})),
               "uv add --project /p --no-sync --optional train 'tool[fast]<2,>=1.2 ; os_name == '\\''posix'\\'''\n"
               "uv sync --project /p --inexact --extra train");
@@ -121,25 +126,28 @@ TEST(Managers, RemovingWhatTheProjectBringsBackIsUnproved) {
                        {RemovePackages{by_pip, {"onnxruntime"}}});
     };
     EXPECT_EQ(removal_with({"onnxruntime"}).proof, Proof::unproved);
-    EXPECT_EQ(printed(removal_with({})), "uv remove --project /p --no-sync onnxruntime\n"
-                                         "uv pip uninstall --python python onnxruntime\nuv sync --project /p --inexact");
+    EXPECT_EQ(printed(removal_with({})),
+              "uv remove --project /p --no-sync onnxruntime\n"
+              "uv pip uninstall --python python onnxruntime\nuv sync --project /p --inexact");
 }
 
 TEST(Managers, OnlyAPackageOfTheLockIsRepairedByASync) {
     const auto repair_with = [](std::vector<std::string> locked) {
-        return printed(managed(project_machine({{.name = "torch", .version = "2.6.0"}}, {}, std::move(locked)),
-                               {asking({{.name = "torch", .requirement = "torch==2.6.0"}}, InstallPackages::Mode::again)}));
+        return printed(
+            managed(project_machine({{.name = "torch", .version = "2.6.0"}}, {}, std::move(locked)),
+                    {asking({{.name = "torch", .requirement = "torch==2.6.0"}}, InstallPackages::Mode::again)}));
     };
     EXPECT_EQ(repair_with({"torch==2.6.0"}), "uv sync --project /p --inexact --reinstall-package torch --no-cache");
     EXPECT_TRUE(repair_with({}).starts_with("uv pip install"));
 }
 
 TEST(Managers, WhatMovesWithAChangeDoesNotBindIt) {
-    const Snapshot snapshot = machine_with({8, 6}, {{.name = "jax", .version = "1", .requirements = {"plugin"}},
-                                                    {.name = "plugin", .version = "1", .requirements = {"pjrt==1"}},
-                                                    {.name = "pjrt", .version = "1"},
-                                                    {.name = "flax", .version = "1", .requirements = {"jax<2", "pjrt>5"}}});
-    const auto demands = staying_demands(*snapshot.main_environment(), snapshot.host.system, {"jax"}, {});
+    const Snapshot snapshot =
+        machine_with({8, 6}, {{.name = "jax", .version = "1", .requirements = {"plugin"}},
+                              {.name = "plugin", .version = "1", .requirements = {"pjrt==1"}},
+                              {.name = "pjrt", .version = "1"},
+                              {.name = "flax", .version = "1", .requirements = {"jax<2", "pjrt>5"}}});
+    const auto demands = demands_to_keep(*snapshot.main_environment(), snapshot.host.system, {"jax"}, {});
     ASSERT_EQ(demands.size(), 1U);
     EXPECT_EQ(demands.front().requirement.text(), "jax<2");
 }

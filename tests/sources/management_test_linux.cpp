@@ -18,7 +18,8 @@ TEST(Management, TheProgramThatMadeAPrefixComesFirstIfTheMachineHasIt) {
     const Scratch disk;
     disk.write("env/conda-meta/history", "==> today <==\r\n# cmd: /gone/my tools/micromamba create -n env\r\n");
     const auto command = [&] {
-        return managed_at(disk.path("env"), PythonEnvironment::Kind::conda, {{"PATH", disk.path("bin")}}).management.conda.command;
+        return managed_at(disk.path("env"), PythonEnvironment::Kind::conda, {{"PATH", disk.path("bin")}})
+            .management.conda.command;
     };
     EXPECT_EQ(command(), "micromamba");
     disk.program("bin/conda");
@@ -44,7 +45,8 @@ TEST(Management, APackageIsCondasUntilPipReplacesIt) {
 
 TEST(Management, AVenvBesideAProjectFileIsTheProjectsOnceItHasALock) {
     const Scratch disk;
-    disk.write("p/pyproject.toml", "\xEF\xBB\xBF[project]\r\ndependencies = ['Torch @ https://me:secret@host/t.whl']\r\n");
+    disk.write("p/pyproject.toml",
+               "\xEF\xBB\xBF[project]\r\ndependencies = ['Torch @ https://me:secret@host/t.whl']\r\n");
     const auto project = [&](const char* name) {
         return managed_at(disk.folder(name), PythonEnvironment::Kind::uv, {}).management.project;
     };

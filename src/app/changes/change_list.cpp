@@ -41,14 +41,16 @@ void add_package_changes(const apply::PackageChange& change, std::vector<Message
     std::vector<std::string> installed;
     std::vector<std::string> repaired = mapped(change.repairs.packages, &PlannedPackage::requirement);
     for (const auto& action : change.conda_installations)
-        append(action.mode == InstallPackages::Mode::again ? repaired : installed, mapped(action.packages, &PlannedPackage::requirement));
+        append(action.mode == InstallPackages::Mode::again ? repaired : installed,
+               mapped(action.packages, &PlannedPackage::requirement));
     for (const auto& package : change.packages) {
         std::erase(removed, package.name);
         installed.push_back(package.requirement);
     }
     if (const auto& edit = change.edit) {
         add("managers.will-drop", {"file", edit->project.file}, mapped(edit->dropped, &ProjectDependency::name));
-        add("managers.will-ask-for", {"file", edit->project.file}, mapped(edit->added, &ProjectDependency::requirement));
+        add("managers.will-ask-for", {"file", edit->project.file},
+            mapped(edit->added, &ProjectDependency::requirement));
         changes.push_back({"managers.will-sync", {environment}});
         append(repaired, edit->reinstalled);
     }
@@ -108,7 +110,8 @@ std::vector<Message> reversals_of(const apply::ChangeRecord& record) {
             reversals.push_back({"fix.will-restore", {{"folder", root}}});
         }
         if (!backup->edited.empty())
-            reversals.push_back({"managers.will-restore-project", {{"files", mapped(backup->edited, &apply::KeptEntry::path)}}});
+            reversals.push_back(
+                {"managers.will-restore-project", {{"files", mapped(backup->edited, &apply::KeptEntry::path)}}});
     }
     if (record.changes_terminals()) reversals.emplace_back("fix.will-restore-variables");
     return reversals;

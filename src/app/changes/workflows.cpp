@@ -92,10 +92,12 @@ void show_findings(const Context& context, const fix::Combination& fixes, const 
     });
     if (!unproved.empty()) {
         document.gap();
-        document.paragraph(paint(say("managers.unproved", {{"findings", distinct_ids(unproved)}}), report::Tone::strong));
+        document.paragraph(
+            paint(say("managers.unproved", {{"findings", distinct_ids(unproved)}}), report::Tone::strong));
     }
     if (fixes.taken.empty() && fixes.by_hand.empty() && fixes.skipped.empty())
-        document.paragraph(only.empty() ? say("fix.nothing-to-fix") : say("managers.none-chosen", {{"ids", mapped(only, name_of)}}));
+        document.paragraph(only.empty() ? say("fix.nothing-to-fix")
+                                        : say("managers.none-chosen", {{"ids", mapped(only, name_of)}}));
     context.ui.show(document);
 }
 
@@ -117,7 +119,8 @@ Result<Report> fix_machine(const Context& context, const ChangeOptions& options)
             return context.probe({});
         });
     if (!snapshot) return fail(snapshot.error());
-    fix::Combination fixes = fix::combine_fixes(*snapshot, {options.mirror, options.index, options.only, options.unattended});
+    fix::Combination fixes =
+        fix::combine_fixes(*snapshot, {options.mirror, options.index, options.only, options.unattended});
     fix::use_managers(*snapshot, fixes);
     show_findings(context, fixes, options.only);
     const Diagnosis found = check::diagnose(*snapshot);
@@ -127,8 +130,9 @@ Result<Report> fix_machine(const Context& context, const ChangeOptions& options)
     // What --only leaves alone is still wrong.
     const auto listed = distinct_ids(standing.findings);
     append(standing.findings, filtered(found.findings, [&](const Finding& finding) {
-        return !options.only.empty() && finding.severity != Severity::note && !is_among(name_of(finding.id), listed);
-    }));
+               return !options.only.empty() && finding.severity != Severity::note &&
+                      !is_among(name_of(finding.id), listed);
+           }));
     sort_findings(standing.findings);
     auto result = apply_plan(context, options, *snapshot, fixes.plan, standing, guard_for(*snapshot));
     if (result) result->document.field("skipped", distinct_ids(fixes.skipped));
@@ -165,9 +169,12 @@ Result<Report> apply_plan(const Context& context, const ChangeOptions& options, 
                           const Diagnosis& standing, const std::optional<apply::Guard>& guard) {
     plan = with_index(std::move(plan), options.index);
     const std::vector<Action> actions = plan.actions();
-    const auto downloads = context.dry_run ? std::vector<apply::NvidiaDownload>{} : find_downloads(actions, compat::machine_of(snapshot), options.nvidia_mirror);
+    const auto downloads = context.dry_run
+                               ? std::vector<apply::NvidiaDownload>{}
+                               : find_downloads(actions, compat::machine_of(snapshot), options.nvidia_mirror);
     if (!downloads) return fail(downloads.error());
-    auto result = offer_work(context, options, {.actions = actions, .downloads = *downloads, .guard = guard}, plan, standing);
+    auto result =
+        offer_work(context, options, {.actions = actions, .downloads = *downloads, .guard = guard}, plan, standing);
     if (const std::vector<Fix> by_hand = stages_by_hand(plan); result && !by_hand.empty()) {
         result->advice.line();
         result->advice.paragraph(paint(say("fix.by-hand"), report::Tone::strong));

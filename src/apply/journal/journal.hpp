@@ -26,7 +26,8 @@ struct KeptEntry {
 };
 
 struct TreeBackup {
-    // A root may be a file, and need not exist. Files that packages below one record outside it, such as scripts, are covered too.
+    // A root may be a file, and need not exist. Files that packages below one record outside it, such as scripts, are
+    // covered too.
     std::vector<std::string> roots;
     std::string folder;       // best on the roots' file system
     std::string environment;  // the prefix of the Python environment concerned, if any

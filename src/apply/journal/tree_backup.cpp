@@ -114,7 +114,8 @@ Result<> take_backup(TreeBackup& backup) {
     for (const auto& [path, stamp] : list_roots(backup.roots)) {
         // Numbers for names keep the paths short enough for Windows.
         const KeptEntry entry{path, stamp, stamp.empty() ? "" : std::to_string(backup.kept.size())};
-        if (auto kept = stamp.empty() ? Result<>{} : keep_file(path, join_path(backup.folder, entry.copy), backup); !kept) {
+        if (auto kept = stamp.empty() ? Result<>{} : keep_file(path, join_path(backup.folder, entry.copy), backup);
+            !kept) {
             remove_tree(backup.folder);
             return kept;
         }
@@ -128,7 +129,8 @@ void seal_backup(TreeBackup& backup) {
     std::erase_if(backup.kept, [&](const KeptEntry& entry) {
         const auto found = present.find(entry.path);
         if (found == present.end()) return false;
-        const bool unchanged = found->second == entry.stamp && (entry.stamp.empty() || is_same_file(entry.path, join_path(backup.folder, entry.copy)));
+        const bool unchanged = found->second == entry.stamp &&
+                               (entry.stamp.empty() || is_same_file(entry.path, join_path(backup.folder, entry.copy)));
         if (found->second.empty() == entry.stamp.empty()) present.erase(found);
         return unchanged;
     });

@@ -31,7 +31,8 @@ Words names_in_transaction(std::string_view json) {
 
 Result<ManagerRun> ManagerRun::of(const PackageJob& job) {
     if (!job.change.edit && !job.change.uses_conda()) return ManagerRun(job, "");
-    const ManagerProgram& program = job.change.edit ? job.change.edit->project.program : job.environment.management.conda;
+    const ManagerProgram& program =
+        job.change.edit ? job.change.edit->project.program : job.environment.management.conda;
     if (!program.path.empty()) return ManagerRun(job, program.path);
     return fail("managers.not-found", {{"program", program.command.empty() ? "conda" : program.command},
                                        {"environment", job.environment.prefix}});
@@ -54,7 +55,8 @@ Result<Words> ManagerRun::resolve() const {
     Words names;
     if (change.edit) {
         // Its tool resolves while it edits the file, which is backed up by then, and may move any package.
-        names = mapped(job_->environment.packages, &Package::name) + mapped(change.edit->added, &ProjectDependency::name);
+        names =
+            mapped(job_->environment.packages, &Package::name) + mapped(change.edit->added, &ProjectDependency::name);
         append(names, mapped(job_->environment.management.conda_packages, &CondaPackage::name));
     }
     for (const auto& removal : change.conda_removals) names = names + removal.conda_names;

@@ -91,7 +91,8 @@ public:
     Result<> install() override {
         const Words offline = Words{"install", "--no-index", "--no-warn-script-location"} + place();
         if (const Words wheels = entries_of(repair_wheels()); !wheels.empty()) {
-            if (auto repaired = run(offline + Words{"--force-reinstall", "--no-deps"} + wheels); !repaired) return repaired;
+            if (auto repaired = run(offline + Words{"--force-reinstall", "--no-deps"} + wheels); !repaired)
+                return repaired;
         }
         if (requirements().empty()) return {};
         return run(offline + Words{"--find-links", wheels_} + resolving() + requirements());
@@ -167,8 +168,8 @@ private:
         // This one cannot say what is missing, so it fetches what is installed too.
         if (version_ < first_pip_with_reports) return fetch(requirements());
         const std::string report = join_path(job_.scratch, "report.json");
-        auto pins = run(Words{"install", "--dry-run", "--quiet", "--report", report} + place() + resolving() + requirements() +
-                        index_options(job_.change))
+        auto pins = run(Words{"install", "--dry-run", "--quiet", "--report", report} + place() + resolving() +
+                        requirements() + index_options(job_.change))
                         .and_then([&] { return pins_in_report(report); });
         if (!pins) return fail(pins.error());
         std::erase_if(*pins,
@@ -218,9 +219,9 @@ public:
         Words names = mapped(pins_, [](const std::string& pin) { return requirement_in(pin).name; });
         repairs_ = repairs_beside(job_, names);
         const auto aside = [&](const char* folder) { return Words{"--target", join_path(job_.scratch, folder)}; };
-        return install_pins(aside("unpacked"))
-            .and_then([&] { return install_repairs(aside("repairs")); })
-            .map([&] { return names + mapped(job_.change.repairs.packages, &PlannedPackage::name); });
+        return install_pins(aside("unpacked")).and_then([&] { return install_repairs(aside("repairs")); }).map([&] {
+            return names + mapped(job_.change.repairs.packages, &PlannedPackage::name);
+        });
     }
 
     Result<> remove(const Words& names) override { return run(command("uninstall") + names); }
@@ -252,7 +253,9 @@ private:
         if (!file->empty()) append(arguments, {"--constraint", file_address(*file)});
         for (const auto& name : job_.change.removals) append(arguments, {"--reinstall-package", name});
         for (const auto& name : job_.change.upgrades) append(arguments, {"--upgrade-package", name});
-        return output_of(arguments, variables_).map([&](const std::string& listed) { pins_ = pins_in_dry_run(listed); });
+        return output_of(arguments, variables_).map([&](const std::string& listed) {
+            pins_ = pins_in_dry_run(listed);
+        });
     }
 
     Result<> install_pins(const Words& options) const {
@@ -305,7 +308,8 @@ bool PackageChange::uses_pip_or_uv() const {
 PackageChange package_change_of(const std::vector<Action>& actions) {
     PackageChange change;
     for (const Action& action : actions) {
-        const Destination* destination = std::holds_alternative<CreateEnvironment>(action) ? nullptr : destination_of(action);
+        const Destination* destination =
+            std::holds_alternative<CreateEnvironment>(action) ? nullptr : destination_of(action);
         if (destination == nullptr) continue;
         const bool by_conda = destination->tool == Destination::Tool::conda;
         if (!by_conda || change.environment.prefix.empty()) change.environment = *destination;

@@ -20,7 +20,8 @@ std::string complaint_in(const std::string& output) {
     const auto lines = split_lines(trim(output));
     for (const auto line : lines) {
         if (contains(line, "ERROR: ")) return std::string(before(after(line, "ERROR: "), "\x1b"));
-        const bool by_conda = contains(line, "libmamba Could not") || line.ends_with("Error:") || line.starts_with("LibMamba");
+        const bool by_conda =
+            contains(line, "libmamba Could not") || line.ends_with("Error:") || line.starts_with("LibMamba");
         if (line.starts_with("error: ") || contains(line, "× ") || line.starts_with("Because ") || by_conda) {
             const std::string_view rest =
                 std::string_view(output).substr(static_cast<std::size_t>(line.data() - output.data()));

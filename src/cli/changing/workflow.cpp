@@ -167,7 +167,7 @@ app::ChangeOptions change_options(const Invocation& invocation) {
             .index = invocation.value("--index").value_or(""),
             .nvidia_mirror = nvidia_mirror(invocation),
             .profile_shell = login_shell && !invocation.has("--shell") ? *login_shell : invocation.style.shell,
-.unattended = invocation.has("--yes")};
+            .unattended = invocation.has("--yes")};
 }
 
 }  // namespace cudafit::cli

@@ -1,9 +1,12 @@
 // The commands that report on whole machines: `check`, `snapshot` and `compare`.
 #include "cli/output.hpp"
+#include "cli/reporting/finding_ids.hpp"
 #include "cli/target.hpp"
 #include "core/api.hpp"
+#include "core/base/lists.hpp"
 #include "core/model/json/anonymous.hpp"
 #include "core/report/render/render.hpp"
+#include "core/solve/compose/indexes.hpp"
 #include "system/files.hpp"
 #include "system/terminal.hpp"
 
@@ -25,12 +28,34 @@ Snapshot shareable(const Invocation& invocation, const Snapshot& snapshot) {
                          {machine.variable("USER"), machine.variable("LOGNAME"), machine.variable("USERNAME")});
 }
 
+Result<report::CheckRequest> check_request(const Invocation& invocation) {
+    const auto ignore = finding_ids(invocation, "--ignore");
+    if (!ignore) return fail(ignore.error());
+    report::CheckRequest request{.ignore = *ignore,
+                                 .mirror = invocation.value("--mirror").value_or(""),
+                                 .python = invocation.value("--python").value_or(""),
+                                 .os = invocation.value("--os").value_or(""),
+                                 .all = invocation.has("--all"),
+                                 .elsewhere = !is_about_this_machine(invocation)};
+    for (const char* option : {"--gpu", "--driver"}) {
+        for (const std::string& value : invocation.values(option)) append(request.hardware, {option, value});
+    }
+    return solve::check_mirror(request.mirror).map([&] { return request; });
+}
+
 Result<int> run_check(const Invocation& invocation) {
     if (invocation.json() && invocation.has("--markdown")) return fail("check.json-and-markdown");
+    auto request = check_request(invocation);
+    if (!request) return fail(request.error());
     auto snapshot = whole_snapshot(invocation);
     if (!snapshot) return fail(snapshot.error());
-    if (invocation.has("--markdown")) snapshot = shareable(invocation, *snapshot);
-    return print(invocation, api::check(*snapshot));
+    if (invocation.has("--markdown")) {
+        snapshot = shareable(invocation, *snapshot);
+        // As it was typed, it may hold the user's name.
+        const PythonEnvironment* named = snapshot->main_environment();
+        if (!request->python.empty()) request->python = named == nullptr ? "" : named->prefix;
+    }
+    return print(invocation, api::check(*snapshot, *request));
 }
 
 // "-" is standard output. A screen has no use for thousands of lines, so there the default is a new file.

@@ -9,6 +9,7 @@
 #include "core/catalog/known_packages.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/check/checks.hpp"
+#include "core/check/toolkit/use.hpp"
 
 namespace cudafit::check {
 namespace {
@@ -55,6 +56,11 @@ void fold_consequences(Findings& findings) {
     std::erase_if(findings, [](const Finding& finding) { return finding.id == FindingId{}; });
 }
 
+// No fault of a package shows while Python does not start, or imports something else.
+bool comes_before_packages(const Finding& finding) {
+    return has_id(finding, {FindingId::environment_broken, FindingId::package_shadowed});
+}
+
 bool is_partly_unread(const PythonEnvironment& environment) {
     return !environment.packages_complete && !environment.site_folders.empty();
 }
@@ -63,7 +69,9 @@ void check_readable(const Snapshot& snapshot, Findings& findings) {
     for (const auto& environment : snapshot.software.environments) {
         if (!snapshot.complete || !is_partly_unread(environment)) continue;
         const Topic python{Layer::python, "python", environment.prefix};
-        const Message message{"packages.unreadable", {{"folders", environment.site_folders}}};
+        const auto& folders =
+            environment.unreadable_folders.empty() ? environment.site_folders : environment.unreadable_folders;
+        const Message message{"packages.unreadable", {{"folders", folders}}};
         findings.push_back(python.warning(FindingId::input_unreadable, message).advise("packages.run-as-owner"));
     }
 }
@@ -105,10 +113,11 @@ void check_machine(const Snapshot& snapshot, Findings& findings) {
 Diagnosis diagnose(const Snapshot& snapshot) {
     constexpr std::array rules{check_machine,  check_readable,   check_toolkits,         check_host_compiler,
                                check_cudnns,   check_cpu_builds, check_package_versions, check_libraries,
-                               check_gpu_code, check_runtime,    check_windows};
+                               check_gpu_code, check_runtime,    check_windows,          quieten_unused_toolkit};
     Diagnosis diagnosis{.undecided = !hardware_is_known(snapshot) ||
                                      std::ranges::any_of(snapshot.software.environments, is_partly_unread)};
     for (const auto rule : rules) rule(snapshot, diagnosis.findings);
+    std::stable_partition(diagnosis.findings.begin(), diagnosis.findings.end(), comes_before_packages);
     fold_consequences(diagnosis.findings);
     sort_findings(diagnosis.findings);
     return diagnosis;

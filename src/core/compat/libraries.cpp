@@ -83,6 +83,8 @@ VariantChoice choose_variant(const Package& package, const PythonEnvironment& en
 void follow_torch(Package& package, const VariantChoice& choice) {
     for (Binary& binary : package.binaries) {
         const bool chosen = is_among(binary.path, choice.paths);
+        // What it loads was not looked for, and torch has loaded its own libraries by then.
+        if (chosen && binary.role == Binary::Role::plugin) binary.libraries.clear();
         binary.role = chosen ? Binary::Role::own : Binary::Role::plugin;
         binary.use = chosen ? Binary::Use::on_import : Binary::Use::library;
     }

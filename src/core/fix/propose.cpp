@@ -7,6 +7,7 @@
 #include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/compat/machine.hpp"
+#include "core/fix/managers/managers.hpp"
 #include "core/fix/proposals.hpp"
 #include "core/solve/recipes/arch_lists.hpp"
 
@@ -67,6 +68,18 @@ std::vector<Fix> verified_rule_fixes(Verifier& verifier) {
         if (verified) kept.push_back(std::move(*verified));
     }
     return kept;
+}
+
+// A package that goes by torch's CUDA may need another release of its own for the new one.
+bool take_followers_along(const Aftermath& aftermath, Fix& fix) {
+    const std::size_t own_actions = fix.actions.size();
+    for (const Finding& fault : aftermath.new_faults) {
+        if (fault.id != FindingId::library_missing || fault.fixes.empty()) continue;
+        for (const InstallPackages& action : actions_of<InstallPackages>(fault.fixes.front().actions)) {
+            if (action.packages.front().name == fault.subject) fix.actions.emplace_back(action);
+        }
+    }
+    return fix.actions.size() > own_actions;
 }
 
 // What the planner says is left where no build fits at all.
@@ -183,7 +196,11 @@ std::optional<Fix> verified_fix(Verifier& verifier, const Plan& plan) {
         append(fix.actions, stage.actions);
     }
     narrow_requirements(verifier.snapshot(), fix.actions);
-    const Aftermath aftermath = verifier.verify(fix.actions);
+    Aftermath aftermath = verifier.verify(fix.actions);
+    if (take_followers_along(aftermath, fix)) {
+        narrow_requirements(verifier.snapshot(), fix.actions);
+        aftermath = verifier.verify(fix.actions);
+    }
     // Among toolkits there is a choice, so one that only eases the fault is passed over.
     if (aftermath.harms() || aftermath.persists || (about_toolkit && aftermath.has(verifier.finding())))
         return std::nullopt;
@@ -212,6 +229,10 @@ void propose_fixes(const Snapshot& snapshot, std::vector<Finding>& findings, Pro
     join_each_environment(verifier, memory, findings, least);
 }
 
-void attach_fixes(const Snapshot& snapshot, std::vector<Finding>& findings) { propose_fixes(snapshot, findings); }
+void attach_fixes(const Snapshot& snapshot, std::vector<Finding>& findings, const std::string& mirror) {
+    propose_fixes(snapshot, findings);
+    if (!mirror.empty()) redirect_fixes(findings, snapshot, mirror);
+    use_managers(snapshot, findings);
+}
 
 }  // namespace cudafit::fix

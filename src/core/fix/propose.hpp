@@ -12,6 +12,6 @@ namespace cudafit::fix {
 // environment's findings are one change of its packages, made of fixes that have at least that proof.
 void propose_fixes(const Snapshot& snapshot, std::vector<Finding>& findings, Proof least = Proof::unproved);
 // The same, put for each environment's own manager.
-void attach_fixes(const Snapshot& snapshot, std::vector<Finding>& findings);
+void attach_fixes(const Snapshot& snapshot, std::vector<Finding>& findings, const std::string& mirror = {});
 
 }  // namespace cudafit::fix

@@ -4,6 +4,7 @@
 #include "core/catalog/known_packages.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/fix/package_proposer.hpp"
+#include "core/fix/propose_requirements.hpp"
 #include "core/solve/compose/indexes.hpp"
 
 namespace cudafit::fix {
@@ -150,7 +151,9 @@ std::optional<Fix> package_fix(Verifier& verifier, PlannerMemory& memory) {
     if (about_requirement || id == FindingId::cudnn_version_mismatch || id == FindingId::library_too_old) {
         if (auto fix = proposer.shared_libraries()) return fix;
     }
-    if (auto fix = about_requirement ? proposer.required_releases() : std::nullopt) return fix;
+    if (!about_requirement) return proposer.best_fix();
+    if (auto fix = requirement_fix(verifier)) return fix;
+    if (auto fix = proposer.required_releases()) return fix;
     return proposer.best_fix();
 }
 

@@ -14,12 +14,12 @@ namespace {
 
 class RequirementProposer {
 public:
-    RequirementProposer(Verifier& verifier, const compat::Stack& stack, const check::RequirementFault& fault)
-        : verifier_(verifier), environment_(*verifier.environment()), stack_(stack), fault_(fault) {}
+    RequirementProposer(Verifier& verifier, const check::RequirementFault& fault)
+        : verifier_(verifier), environment_(*verifier.environment()), stack_(verifier.stack()), fault_(fault) {}
 
     std::optional<Fix> best_fix() {
         if (fault_.name.empty()) return newer_asker();
-        if (!catalog::family_of(fault_.name).empty()) return std::nullopt;
+        if (is_planned(fault_.name)) return std::nullopt;
         if (fault_.unmet.empty() && !fault_.missing) return releases_that_agree();
         for (const bool stack_alone : {false, true}) {
             const auto range = accepted(fault_.name, stack_alone);
@@ -30,6 +30,12 @@ public:
     }
 
 private:
+    // The planner chooses a framework's build. The parts of one that is installed need no choosing.
+    bool is_planned(const std::string& name) const {
+        const std::string family = catalog::family_of(name);
+        return !family.empty() && (name == family || environment_.find(family) == nullptr);
+    }
+
     static python::VersionRange range_of(const std::string& relation, const std::string& version) {
         return python::VersionRange::parse(relation + std::string(before(version, "+")))
             .value_or(python::VersionRange{});
@@ -113,10 +119,8 @@ private:
 
     std::optional<Fix> attempt(std::vector<PlannedPackage> packages, Proof at_best,
                                InstallPackages::Mode mode = InstallPackages::Mode::missing) {
-        const Destination destination{environment_.prefix,
-                                      environment_.interpreter.empty() ? "python" : environment_.interpreter,
-                                      environment_.has_pip ? Destination::Tool::pip : Destination::Tool::uv};
-        Fix fix{.scope = Fix::Scope::package, .actions = {InstallPackages{destination, std::move(packages), mode}}};
+        Fix fix{.scope = Fix::Scope::package,
+                .actions = {InstallPackages{destination_in(environment_), std::move(packages), mode}}};
         narrow_requirements(verifier_.snapshot(), fix.actions);
         const Aftermath aftermath = verifier_.verify(fix.actions);
         if (aftermath.harms() || aftermath.unchanged) return std::nullopt;
@@ -136,10 +140,9 @@ std::optional<Fix> requirement_fix(Verifier& verifier) {
     if (verifier.environment() == nullptr) return std::nullopt;
     const PythonEnvironment& environment = *verifier.environment();
     const System& system = verifier.snapshot().host.system;
-    const compat::Stack stack(environment, system);
-    for (const check::RequirementFault& fault : check::requirement_faults(environment, stack, system)) {
+    for (const check::RequirementFault& fault : check::requirement_faults(environment, verifier.stack(), system)) {
         if (check::is_told_by(fault, verifier.finding(), environment))
-            return RequirementProposer(verifier, stack, fault).best_fix();
+            return RequirementProposer(verifier, fault).best_fix();
     }
     return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/catalog/toolkits.hpp"
+#include "core/compat/libraries.hpp"
 #include "core/fix/simulate_imports.hpp"
 
 namespace cudafit::fix {
@@ -167,7 +168,11 @@ struct Simulator {
         software.variables["CUDA_HOME"] = software.variables["CUDA_PATH"] = root;
     }
 
-    void operator()(const EditProject&) {}
+    void operator()(const EditProject& action) {
+        (*this)(RemovePackages{action.environment, action.removals});
+        for (const InstallPackages& installation : action.installations) (*this)(installation);
+    }
+
     void operator()(const InstallDriver& action) {
         const bool saw_gpus = snapshot.host.driver.state == Driver::State::working;
         snapshot.host.driver = {.state = Driver::State::working,
@@ -203,6 +208,7 @@ struct Simulator {
 Snapshot simulate(Snapshot snapshot, const std::vector<Action>& actions) {
     Simulator simulator{snapshot};
     for (const Action& action : actions) std::visit(simulator, action);
+    for (PythonEnvironment& environment : snapshot.software.environments) compat::follow_torch(environment, snapshot);
     return snapshot;
 }
 

@@ -25,8 +25,6 @@ void install_packages(PythonEnvironment& environment, const InstallPackages& act
 // or that go by it. `build` is null for a package outside the planner's families.
 void follow_build(PythonEnvironment& environment, Package& incoming, const catalog::Build* build, const System& system);
 
-// Whether it holds a library named after this CUDA, for a package that picks among such libraries by torch's CUDA.
-std::optional<bool> has_variant_for(const Package& package, const Version& cuda);
 // Whether its records say that it was built for this release of torch and its CUDA.
 bool is_made_for(const Package& extension, const Package& torch, const PythonEnvironment& environment,
                  const System& system);

@@ -1,37 +1,12 @@
 // What a new torch, or a new release of a package that is tied to torch, means for the other packages.
 #include "core/base/lists.hpp"
-#include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
-#include "core/catalog/libraries.hpp"
 #include "core/compat/requirements.hpp"
 #include "core/fix/simulate.hpp"
 
 namespace cudafit::fix {
 namespace {
-
-// "128" of libbitsandbytes_cuda128.so; empty for a file that is not named after a CUDA.
-std::string cuda_in_name(const Binary& binary) {
-    const std::string name = file_name(binary.path);
-    const std::string_view rest = after(name, "cuda");
-    const bool is_own = binary.role == Binary::Role::own || binary.role == Binary::Role::plugin;
-    return is_own ? std::string(rest.substr(0, rest.find_first_not_of("0123456789"))) : "";
-}
-
-std::string cuda_digits(const Version& cuda) { return replace_all(cuda.first(2).text(), ".", ""); }
-
-void choose_variant(Package& package, const Version& cuda) {
-    if (has_variant_for(package, cuda) != true) return;
-    for (Binary& binary : package.binaries) {
-        if (cuda_in_name(binary).empty()) continue;
-        binary.role = cuda_in_name(binary) == cuda_digits(cuda) ? Binary::Role::own : Binary::Role::plugin;
-        // torch has loaded its own by then.
-        if (binary.role == Binary::Role::own)
-            std::erase_if(binary.libraries, [](const Library& one) { return catalog::is_nvidia_library(one.name); });
-    }
-    std::ranges::stable_sort(package.binaries, {}, &Binary::role);
-    package.cuda = cuda;
-}
 
 // The installer replaces it with a release that the tables do not name.
 void forget_release(Package& package) {
@@ -58,7 +33,6 @@ void follow_torch(PythonEnvironment& environment, Package& torch, const catalog:
             torch.requirements.push_back(package.name + "==" + package.version);
             continue;
         }
-        choose_variant(package, build.cuda);
         if (package.binaries.empty() || !is_made_for(package, torch, environment, system)) continue;
         for (Binary& binary : package.binaries) {
             binary.missing_symbols.clear();
@@ -80,14 +54,6 @@ void follow_tied(PythonEnvironment& environment, Package& incoming, const catalo
 }
 
 }  // namespace
-
-std::optional<bool> has_variant_for(const Package& package, const Version& cuda) {
-    std::vector<std::string> variants;
-    for (const Binary& binary : package.binaries) {
-        if (std::string digits = cuda_in_name(binary); digits.size() > 2) add_once(variants, std::move(digits));
-    }
-    return variants.size() < 2 ? std::nullopt : std::optional(is_among(cuda_digits(cuda), variants));
-}
 
 bool is_made_for(const Package& extension, const Package& torch, const PythonEnvironment& environment,
                  const System& system) {

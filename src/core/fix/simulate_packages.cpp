@@ -6,6 +6,7 @@
 #include "core/catalog/libraries.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/fix/simulate.hpp"
+#include "core/fix/simulate_imports.hpp"
 #include "core/python/requirement.hpp"
 #include "core/solve/solver.hpp"
 
@@ -66,14 +67,20 @@ void replace_support_files(PythonEnvironment& environment, const std::string& na
     }
 }
 
-void install_plain(PythonEnvironment& environment, const PlannedPackage& planned, const InstallPackages& action) {
+void install_plain(PythonEnvironment& environment, const PlannedPackage& planned, const InstallPackages& action,
+                   const System& system) {
     const bool by_conda = action.environment.tool == Destination::Tool::conda;
     const bool satisfied = !by_conda && solve::is_satisfied(environment, planned);
     if (satisfied && action.mode == InstallPackages::Mode::missing) return;
     const auto wanted = python::parse_requirement(planned.requirement);
     const auto version = wanted && !by_conda ? top_of(wanted->versions) : std::nullopt;
-    const bool same_release = satisfied && environment.find(planned.name)->release() == version;
-    if (!same_release) put_package(environment, {.name = planned.name, .version = version.value_or(Version{}).text()});
+    const bool same_release = satisfied && (action.mode == InstallPackages::Mode::again ||
+                                            environment.find(planned.name)->release() == version);
+    const std::string exact = wanted ? wanted->versions.pinned() : "";
+    if (!same_release)
+        put_package(environment,
+                    {.name = planned.name, .version = exact.empty() ? version.value_or(Version{}).text() : exact});
+    follow_installation(environment, planned.name, same_release, system);
     replace_support_files(environment, planned.name, same_release);
     renew_libraries(environment, planned.name, version, true);
 }
@@ -119,6 +126,7 @@ void install_build(PythonEnvironment& environment, const PlannedPackage& planned
     if (has_parts) move_parts(environment, package, *build);
     follow_build(environment, package, build, system);
     put_package(environment, package);
+    follow_installation(environment, planned.name, false, system);
     renew_libraries(environment, planned.name, std::nullopt, false);
     if (build == nullptr || build->libraries != catalog::Libraries::pinned || !build->cudnn) return;
     const std::string cudnn = "nvidia-cudnn-cu" + build->cuda.first(1).text();
@@ -149,7 +157,7 @@ void install_packages(PythonEnvironment& environment, const InstallPackages& act
     for (const PlannedPackage& planned : action.packages) {
         if (planned.kept) continue;
         if (planned.kind == PlannedPackage::Kind::plain) {
-            install_plain(environment, planned, action);
+            install_plain(environment, planned, action, system);
         } else {
             install_build(environment, planned, system);
         }

@@ -9,6 +9,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
+#include "core/compat/libraries.hpp"
 #include "core/compat/requirements.hpp"
 #include "core/fix/simulate.hpp"
 
@@ -70,12 +71,12 @@ std::string machine_wide_changes(const std::vector<Action>& actions) {
 
 // Whether a package that stays was built for torch as it was, and not for what it becomes.
 bool goes_stale(const Package& package, const Package& old_torch, const Package& new_torch, const Snapshot& future) {
-    if (new_torch.cuda && new_torch.cuda != old_torch.cuda && has_variant_for(package, *new_torch.cuda) == false)
-        return true;
     const auto major_of = [](const Package& one) { return one.cuda.value_or(Version{}).major(); };
     const bool leaves_its_cuda = package.cuda && major_of(package) == major_of(old_torch) && new_torch.cuda &&
                                  major_of(package) != major_of(new_torch);
-    return (old_torch.release() != new_torch.release() || leaves_its_cuda) && check::is_torch_extension(package) &&
+    const bool outlasts = compat::on_stable_abi(package) && new_torch.release() > old_torch.release();
+    return ((old_torch.release() != new_torch.release() && !outlasts) || leaves_its_cuda) &&
+           check::is_torch_extension(package) &&
            !is_made_for(package, new_torch, *future.main_environment(), future.host.system);
 }
 

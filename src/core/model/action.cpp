@@ -1,9 +1,16 @@
 #include "core/model/action.hpp"
 
+#include "core/model/python.hpp"
+
 namespace cudafit {
 
 Message SelectToolkit::sentence() const {
     return {"steps.use", {{"cuda", cuda}, {"options", with_libraries ? "--default --libraries" : "--default"}}};
+}
+
+Destination destination_in(const PythonEnvironment& environment) {
+    return {environment.prefix, environment.interpreter.empty() ? "python" : environment.interpreter,
+            environment.has_pip ? Destination::Tool::pip : Destination::Tool::uv};
 }
 
 const Destination* destination_of(const Action& action) {

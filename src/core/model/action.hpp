@@ -14,6 +14,8 @@
 // Changes to a machine. Each has three consumers: fix/simulate, report/commands and apply/.
 namespace cudafit {
 
+struct PythonEnvironment;
+
 struct PlannedPackage {
     // `wheel`: a CUDA build that the planner chose. `compiled`: pip builds it here, with `variables` set.
     // `manual`: pip cannot install it, and a stage says how. `plain`: pip chooses, within `requirement`.
@@ -66,7 +68,7 @@ struct CreateEnvironment {
 
 struct RemovePackages {
     Destination environment;
-    std::vector<std::string> names;  // normalised, as in the snapshot
+    std::vector<std::string> names;        // normalised, as in the snapshot
     std::vector<std::string> conda_names;  // of the same packages, where those are known
 };
 
@@ -160,8 +162,11 @@ struct Manual {
     bool operator==(const Manual&) const = default;
 };
 
-using Action = std::variant<Manual, ChangeVariable, CreateEnvironment, RemovePackages, InstallPackages, EditProject, InstallToolkit,
-                            InstallCudnn, SelectToolkit, InstallDriver, InstallCompiler>;
+using Action = std::variant<Manual, ChangeVariable, CreateEnvironment, RemovePackages, InstallPackages, EditProject,
+                            InstallToolkit, InstallCudnn, SelectToolkit, InstallDriver, InstallCompiler>;
+
+// With pip, or with uv where the environment has none.
+Destination destination_in(const PythonEnvironment& environment);
 
 // Null for an action that is about no Python environment.
 const Destination* destination_of(const Action& action);

@@ -30,6 +30,7 @@ struct FileDamage {
     std::vector<std::string> examples;     // the first few that are gone
     std::vector<std::string> shared_with;  // packages that record other contents for some of its files
     std::string stale_record;              // the record of another release, which an installer left behind
+    bool record_lost = false;              // so that nothing can be compared, and pip will not remove it
 
     explicit operator bool() const { return gone > 0 || !shared_with.empty() || !stale_record.empty(); }
 };

@@ -57,7 +57,8 @@ std::vector<std::string> indexes_in_order(const std::vector<PlannedPackage>& pac
 Arguments repair_options(const InstallPackages& action) {
     if (action.mode != InstallPackages::Mode::again) return {};
     Arguments options{"--force-reinstall", "--no-deps", "--no-cache-dir"};
-    if (action.environment.tool == PackageTool::pip && std::ranges::any_of(action.packages, &PlannedPackage::unrecorded))
+    if (action.environment.tool == PackageTool::pip &&
+        std::ranges::any_of(action.packages, &PlannedPackage::unrecorded))
         options.emplace_back("--ignore-installed");
     return options;
 }
@@ -79,7 +80,8 @@ std::string appending_line(const std::vector<std::string>& text, const std::stri
         const auto quoted = mapped(text, [&](const std::string& line) { return quote(line, shell); });
         return fmt::format("Add-Content -LiteralPath {} -Value {}", quote(file, shell), join(quoted, ", "));
     }
-    if (shell != Shell::cmd) return command_line(followed_by({"printf", "%s\\n"}, text), shell) + " >> " + quote(file, shell);
+    if (shell != Shell::cmd)
+        return command_line(followed_by({"printf", "%s\\n"}, text), shell) + " >> " + quote(file, shell);
     const auto echo = [](const std::string& line) {
         std::string command = "echo(";
         for (const char character : line) {
@@ -204,7 +206,9 @@ private:
 
     // The start of a command, after fetching pip if that is needed.
     Arguments pip(const Destination& environment, const std::string& verb) {
-        if (environment.tool == PackageTool::uv) return {environment.program.empty() ? "uv" : environment.program, "pip", verb, "--python", environment.interpreter};
+        if (environment.tool == PackageTool::uv)
+            return {environment.program.empty() ? "uv" : environment.program, "pip", verb, "--python",
+                    environment.interpreter};
         if (environment.lacks_pip && !std::exchange(pip_fetched_, true))
             run({environment.interpreter, "-m", "ensurepip"});
         return {environment.interpreter, "-m", "pip", verb};

@@ -151,7 +151,8 @@ std::string without_credentials(const std::string& address) {
     if (const auto at = plain.rfind('@', plain.find('/', host)); at != std::string::npos && at >= host)
         plain.erase(host, at + 1 - host);
     // conda's tokens stand in the path.
-    if (const auto path = plain.find('/', host); path != std::string::npos && path > host && plain.substr(path, 3) == "/t/")
+    if (const auto path = plain.find('/', host);
+        path != std::string::npos && path > host && plain.substr(path, 3) == "/t/")
         plain.erase(path, plain.find('/', path + 3) - path);
     return plain;
 }

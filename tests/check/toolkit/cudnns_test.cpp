@@ -62,5 +62,16 @@ TEST(CudnnRules, LateReleasesDropGpusBeforeTuring) {
     EXPECT_TRUE(raises_nothing({pc("7.5"), cudnn_in_12_4("9.12.0", "12")}));
 }
 
+TEST(CudnnRules, APinnedOneThatWantsANewerDriverIsNotedAsThePlannerNotesIt) {
+    const auto torch_with = [](const std::string& cudnn) {
+        return environment({gpu_package("torch", "2.16.0+cu132", "13.2", "", R"("cudnn": ")" + cudnn + "\"")});
+    };
+    const std::string driver_580 = pc("8.9", "580.95.05", "13.0");
+    EXPECT_TRUE(raises({driver_580, torch_with("9.28.1.4")}, "note[untested] torch", {"cuDNN 9.28", "driver 615"}));
+    EXPECT_TRUE(raises_nothing({driver_580, torch_with("9.19.0")}));
+    EXPECT_TRUE(raises_nothing({pc("8.9", "615.71.09", "13.4"), torch_with("9.28.1.4")}));
+    EXPECT_TRUE(raises_nothing({windows_pc(), working_driver("581.15", "13.0"), torch_with("9.28.1.4")}));
+}
+
 }  // namespace
 }  // namespace cudafit::test

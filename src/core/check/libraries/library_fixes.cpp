@@ -230,12 +230,13 @@ void add_nvidia_fixes(std::vector<Fix>& fixes, const LibraryUser& user, Supplier
 
 Fix installation_fix(const PythonEnvironment& environment, const Requirements& requirements,
                      InstallPackages::Mode mode) {
-    InstallPackages action{
-        .environment = {environment.prefix, environment.interpreter.empty() ? "python" : environment.interpreter,
-                        environment.has_pip ? Destination::Tool::pip : Destination::Tool::uv},
-        .mode = mode};
-    for (const auto& [name, versions] : requirements)
-        action.packages.push_back({.name = name, .requirement = name + versions});
+    InstallPackages action{.environment = destination_in(environment), .mode = mode};
+    for (const auto& [name, versions] : requirements) {
+        const Package* present = environment.find(name);
+        action.packages.push_back({.name = name,
+                                   .requirement = name + versions,
+                                   .unrecorded = present != nullptr && present->damage.record_lost});
+    }
     return {.scope = Fix::Scope::package, .actions = {action}};
 }
 

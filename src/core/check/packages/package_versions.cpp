@@ -2,6 +2,7 @@
 #include "core/catalog/builds.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/check/packages/rules.hpp"
+#include "core/compat/libraries.hpp"
 #include "core/compat/requirements.hpp"
 
 namespace cudafit::check {
@@ -27,6 +28,8 @@ std::optional<python::VersionRange> leader_range(const Judged& judged, const Pac
     const auto exactly = [](std::string_view version) {
         return python::VersionRange::parse("==" + std::string(before(version, "+")));
     };
+    // Its symbols tell whether it loads.
+    if (compat::on_stable_abi(companion)) return std::nullopt;
     if (!companion.built_for_torch.empty()) return exactly(companion.built_for_torch);
     if (companion.name.starts_with("jax-cuda")) return exactly(companion.version);
     const auto release = companion.release();

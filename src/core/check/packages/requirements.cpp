@@ -5,11 +5,10 @@
 #include "core/catalog/python_modules.hpp"
 #include "core/check/packages/requirement_faults.hpp"
 #include "core/check/packages/rules.hpp"
+#include "core/compat/runtime.hpp"
 
 namespace cudafit::check {
 namespace {
-
-Message feature_served(const Package& /*asker*/, std::string_view /*name*/) { return {}; }
 
 compat::Verdict judge_demand(const compat::Demand& demand, const PythonEnvironment& environment) {
     const std::string subject = name_and_version(*demand.by);
@@ -54,7 +53,7 @@ Severity severity_of_demand(const compat::Demand& demand, const PythonEnvironmen
     // conda solves by records of its own.
     if (asker.installer == "conda") return Severity::note;
     if (environment.imports_followed || demand.optional || !compat::uses_gpu(asker) || compat::is_nvidia_wheel(name) ||
-        !feature_served(asker, name).empty())
+        !compat::feature_served(asker, name).empty())
         return Severity::warning;
     // With no code to go by, the metadata is believed.
     return installed == nullptr || catalog::known_package(name) != nullptr ? Severity::error : Severity::warning;
@@ -116,7 +115,7 @@ Finding finding_of(const RequirementFault& fault, const PythonEnvironment& envir
         ImportFailure failure = *fault.failure;
         failure.doubtful = failure.doubtful && fault.unmet.empty();
         finding.with(broken_imports(failure));
-    } else if (Message feature = feature_served(*fault.asker, fault.name); !feature.empty()) {
+    } else if (Message feature = compat::feature_served(*fault.asker, fault.name); !feature.empty()) {
         finding.note(std::move(feature));
     } else if (fault.severity == Severity::warning) {
         finding.note(Message{"packages.may-fail-later"});

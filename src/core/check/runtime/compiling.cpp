@@ -1,5 +1,6 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
+#include "core/check/libraries/library_findings.hpp"
 #include "core/check/runtime/runtime.hpp"
 #include "core/compat/runtime.hpp"
 #include "core/compat/toolkit.hpp"
@@ -145,7 +146,7 @@ private:
             return;
         add(about("ninja")
                 .warning(FindingId::build_prerequisite_missing, {"running.no-ninja", {{"users", users}}})
-                .offer(runtime_package_fix(environment_, "ninja", "")));
+                .offer(installation_fix(environment_, {{"ninja", ""}})));
     }
 
     // As torch's extension builder and FlashInfer choose. A conda environment puts its own on PATH once it is active.

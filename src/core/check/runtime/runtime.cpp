@@ -32,14 +32,6 @@ void check_gpu_features(const Snapshot& snapshot, const PythonEnvironment& envir
 
 }  // namespace
 
-Fix runtime_package_fix(const PythonEnvironment& environment, const std::string& name, const std::string& versions) {
-    const InstallPackages action{
-        .environment = {environment.prefix, environment.interpreter.empty() ? "python" : environment.interpreter,
-                        environment.has_pip ? Destination::Tool::pip : Destination::Tool::uv},
-        .packages = {{.name = name, .requirement = name + versions}}};
-    return {.scope = Fix::Scope::package, .actions = {action}};
-}
-
 void check_runtime(const Snapshot& snapshot, Findings& findings) {
     for (const PythonEnvironment& environment : snapshot.software.environments) {
         check_settings(snapshot, environment, findings);

@@ -19,7 +19,4 @@ void check_limits(const Snapshot& snapshot, Findings& findings);
 // The root cause, if CUDA failed here in a way that `ulimit -v` explains. The rules about the driver and the GPUs ask.
 std::optional<Finding> address_space_fault(const Snapshot& snapshot);
 
-// With pip, or with uv where the environment has no pip.
-Fix runtime_package_fix(const PythonEnvironment& environment, const std::string& name, const std::string& versions);
-
 }  // namespace cudafit::check

@@ -1,4 +1,5 @@
 #include "core/base/strings.hpp"
+#include "core/check/libraries/library_findings.hpp"
 #include "core/check/runtime/runtime.hpp"
 #include "core/compat/requirements.hpp"
 #include "core/compat/runtime.hpp"
@@ -26,7 +27,7 @@ void check_triton_release(const Package& triton, const Package& torch, const Ver
     findings.push_back(Topic{Layer::python, triton.name, environment.prefix}
                            .warning(FindingId::python_package_conflict, message)
                            .needs(Message::verbatim(triton.name + " " + series.text()))
-                           .offer(runtime_package_fix(environment, triton.name, "==" + series.text() + ".*")));
+                           .offer(installation_fix(environment, {{triton.name, "==" + series.text() + ".*"}})));
 }
 
 // The rules about requirements and imports tell of a Triton that they miss.
@@ -65,7 +66,7 @@ void check_triton(const Snapshot& snapshot, const PythonEnvironment& environment
     Draft finding = Topic{Layer::python, name, environment.prefix}.warning(
         FindingId::python_package_missing, {"running.no-triton", {{"name", name}, {"users", users}}});
     if (series && !has_no_triton_for(torch, system))
-        finding.offer(runtime_package_fix(environment, name, "==" + series->text() + ".*"));
+        finding.offer(installation_fix(environment, {{name, "==" + series->text() + ".*"}}));
     findings.push_back(std::move(finding));
 }
 

@@ -1,4 +1,7 @@
+#include "core/catalog/builds.hpp"
+#include "core/catalog/cudnn.hpp"
 #include "core/check/checks.hpp"
+#include "core/compat/driver.hpp"
 #include "core/compat/toolkit.hpp"
 
 namespace cudafit::check {
@@ -38,6 +41,31 @@ void check_cudnn_fit(const Snapshot& snapshot, const Cudnn& cudnn, const Toolkit
                         cudnn_fault(verdict.id, verdict.reason).with(found_library(cudnn)), findings);
 }
 
+// The one that it loads where that was read, else the one that it was built with.
+std::optional<Version> cudnn_run_by(const Package& package) {
+    for (const Binary& binary : package.binaries) {
+        for (const Library& library : binary.libraries) {
+            if (library.cudnn && library.cudnn->size() > 1) return library.cudnn;
+        }
+    }
+    return package.cudnn && package.cudnn->size() > 1 ? package.cudnn : std::nullopt;
+}
+
+// What makes `plan` pass a build over. It is a note here: nothing is known to fail, and a fix would undo what works.
+void check_pinned_cudnn(const Snapshot& snapshot, const PythonEnvironment& environment, const Package& package,
+                        Findings& findings) {
+    const auto cudnn = package.cuda ? cudnn_run_by(package) : std::nullopt;
+    const auto* build = cudnn ? catalog::cudnn_build(cudnn->first(2), *package.cuda) : nullptr;
+    if (build == nullptr || !build->linux_driver) return;
+    if (compat::reaches_driver(compat::machine_of(snapshot.host), *build->linux_driver)) return;
+    const auto& builds =
+        catalog::builds_of(catalog::family_of(package.name), catalog::platform_of(snapshot.host.system));
+    if (std::ranges::none_of(builds, [](const catalog::Build& one) { return one.cudnn_driver.has_value(); })) return;
+    const Message message{"toolkit.cudnn-wants-driver",
+                          {{"name", package.name}, {"cudnn", cudnn->first(2)}, {"needed", *build->linux_driver}}};
+    findings.push_back(Topic{Layer::python, package.name, environment.prefix}.note(FindingId::untested, message));
+}
+
 }  // namespace
 
 // A cuDNN that a package loads is judged with that package's libraries, and one in an unused toolkit harms nobody.
@@ -50,6 +78,10 @@ void check_cudnns(const Snapshot& snapshot, Findings& findings) {
         const std::size_t earlier = findings.size();
         if (in_selected || system_wide) check_cudnn_files(snapshot, cudnn, findings);
         if (in_selected && findings.size() == earlier) check_cudnn_fit(snapshot, cudnn, *toolkit, findings);
+    }
+    for (const PythonEnvironment& environment : snapshot.software.environments) {
+        for (const Package& package : environment.packages)
+            check_pinned_cudnn(snapshot, environment, package, findings);
     }
 }
 

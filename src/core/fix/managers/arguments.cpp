@@ -64,10 +64,12 @@ std::vector<CommandWords> preparing_commands(const EditProject& action) {
     const ProjectFiles& project = action.project;
     std::vector<CommandWords> commands;
     if (action.cuda)
-        commands.push_back(project_command(project, {"workspace", "system-requirements", "add"}, {"cuda", action.cuda->text()}));
+        commands.push_back(
+            project_command(project, {"workspace", "system-requirements", "add"}, {"cuda", action.cuda->text()}));
     if (project.tool != ProjectTool::poetry) return commands;
     if (!action.pypi_mirror.empty() && !action.added.empty())
-        commands.push_back(project_command(project, {"source", "add"}, {"--priority=primary", "mirror", action.pypi_mirror}));
+        commands.push_back(
+            project_command(project, {"source", "add"}, {"--priority=primary", "mirror", action.pypi_mirror}));
     for (const auto& [name, address] : action.new_indexes)
         commands.push_back(project_command(project, {"source", "add"}, {"--priority=explicit", name, address}));
     return commands;
@@ -89,7 +91,8 @@ std::vector<CommandWords> conda_commands(const InstallPackages& action) {
     const Destination& environment = action.environment;
     CommandWords command = conda_start(environment, "install");
     append(command, {"--prefix", environment.prefix});
-    append(command, environment.channels.empty() ? CommandWords{"--channel", "conda-forge"} : CommandWords{"--override-channels"});
+    append(command, environment.channels.empty() ? CommandWords{"--channel", "conda-forge"}
+                                                 : CommandWords{"--override-channels"});
     for (const auto& channel : environment.channels) append(command, {"--channel", channel});
     append(command, mapped(action.packages, &PlannedPackage::requirement));
     if (action.mode != InstallPackages::Mode::again) return {command};
@@ -103,7 +106,8 @@ std::vector<std::string> appended_lines(const EditProject& action) {
         return fmt::format("\"{}\"", replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""));
     };
     for (const auto& [name, address] : action.new_indexes)
-        append(lines, {"", "[[tool.uv.index]]", "name = " + quoted(name), "url = " + quoted(address), "explicit = true"});
+        append(lines,
+               {"", "[[tool.uv.index]]", "name = " + quoted(name), "url = " + quoted(address), "explicit = true"});
     return lines;
 }
 

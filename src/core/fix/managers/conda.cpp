@@ -64,7 +64,8 @@ public:
         if (!wanted_.empty()) hold_for_pips_packages();
 
         std::vector<Action> own;
-        if (!removal_.conda_names.empty()) own.emplace_back(RemovePackages{conda_, removal_.names, removal_.conda_names});
+        if (!removal_.conda_names.empty())
+            own.emplace_back(RemovePackages{conda_, removal_.names, removal_.conda_names});
         if (!wanted_.empty()) own.emplace_back(InstallPackages{conda_, wanted_});
         if (!repairs_.empty()) own.emplace_back(InstallPackages{conda_, repairs_, InstallPackages::Mode::again});
         // pip's removals come first, since the files that they list may be those that conda is about to write.
@@ -116,13 +117,16 @@ private:
     bool has_every_build() const {
         std::vector<PlannedPackage> builds;
         for (const auto& action : actions_of<InstallPackages>(fix_.actions))
-            append(builds, filtered(action.packages, [](const auto& one) { return one.kind != PlannedPackage::Kind::plain; }));
-        return !builds.empty() && std::ranges::all_of(builds, [&](const auto& one) { return replaced_by(one) != nullptr; });
+            append(builds,
+                   filtered(action.packages, [](const auto& one) { return one.kind != PlannedPackage::Kind::plain; }));
+        return !builds.empty() &&
+               std::ranges::all_of(builds, [&](const auto& one) { return replaced_by(one) != nullptr; });
     }
 
     void want(const std::string& spec) {
         const std::string name = name_in_conda_spec(spec);
-        if (find_by(wanted_, &PlannedPackage::name, name) == nullptr) wanted_.push_back({.name = name, .requirement = spec});
+        if (find_by(wanted_, &PlannedPackage::name, name) == nullptr)
+            wanted_.push_back({.name = name, .requirement = spec});
     }
 
     void take_from(InstallPackages& action, bool builds_too) {
@@ -147,9 +151,11 @@ private:
         if (!owner || !requirement || !requirement->address.empty()) return false;
         moved_.push_back(package.name);
         const Package* present = environment_.find(package.name);
-        const bool suits = requirement->versions.releases().allows(present == nullptr ? owner->version : present->version);
+        const bool suits =
+            requirement->versions.releases().allows(present == nullptr ? owner->version : present->version);
         if (mode == InstallPackages::Mode::again || (suits && (present == nullptr || is_removed(package.name)))) {
-            const std::string spec = owner->name + "=" + owner->version + (owner->build.empty() ? "" : "=" + owner->build);
+            const std::string spec =
+                owner->name + "=" + owner->version + (owner->build.empty() ? "" : "=" + owner->build);
             repairs_.push_back({.name = owner->name, .requirement = spec});
             return true;
         }
@@ -169,7 +175,8 @@ private:
             want(replace_all(open ? spec + "={version}" : spec, "{version}", build.version));
         }
         for (const Package& package : environment_.packages) {
-            if (conda_family_of(package.name) == row["family"] && owner_of(package.name)) moved_.push_back(package.name);
+            if (conda_family_of(package.name) == row["family"] && owner_of(package.name))
+                moved_.push_back(package.name);
         }
         for (const std::string& name : row.list("clears", ' ')) {
             if (record_named(name) != nullptr) add_once(removal_.conda_names, name);
@@ -192,7 +199,8 @@ private:
         const auto* first = find_first(series, knows_gpus);
         const bool any_minor = first == nullptr || first == series.data();
         want(std::string(conda_cuda_package) +
-             (any_minor ? "=" + cuda.first(1).text() : ">=" + first->version.text() + ",<" + std::to_string(cuda.major() + 1)));
+             (any_minor ? "=" + cuda.first(1).text()
+                        : ">=" + first->version.text() + ",<" + std::to_string(cuda.major() + 1)));
         // The tables do not say for which minor version conda-forge compiled a release.
         if (!any_minor && !compiles_when_run) fix_.proof = Proof::unproved;
         const auto* usable = with_cudnn && !compiles_when_run ? compat::newest_cudnn(cuda, machine) : nullptr;
@@ -219,7 +227,7 @@ private:
     // conda does not read what pip's packages require of its own.
     void hold_for_pips_packages() {
         std::map<std::string, python::VersionRange> limits;
-        for (const auto& demand : staying_demands(environment_, host_.system, moved_, removal_.names)) {
+        for (const auto& demand : demands_to_keep(environment_, host_.system, moved_, removal_.names)) {
             const auto owner = owner_of(demand.requirement.name);
             if (owner && !owner_of(demand.by->name) && has_upper_limit(demand.requirement.versions))
                 limits[owner->name] = limits[owner->name].with(demand.requirement.versions);
@@ -247,7 +255,9 @@ private:
 
 }  // namespace
 
-std::string name_in_conda_spec(std::string_view spec) { return std::string(spec.substr(0, spec.find_first_of("=<>!~ "))); }
+std::string name_in_conda_spec(std::string_view spec) {
+    return std::string(spec.substr(0, spec.find_first_of("=<>!~ ")));
+}
 
 void hand_to_conda(Fix& fix, const PythonEnvironment& environment, const Host& host) {
     CondaTranslator(fix, environment, host).run();

@@ -29,9 +29,9 @@ void drop_toolkit_changes(Fix& fix) {
 }
 
 Fix with_packages_managed(const Snapshot& snapshot, const std::string& prefix, Fix fix) {
-    const PythonEnvironment* environment = prefix.empty()
-                                               ? snapshot.main_environment()
-                                               : find_by(snapshot.software.environments, &PythonEnvironment::prefix, prefix);
+    const PythonEnvironment* environment =
+        prefix.empty() ? snapshot.main_environment()
+                       : find_by(snapshot.software.environments, &PythonEnvironment::prefix, prefix);
     if (environment == nullptr || !environment->management.known || std::ranges::none_of(fix.actions, destination_of) ||
         !actions_of<CreateEnvironment>(fix.actions).empty())
         return fix;

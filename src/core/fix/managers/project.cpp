@@ -61,10 +61,11 @@ public:
         for (const auto& name : edit.removals) drop(name, false);
         add_groups_in_use();
         // The sync would bring back what another package requires.
-        return std::ranges::none_of(staying_demands(environment_, system_, installed, edit.removals), [&](const auto& demand) {
-            return !demand.optional && !demand.by->editable && is_among(demand.requirement.name, edit.removals) &&
-                   (is_pixis() || !locked_versions(demand.by->name).empty());
-        });
+        return std::ranges::none_of(
+            demands_to_keep(environment_, system_, installed, edit.removals), [&](const auto& demand) {
+                return !demand.optional && !demand.by->editable && is_among(demand.requirement.name, edit.removals) &&
+                       (is_pixis() || !locked_versions(demand.by->name).empty());
+            });
     }
 
 private:
@@ -127,9 +128,11 @@ private:
         const Package* present = environment_.find(package.name);
         if (present != nullptr && (mode == InstallPackages::Mode::again || is_among(package.name, edit.removals)))
             edit.reinstalled.push_back(package.name);
-        if (mode == InstallPackages::Mode::again || (wanted->address.empty() && lock_has_it(package, *wanted))) return true;
+        if (mode == InstallPackages::Mode::again || (wanted->address.empty() && lock_has_it(package, *wanted)))
+            return true;
         if (present != nullptr && mode == InstallPackages::Mode::upgrade && wanted->versions.allows(present->version))
-            wanted->versions = wanted->versions.with(VersionRange::parse(">" + std::string(before(present->version, "+"))).value_or(VersionRange{}));
+            wanted->versions = wanted->versions.with(
+                VersionRange::parse(">" + std::string(before(present->version, "+"))).value_or(VersionRange{}));
 
         std::string index = package.index.empty() ? package.extra_index : package.index;
         // pixi has no command for an index, and none of the three has one for a page of links.
@@ -154,7 +157,8 @@ private:
             const python::Requirement earlier = parsed(line);
             python::Requirement next = wanted;
             if (next.extras.empty()) next.extras = earlier.extras;
-            next.versions = next.address.empty() ? with_declared_limits(wanted.versions, earlier.versions) : VersionRange{};
+            next.versions =
+                next.address.empty() ? with_declared_limits(wanted.versions, earlier.versions) : VersionRange{};
             line.requirement = next.text() + (earlier.marker.empty() ? "" : " ; " + earlier.marker);
             line.index = index.empty() ? "" : index_name(index, package);
         }
@@ -211,7 +215,8 @@ bool repairs_stranger(const Action& action, const PythonProject& project) {
     if (installation == nullptr || installation->mode != InstallPackages::Mode::again) return false;
     return project.files.tool != ProjectFiles::Tool::pixi &&
            std::ranges::any_of(installation->packages, [&](const PlannedPackage& package) {
-               return std::ranges::none_of(project.locked, [&](const auto& pin) { return before(pin, "==") == package.name; });
+               return std::ranges::none_of(project.locked,
+                                           [&](const auto& pin) { return before(pin, "==") == package.name; });
            });
 }
 

@@ -5,7 +5,7 @@
 
 namespace cudafit::fix {
 
-std::vector<compat::Demand> staying_demands(const PythonEnvironment& environment, const System& system,
+std::vector<compat::Demand> demands_to_keep(const PythonEnvironment& environment, const System& system,
                                             const std::vector<std::string>& installed,
                                             const std::vector<std::string>& removed) {
     const compat::Stack stack(environment, system);

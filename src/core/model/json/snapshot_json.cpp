@@ -35,7 +35,8 @@ CUDAFIT_JSON_RECORD(Leftover, path, name, version)
 void to_json(Json& json, const FileDamage& record) {
     json = Json::object();
     if (!record) return;
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(CUDAFIT_WRITE_FIELD, gone, recorded, examples, shared_with, stale_record))
+    NLOHMANN_JSON_EXPAND(
+        NLOHMANN_JSON_PASTE(CUDAFIT_WRITE_FIELD, gone, recorded, examples, shared_with, stale_record, record_lost))
 }
 
 void from_json(const Json& json, FileDamage& record) {

@@ -4,8 +4,10 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/checks.hpp"
+#include "core/check/toolkit/use.hpp"
 #include "core/compat/driver.hpp"
 #include "core/compat/toolkit.hpp"
+#include "core/report/documents/check_closing.hpp"
 #include "core/report/documents/check_python.hpp"
 #include "core/report/documents/documents.hpp"
 
@@ -42,7 +44,7 @@ std::pair<Tone, const char*> gpu_standing(const Gpu& gpu, bool hidden) {
     return {Tone::unknown, "check.kernel-not-run"};
 }
 
-void add_gpu_layer(Document& document, const Snapshot& snapshot) {
+void add_gpu_layer(Document& document, const Snapshot& snapshot, const Marks& marks) {
     LayerLines lines(document, "check.gpu");
     for (const auto& gpu : snapshot.host.gpus) {
         const bool passed = gpu.test_kernel.end == KernelRun::End::passed;
@@ -54,14 +56,14 @@ void add_gpu_layer(Document& document, const Snapshot& snapshot) {
         };
         const auto [tone, state] = gpu_standing(gpu, hidden);
         lines.add(
-            worst_tone(document.diagnosis, concerns, tone),
+            marks.tone(concerns, tone),
             {gpu.name, gpu.capability ? say("check.capability", {{"capability", gpu.capability->text()}}) : "",
              gpu.memory_bytes ? size_text(*gpu.memory_bytes) : "", gpu.mig_enabled == true ? "MIG" : "", say(state)});
     }
     if (lines.empty()) lines.add(Tone::unknown, {say(snapshot.complete ? "check.none-found" : "check.not-known")});
 }
 
-void add_driver_layer(Document& document, const Host& host) {
+void add_driver_layer(Document& document, const Host& host, const Marks& marks) {
     const Driver& driver = host.driver;
     const bool works = driver.state == Driver::State::working;
     std::vector<Text> parts{driver.version};
@@ -78,8 +80,7 @@ void add_driver_layer(Document& document, const Host& host) {
     if (driver.library.kind == DriverLibrary::Kind::compat) parts.push_back(say("check.compat"));
     if (driver.assumed) parts.push_back(say("check.assumed-driver"));
     const auto concerns = [](const Finding& finding) { return finding.layer == Layer::driver; };
-    LayerLines(document, "check.driver")
-        .add(worst_tone(document.diagnosis, concerns, works ? Tone::good : Tone::faint), parts);
+    LayerLines(document, "check.driver").add(marks.tone(concerns, works ? Tone::good : Tone::faint), parts);
 }
 
 // The paths of pip's are long, and the environment is shown below.
@@ -106,31 +107,37 @@ Text compiler_text(const Snapshot& snapshot, const Toolkit& toolkit) {
                {{"compiler", check::compiler_label(*compiler)}});
 }
 
-void add_toolkit_layer(Document& document, const Snapshot& snapshot) {
+void add_toolkit_layer(Document& document, const Snapshot& snapshot, const Marks& marks) {
     LayerLines lines(document, "check.toolkit");
     const auto tone = [&](Tone otherwise) {
         const auto concerns = [](const Finding& finding) {
-            return finding.layer == Layer::toolkit && finding.subject != "cudnn";
+            return finding.layer == Layer::toolkit && finding.subject != "cudnn" &&
+                   (finding.environment.empty() || finding.subject == "toolkit");
         };
-        return worst_tone(document.diagnosis, concerns, otherwise);
+        return marks.tone(concerns, otherwise);
     };
     const Toolkit* selected = snapshot.selected_toolkit();
+    const bool used = check::toolkit_use(snapshot).toolkit;
     for (const auto& toolkit : snapshot.software.toolkits) {
+        const Text place = place_text(toolkit.root, toolkit.origin, snapshot);
+        if (!used) {
+            lines.add(Tone::faint, {toolkit.version, place, &toolkit == selected ? say("check.unused") : ""});
+            continue;
+        }
         lines.add(&toolkit == selected ? tone(toolkit.version ? Tone::good : Tone::unknown) : Tone::faint,
-                  {toolkit.version, place_text(toolkit.root, toolkit.origin, snapshot), selection_text(toolkit),
-                   compiler_text(snapshot, toolkit)});
+                  {toolkit.version, place, selection_text(toolkit), compiler_text(snapshot, toolkit)});
     }
     if (lines.empty() && snapshot.complete) lines.add(tone(Tone::faint), {say("check.no-toolkit")});
 }
 
-void add_cudnn_layer(Document& document, const Snapshot& snapshot) {
+void add_cudnn_layer(Document& document, const Snapshot& snapshot, const Marks& marks) {
     LayerLines lines(document, "check.cudnn");
     for (const auto& cudnn : snapshot.software.cudnns) {
         const std::string& file = cudnn.library.empty() ? cudnn.header : cudnn.library;
         const auto concerns = [&](const Finding& finding) {
             return std::ranges::find(finding.evidence, file, &Evidence::source) != finding.evidence.end();
         };
-        lines.add(worst_tone(document.diagnosis, concerns, Tone::faint),
+        lines.add(marks.tone(concerns, Tone::faint),
                   {cudnn.version(), cudnn.cuda_major ? say("check.for-cuda", {{"major", *cudnn.cuda_major}}) : "",
                    place_text(parent_path(file), cudnn.origin, snapshot)});
     }
@@ -145,21 +152,6 @@ void add_findings_by_environment(Document& document, const Snapshot& snapshot) {
             {{"environment", short_path(finding.environment, snapshot.host.system)}, {"finding", finding.message}}};
     }
     document.blocks.emplace_back(std::move(findings));
-}
-
-void add_verdict(Document& document) {
-    const auto& findings = document.diagnosis.findings;
-    const auto errors = std::ranges::count(findings, Severity::error, &Finding::severity);
-    const bool warned = std::ranges::count(findings, Severity::warning, &Finding::severity) > 0;
-    document.gap();
-    if (errors > 0) {
-        document.paragraph(say(errors == 1 ? "check.one-error" : "check.errors", {{"count", errors}}), mark(Tone::bad));
-    } else if (document.diagnosis.undecided) {
-        document.paragraph(say("check.undecided"), mark(Tone::unknown));
-    } else {
-        document.paragraph(say(warned ? "check.only-warnings" : "check.all-fits"),
-                           mark(warned ? Tone::warning : Tone::good));
-    }
 }
 
 std::vector<Document::Attachment> bug_report_details(const Snapshot& snapshot) {
@@ -192,19 +184,21 @@ Snapshot in_outline(Snapshot snapshot) {
 
 }  // namespace
 
-Document check_document(const Snapshot& snapshot, Diagnosis diagnosis) {
+Document check_document(const Snapshot& snapshot, Diagnosis diagnosis, const CheckRequest& request,
+                        const std::vector<Finding>& ignored) {
+    const Marks marks = Marks::of(diagnosis, ignored);
     Document document{.diagnosis = std::move(diagnosis), .os = snapshot.host.system.os};
     add_system_layer(document, snapshot.host.system);
-    add_gpu_layer(document, snapshot);
-    add_driver_layer(document, snapshot.host);
-    add_toolkit_layer(document, snapshot);
-    add_cudnn_layer(document, snapshot);
+    add_gpu_layer(document, snapshot, marks);
+    add_driver_layer(document, snapshot.host, marks);
+    add_toolkit_layer(document, snapshot, marks);
+    add_cudnn_layer(document, snapshot, marks);
     LayerLines python(document, "check.python");
     for (const auto& environment : snapshot.software.environments)
-        add_environment(document, python.lead(), environment, snapshot);
+        add_environment(document, python.lead(), environment, snapshot, marks);
     if (python.empty() && snapshot.complete) python.add(Tone::faint, {say("check.none-found")});
     add_findings_by_environment(document, snapshot);
-    add_verdict(document);
+    add_closing(document, snapshot, request, ignored);
     document.attachments = bug_report_details(snapshot);
     document.field("machine", in_outline(snapshot));
     return document;

@@ -8,6 +8,7 @@
 #include "core/catalog/gpus.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/check/checks.hpp"
+#include "core/compat/stack.hpp"
 
 namespace cudafit::report {
 namespace {
@@ -28,36 +29,49 @@ Text target_range(const std::vector<Target>& targets, bool with_generations) {
     return open_ended ? say("check.with-ptx", {{"range", range}}) : range;
 }
 
-Tone package_tone(const Package& package, const PythonEnvironment& environment, const Diagnosis& diagnosis,
-                  Tone otherwise) {
-    const auto concerns = [&](const Finding& finding) {
-        return finding.subject == package.name && finding.environment == environment.prefix;
-    };
-    return worst_tone(diagnosis, concerns, otherwise);
+Tone package_tone(const Package& package, const Marks& marks, Tone otherwise) {
+    return marks.tone([&](const Finding& finding) { return finding.subject == package.name; }, otherwise);
+}
+
+bool fails_to_import(const Package& package, const PythonEnvironment& environment) {
+    return std::ranges::any_of(environment.import_failures,
+                               [&](const ImportFailure& failure) { return is_among(package.name, failure.breaks); });
 }
 
 std::vector<Text> package_row(const Package& package, const PythonEnvironment& environment, const Host& host,
-                              const Diagnosis& diagnosis) {
+                              const Marks& marks) {
     const auto targets = check::own_targets(package);
     const bool uses_gpu = package.gpu_build == true || !targets.empty();
-    const Tone sound = diagnosis.undecided ? Tone::unknown : Tone::good;
+    const Text name = package.name + " " + package.version;
+    if (fails_to_import(package, environment)) {
+        // The finding may be about another package, or be ignored.
+        const Tone tone = marks.tone([](const Finding& /*any*/) { return true; }, Tone::unknown);
+        return {mark(tone) + name, say("check.import-fails")};
+    }
+    const bool cannot_start = !environment.start_failure.empty();
+    const Tone sound = cannot_start ? Tone::unknown : marks.sound();
     const std::string cuda =
         package.cuda ? "CUDA " + (package.cuda->size() > 2 ? package.cuda->first(2) : *package.cuda).text() : "";
     const bool cpu_only = package.gpu_build == false && catalog::known_package(package.name) != nullptr &&
                           catalog::known_package(package.name)->cpu_build != catalog::KnownPackage::CpuBuild::harmless;
-    return {mark(package_tone(package, environment, diagnosis, uses_gpu ? sound : Tone::faint)) +
-                (package.name + " " + package.version),
+    return {mark(package_tone(package, marks, uses_gpu ? sound : Tone::faint)) + name,
             cpu_only ? say("check.cpu-only") : dotted({cuda, target_range(targets, host.gpus.empty())})};
 }
 
 }  // namespace
 
-std::vector<const Package*> packages_to_show(const PythonEnvironment& environment, const Diagnosis& diagnosis) {
+bool is_part_of_cuda(const Package& package) {
+    return package.name.starts_with("nvidia-") || package.name.starts_with("cuda-");
+}
+
+std::vector<const Package*> packages_to_show(const PythonEnvironment& environment, const Marks& marks) {
     std::vector<const Package*> shown;
     for (const auto& package : environment.packages) {
-        const bool has_kernels = !package.name.starts_with("nvidia-") && !check::own_targets(package).empty();
-        if (catalog::known_package(package.name) != nullptr || has_kernels ||
-            package_tone(package, environment, diagnosis, Tone::good) != Tone::good) {
+        const bool on_gpu =
+            !is_part_of_cuda(package) &&
+            (compat::uses_gpu(package) || contains(package.name, "triton") || !check::own_targets(package).empty());
+        if (catalog::known_package(package.name) != nullptr || on_gpu ||
+            package_tone(package, marks, Tone::faint) != Tone::faint) {
             shown.push_back(&package);
         }
     }
@@ -69,37 +83,21 @@ std::vector<const Package*> packages_to_show(const PythonEnvironment& environmen
     return shown;
 }
 
-Tone worst_tone(const Diagnosis& diagnosis, const std::function<bool(const Finding&)>& concerns, Tone otherwise) {
-    Severity worst = Severity::note;
-    for (const auto& finding : diagnosis.findings) {
-        if (concerns(finding) || std::ranges::any_of(finding.consequences, std::cref(concerns)))
-            worst = std::min(worst, finding.severity);
-    }
-    return worst == Severity::note ? otherwise : tone_of(worst);
-}
-
 void add_environment(Document& document, const Text& lead, const PythonEnvironment& environment,
-                     const Snapshot& snapshot) {
+                     const Snapshot& snapshot, const Marks& all_marks) {
     constexpr std::array kinds{"", "", "venv", "uv", "conda", "pyenv", "portable"};
-    // Picked out once, so that the time does not grow with environments times packages times findings.
-    const auto is_here = [&](const Finding& finding) { return finding.environment == environment.prefix; };
-    const auto reaches_here = [&](const Finding& cause) {
-        return is_here(cause) || std::ranges::any_of(cause.consequences, is_here);
-    };
-    const Diagnosis own{filtered(document.diagnosis.findings, reaches_here), document.diagnosis.undecided};
-
-    const auto packages = packages_to_show(environment, own);
-    const auto concerns = [&](const Finding& finding) { return finding.layer != Layer::toolkit && is_here(finding); };
-    const Tone sound = own.undecided ? Tone::unknown : Tone::good;
+    const Marks marks = all_marks.within(environment.prefix);
+    const auto packages = packages_to_show(environment, marks);
+    const auto concerns = [](const Finding& finding) { return finding.subject != check::about_toolkit.subject; };
     document.paragraph(
         dotted({short_path(environment.prefix, snapshot.host.system),
                 environment.version ? environment.version->text() + (environment.free_threaded ? "t" : "") : "",
                 kinds.at(static_cast<std::size_t>(environment.kind)),
                 environment.active && snapshot.software.environments.size() > 1 ? say("check.active") : "",
                 packages.empty() ? say("check.no-gpu-packages") : ""}),
-        lead + mark(worst_tone(own, concerns, packages.empty() ? Tone::faint : sound)));
+        lead + mark(marks.tone(concerns, packages.empty() ? Tone::faint : marks.sound())));
     Rows rows;
-    for (const Package* package : packages) rows.push_back(package_row(*package, environment, snapshot.host, own));
+    for (const Package* package : packages) rows.push_back(package_row(*package, environment, snapshot.host, marks));
     document.table(std::move(rows), padded({}, layer_name_width + 2));
 }
 

@@ -13,8 +13,20 @@
 // Each command's answer as a document, in the file of the command's name.
 namespace cudafit::report {
 
-// The machine from the bottom up, the findings and the verdict.
-Document check_document(const Snapshot& snapshot, Diagnosis diagnosis);
+// How `check` was called: what to leave out, and what the command that it suggests must carry.
+struct CheckRequest {
+    std::vector<FindingId> ignore;
+    std::string mirror;
+    std::string python;
+    std::string os;
+    std::vector<std::string> hardware;  // --gpu and --driver with their values, as typed
+    bool all = false;
+    bool elsewhere = false;  // the machine is not the one on which the report is read
+};
+
+// The machine from the bottom up, the findings and the verdict. `ignored` were taken out of the diagnosis.
+Document check_document(const Snapshot& snapshot, Diagnosis diagnosis, const CheckRequest& request,
+                        const std::vector<Finding>& ignored);
 
 Document log_document(const explain::LogDiagnosis& result);
 Document articles_document(const std::vector<explain::Article>& articles);

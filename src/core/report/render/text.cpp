@@ -86,6 +86,7 @@ private:
         std::string lead = as_text(first_lead, style_);
         const auto take_lead = [&] { return std::exchange(lead, std::string(display_width(lead), ' ')); };
         if (!fix.summary.empty()) add_wrapped(word(fix.summary, style_.language), take_lead());
+        if (fix.repeats) return;
         for (const ActionLine& line : lines_of(fix, style_)) {
             if (line.is_command) {
                 add_line(take_lead() + coloured(line.text, Tone::strong, style_));

@@ -127,6 +127,7 @@ GoneModules compare_with_records(PythonEnvironment& environment, const std::vect
         }
         package.damage.gone = static_cast<int>(comparison.gone.size());
         package.damage.recorded = comparison.recorded;
+        package.damage.record_lost = comparison.record.empty() && package.source.ends_with(".dist-info");
         for (const std::string& file : comparison.gone) {
             const std::string path = join_path(parent_path(package.source), file);
             if (package.damage.examples.size() < most_examples) package.damage.examples.push_back(path);
