@@ -74,13 +74,13 @@ TEST(Requirements, AreErrorsOnlyWithinTheGpuStack) {
     EXPECT_EQ(reported({.name = "opencv-python", .requirements = {"numpy>=2"}}), "note[python-package-conflict]");
     EXPECT_EQ(reported({.name = "jax", .installer = "conda", .requirements = {"numpy>=2"}}),
               "note[python-package-conflict]");
-    EXPECT_EQ(reported({.name = "mpmath", .requirements = {"sympy<1"}}), "");
+    EXPECT_EQ(reported({.name = "mpmath", .requirements = {"sympy<1"}}), "note[python-package-conflict]");
     EXPECT_EQ(reported({.name = "jax", .requirements = {"numpy>=2; os_name == 'nt'", "scipy"}}), "");
 }
 
 TEST(Requirements, AStableAbiServesOnlyLaterPythons) {
-    EXPECT_EQ(reported({.name = "a", .wheel_tags = {"cp312-abi3-linux_x86_64"}}), "error[wheel-platform-mismatch]");
-    EXPECT_EQ(reported({.name = "a", .wheel_tags = {"cp38-abi3-linux_x86_64"}}), "");
+    EXPECT_EQ(reported({.name = "cupy", .wheel_tags = {"cp312-abi3-linux_x86_64"}}), "error[wheel-platform-mismatch]");
+    EXPECT_EQ(reported({.name = "cupy", .wheel_tags = {"cp38-abi3-linux_x86_64"}}), "");
 }
 
 }  // namespace

@@ -246,3 +246,39 @@ def test_a_package_for_any_cuda_11_takes_the_names_of_its_later_releases(env, ch
     nvrtc = build(tmp_path / "cuda-11.8/libnvrtc.so.11.2")
     assert errors(check("--json")) == [("library-missing", "cupy-cuda11x")]
     assert errors(check("--json", LD_LIBRARY_PATH=nvrtc.parent)) == []
+
+
+def test_a_wheels_library_overwritten_by_one_without_its_symbols(env, template, check):
+    shutil.copy(template / "old-jit/libnvJitLink.so.12", env.site / "nvidia/nvjitlink/lib")
+    run = check("--json")
+    assert [subject for _, subject in errors(run)] == ["torch"]
+    assert "jit_12_4" in run.out
+    assert "nvidia-nvjitlink-cu12" in check().out
+
+
+def test_bitsandbytes_takes_the_library_for_torchs_cuda(env, check):
+    build(env.site / "bitsandbytes/libbitsandbytes_cuda121.so", code=fatbin("sm_90"))
+    env.record("bitsandbytes", "0.42.0", "bitsandbytes")
+    assert errors(check("--json")) == [("library-missing", "bitsandbytes")]
+    assert "bitsandbytes==0.45.5" in check().out
+    assert errors(check("--json", BNB_CUDA_VERSION="121")) == []
+
+
+def test_a_library_that_is_opened_by_name(tmp_path, cudafit):
+    env = Environment(tmp_path / "whisper")
+    opened = 'const char* opened = "libcublas.so.11";'
+    build(env.site / "ctranslate2/_ext.cpython-311-x86_64-linux-gnu.so", code=fatbin("sm_80", cuda=118), source=opened)
+    env.record("ctranslate2", "3.24.0", "ctranslate2")
+    arguments = ("check", "--json", "--python", env.prefix, "--gpu", "8.0")
+    assert errors(cudafit(*arguments)) == [("library-missing", "ctranslate2")]
+    build(tmp_path / "cuda/libcublas.so.11")
+    assert errors(cudafit(*arguments, env={"LD_LIBRARY_PATH": tmp_path / "cuda"})) == []
+
+
+def test_the_flags_that_xla_knows_are_read_from_its_library(env, check):
+    build(env.site / "jaxlib/xla_extension.so", source='const char* flag = "xla_gpu_autotune_level";')
+    env.record("jaxlib", "0.4.38", "jaxlib")
+    assert errors(check("--json", XLA_FLAGS="--xla_gpu_autotune_level=0")) == []
+    flags = "--xla_gpu_autotune_level=0 --xla_gpu_enable_async_collectives=true"
+    assert errors(check("--json", XLA_FLAGS=flags)) == [("variable-invalid", "XLA_FLAGS")]
+    assert "export XLA_FLAGS=--xla_gpu_autotune_level=0\n" in check(XLA_FLAGS=flags).out

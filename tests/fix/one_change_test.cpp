@@ -183,7 +183,7 @@ TEST(OneChange, TorchMovesOnWhereItsCudnnIsTooOldForJax) {
          cuda_build("jax-cuda12-plugin", "0.8.0", {12, 1}, {R"(nvidia-cudnn-cu12>=9.8,<10; extra == "with-cuda")"}),
          ordinary("nvidia-cudnn-cu12", "9.1.0.70"),
          cuda_build("torch", "2.6.0", {12, 4}, {"nvidia-cudnn-cu12==9.1.0.70"})});
-    EXPECT_EQ(the_change(snapshot), "python -m pip install torch==2.8.0");
+    EXPECT_EQ(the_change(snapshot), "python -m pip install torch==2.8.0 'jax[cuda12]==0.8.0'");
 }
 
 // The command for these requirements, once all that stays is a constraint.

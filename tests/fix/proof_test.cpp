@@ -67,7 +67,7 @@ TEST(Proofs, AnUnmetRequirementIsInstalled) {
     packages.push_back({.name = "numpy", .version = "1.26.4"});
     const auto findings = findings_with_fixes(machine_with({8, 0}, packages));
     ASSERT_EQ(findings.size(), 1);
-    EXPECT_EQ(findings.front().consequences.at(0).subject, "jaxlib");
+    EXPECT_EQ(findings.front().evidence.at(0).text.argument("package"), "jaxlib");
     const Fix& fix = findings.front().fixes.at(0);
     EXPECT_EQ(printed(fix), "python -m pip install 'numpy>=2.0'");
     EXPECT_EQ(fix.proof, Proof::proved);
@@ -193,7 +193,7 @@ TEST(Folding, ACompanionThatTheFixLeavesGetsAFindingOfItsOwn) {
 
 TEST(Combining, TheCombinedActionsLeaveNothingToFix) {
     Snapshot snapshot = old_torch_under_numpy_2({cuda_build("torchvision", "0.16.2+cu121", {12, 1}, {"torch==2.1.2"})});
-    snapshot.software.variables["CUDA_HOME"] = "/gone";
+    snapshot.software.variables["TORCH_DISTRIBUTED_DEBUG"] = "loud";
     const Combination combination = combine_fixes(snapshot, {.index = "https://mirror.example/simple"});
     EXPECT_TRUE(combination.by_hand.empty());
     EXPECT_EQ(combination.taken.size(), 3);

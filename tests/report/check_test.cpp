@@ -70,7 +70,7 @@ TEST(CheckClosing, AWarningIsNotTalkedAway) {
 }
 
 TEST(CheckClosing, TheNextCommandCarriesWhatTheUserGave) {
-    const std::string hidden = variable("CUDA_VISIBLE_DEVICES", "");
+    const std::string hidden = variable("TORCH_DISTRIBUTED_DEBUG", "loud");
     const std::string sound = environment({read_torch()});
     EXPECT_EQ(next_of({pc(), hidden, sound}), "cudafit fix");
     EXPECT_EQ(
@@ -128,9 +128,9 @@ TEST(CheckIgnoring, ConsequencesStandOrGoByTheirOwnIds) {
 }
 
 TEST(CheckIgnoring, TheSuggestedFixLeavesTheIgnoredAlone) {
-    EXPECT_EQ(next_of({pc(), too_new_pair(), variable("CUDA_VISIBLE_DEVICES", "")},
+    EXPECT_EQ(next_of({pc(), too_new_pair(), variable("TORCH_DISTRIBUTED_DEBUG", "loud")},
                       {.ignore = {FindingId::gpu_too_old_for_build}}),
-              "cudafit fix --only devices-hidden");
+              "cudafit fix --only variable-invalid");
 }
 
 std::string torch_stack(std::string_view triton, std::string_view cublas, std::string_view sympy,

@@ -157,6 +157,12 @@ std::vector<Demand> Stack::demands_on(std::string_view name) const {
     return filtered(demands_, [&](const Demand& demand) { return demand.requirement.name == name; });
 }
 
+bool Stack::is_required(std::string_view name) const {
+    return std::ranges::any_of(demands_, [&](const Demand& demand) {
+        return !demand.optional && demand.requirement.name == name && !demand.by->name.starts_with(name);
+    });
+}
+
 std::set<std::string, std::less<>> Stack::with_dependencies(std::vector<std::string> names) const {
     std::multimap<std::string_view, std::string_view> needs;
     for (const Demand& demand : demands_) needs.emplace(demand.by->name, demand.requirement.name);

@@ -36,6 +36,8 @@ public:
     // Of every package, in the stack or not.
     const std::vector<Demand>& demands() const { return demands_; }
     std::vector<Demand> demands_on(std::string_view name) const;
+    // Whether another package brought it.
+    bool is_required(std::string_view name) const;
     // The packages themselves and what they depend on, however indirectly.
     std::set<std::string, std::less<>> with_dependencies(std::vector<std::string> names) const;
 

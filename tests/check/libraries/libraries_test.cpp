@@ -157,7 +157,7 @@ TEST(LibraryRules, FilesThatPythonNeedNotImportGetANote) {
                        "note[glibc-too-old] pointops"));
     EXPECT_TRUE(raises({pc(), beside_torch({binary("/env/lib/torch_ops.so", lacks_torch_symbol)})},
                        "note[extension-abi-mismatch] pointops"));
-    EXPECT_TRUE(raises({pc(), beside_torch({extension("_C.so", lacks_torch_symbol)}, "torchao")},
+    EXPECT_TRUE(raises({pc("8.9"), beside_torch({extension("_C.so", lacks_torch_symbol)}, "torchao")},
                        "note[extension-abi-mismatch] torchao"));
 }
 

@@ -18,7 +18,7 @@ TEST(RequirementRules, AMissingPackageIsAnErrorIfTheImportMeetsIt) {
                        {"sympy==1.13.1", "ends the import of torch"}));
     EXPECT_TRUE(raises({environment({torch}, followed())}, "warning[python-package-missing] torch"));
     EXPECT_TRUE(raises({environment({torch}, all_read)}, "error[python-package-missing] torch"));
-    EXPECT_TRUE(raises_nothing({environment({torch})}));
+    EXPECT_TRUE(raises_nothing({environment({torch}, R"("packages_complete": false)")}));
 }
 
 TEST(RequirementRules, AnotherFlavourOrAModuleWithoutARecordStandsIn) {
@@ -45,7 +45,7 @@ TEST(RequirementRules, AConflictIsAnErrorWhereItIsEnforcedOrANameIsLacking) {
     const std::string on_gpu = R"(, "gpu_build": true)";
     EXPECT_TRUE(raises({environment({package("numba", "0.61.2", needing({"numpy<2.3"}) + on_gpu), numpy}, followed())},
                        "error[python-package-conflict] numba"));
-    EXPECT_TRUE(raises({environment({package("cupy", "13.0", needing({"numpy<2.3"})), numpy}, followed())},
+    EXPECT_TRUE(raises({environment({package("cupy", "13.4.0", needing({"numpy<2.3"})), numpy}, followed())},
                        "warning[python-package-conflict] cupy"));
     const std::string lacking =
         R"({"kind": "name_missing", "module": "typing_extensions", "name": "TypeIs", "importer": "torch",

@@ -6,9 +6,14 @@
 #include "core/catalog/known_packages.hpp"
 #include "core/check/libraries/library_findings.hpp"
 #include "core/compat/needs.hpp"
+#include "core/compat/stack.hpp"
 
 namespace cudafit::check {
 namespace {
+
+bool came_as_dependency(const LibraryUser& user) {
+    return compat::Stack(*user.environment, user.snapshot.host.system).is_required(user.package.name);
+}
 
 // Libraries that only GPU work needs are no fault without a GPU. Those in NVIDIA's wheels are there for any
 // framework once torch has loaded them, and for ONNX Runtime if it is told to fetch them.
@@ -30,6 +35,9 @@ void soften_missing(Finding& finding, const LibraryUser& user, const Binary& bin
     if (for_gpu && in_wheels && user.package.name.starts_with("onnxruntime")) {
         finding = user.about().note(FindingId::library_needs_preload,
                                     {"libraries.needs-preload", {{"name", user.package.name}}});
+    } else if (torch_may_load && came_as_dependency(user)) {
+        finding = user.about().note(FindingId::library_needs_preload,
+                                    {"libraries.needs-torch-first", {{"name", user.package.name}}});
     } else if (torch_may_load) {
         finding.severity = Severity::warning;
         finding.evidence.push_back(Evidence::note(Message{"libraries.after-torch"}));
@@ -111,14 +119,8 @@ Findings unknown_package_faults(const LibraryUser& user) {
 
 // Numba is installed everywhere for its CPU compiler. Its GPU part is worth a line only where nothing brought it.
 Findings of_rarely_used_part(const LibraryUser& user, const Findings& faults) {
-    const auto requires_it = [&](const Package& other) {
-        return std::ranges::any_of(other.requirements, [&](const std::string& line) {
-            const auto wanted = line.starts_with(user.package.name) ? python::parse_requirement(line) : std::nullopt;
-            return wanted && wanted->name == user.package.name && wanted->marker.empty();
-        });
-    };
     const bool no_gpu = user.snapshot.complete && user.snapshot.host.gpus.empty();
-    if (faults.empty() || no_gpu || std::ranges::any_of(user.environment->packages, requires_it)) return {};
+    if (faults.empty() || no_gpu || came_as_dependency(user)) return {};
     return {user.about().note(
         faults.front().id,
         {"libraries.gpu-part-only",

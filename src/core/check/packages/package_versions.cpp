@@ -119,12 +119,13 @@ std::optional<Finding> mismatched_numpy(const Judged& judged) {
 // Folders copied from another machine, and a Python upgraded under its packages.
 std::optional<Finding> mismatched_python(const Judged& judged) {
     const auto& version = judged.environment.version;
-    if (judged.known == nullptr && !judged.stack.contains(judged.package.name)) return std::nullopt;
+    const bool is_imported =
+        judged.known != nullptr || compat::uses_gpu(judged.package) || !judged.package.binaries.empty();
+    if (!is_imported && !judged.stack.contains(judged.package.name)) return std::nullopt;
     const auto suits = [&](const std::string& text) {
         return !compat::judge_wheel(judged.package.name, python::WheelTag::parse(text), {}, version).refused();
     };
     if (judged.package.wheel_tags.empty() || std::ranges::any_of(judged.package.wheel_tags, suits)) return std::nullopt;
-    const bool is_imported = judged.known != nullptr || compat::uses_gpu(judged.package);
     return judged.topic
         .finding(is_imported ? Severity::error : Severity::warning, FindingId::wheel_platform_mismatch,
                  {"packages.other-python", {{"package", judged.package.name}}})

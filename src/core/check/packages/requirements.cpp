@@ -49,7 +49,8 @@ Severity severity_of_demand(const compat::Demand& demand, const PythonEnvironmen
     const Package* installed = environment.find(name);
     if (compat::is_nvidia_wheel(name) && installed != nullptr) return severity_for_nvidia_wheel(demand, *installed);
     if (!demand.optional && is_among(name, catalog::importing_of(asker.name).enforces))
-        return compat::uses_gpu(asker) ? Severity::error : Severity::warning;
+        return compat::uses_gpu(asker) || catalog::known_package(asker.name) != nullptr ? Severity::error
+                                                                                        : Severity::warning;
     // conda solves by records of its own.
     if (asker.installer == "conda") return Severity::note;
     if (environment.imports_followed || demand.optional || !compat::uses_gpu(asker) || compat::is_nvidia_wheel(name) ||

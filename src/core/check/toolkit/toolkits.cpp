@@ -12,7 +12,8 @@ namespace {
 bool uses_wheels(const Snapshot& snapshot) {
     const auto is_framework = [](const Package& package) {
         const auto* known = catalog::known_package(package.name);
-        return (known != nullptr && known->is_framework) || package.gpu_build == true;
+        // Numba's wheel brings no CUDA.
+        return (known != nullptr && known->is_framework && package.name != "numba") || package.gpu_build == true;
     };
     return std::ranges::any_of(snapshot.software.environments, [&](const PythonEnvironment& environment) {
         return std::ranges::any_of(environment.packages, is_framework);

@@ -16,7 +16,7 @@ public:
         : snapshot_(snapshot), environment_(environment), use_(use) {}
 
     void add(const Package& package) {
-        if (compat::is_nvidia_wheel(package.name)) return;
+        if (compat::is_nvidia_wheel(package.name) || serves_on_the_cpu(package)) return;
         if (package.binaries.empty() && is_built_for_a_toolkit(package)) use_ = {true, true};
         for (const Binary& binary : package.binaries) {
             if (binary.role == Binary::Role::plugin) continue;
@@ -25,6 +25,13 @@ public:
     }
 
 private:
+    // As Numba does for the packages that bring it.
+    bool serves_on_the_cpu(const Package& package) const {
+        const System& system = snapshot_.host.system;
+        return !catalog::opening_of(package.name, package.release(), system.is_windows()).yields_to.empty() &&
+               compat::Stack(environment_, system).is_required(package.name);
+    }
+
     // For a package whose files were not read.
     bool is_built_for_a_toolkit(const Package& package) const {
         const std::string family = catalog::family_of(package.name);

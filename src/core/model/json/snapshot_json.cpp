@@ -34,14 +34,15 @@ CUDAFIT_JSON_RECORD(Leftover, path, name, version)
 // A whole package's is left out.
 void to_json(Json& json, const FileDamage& record) {
     json = Json::object();
-    if (!record) return;
+    if (!record && !record.record_lost) return;
     NLOHMANN_JSON_EXPAND(
         NLOHMANN_JSON_PASTE(CUDAFIT_WRITE_FIELD, gone, recorded, examples, shared_with, stale_record, record_lost))
 }
 
 void from_json(const Json& json, FileDamage& record) {
     expect_object(json);
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(CUDAFIT_READ_FIELD, gone, recorded, examples, shared_with, stale_record))
+    NLOHMANN_JSON_EXPAND(
+        NLOHMANN_JSON_PASTE(CUDAFIT_READ_FIELD, gone, recorded, examples, shared_with, stale_record, record_lost))
 }
 
 CUDAFIT_JSON_RECORD(Package, name, version, folder, installer, requirements, wheel_tags, modules, origin, editable,

@@ -60,6 +60,8 @@ std::pair<Tone, Message> closing_verdict(const Diagnosis& diagnosis, const std::
     if (diagnosis.undecided) return {Tone::unknown, Message{"check.undecided"}};
     if (find_by(diagnosis.findings, &Finding::id, FindingId::untested) != nullptr)
         return {Tone::unknown, Message{"check.unvouched"}};
+    if (find_by(diagnosis.findings, &Finding::id, FindingId::library_needs_preload) != nullptr)
+        return {Tone::good, Message{"check.fits-after-preload"}};
     const bool is_whole = is_among("running", unchecked) && !is_among("binaries", unchecked) &&
                           !is_among("imports", unchecked) && !is_among("unreadable-folders", unchecked);
     return {Tone::good, Message{is_whole ? "check.all-fits" : "check.checked-fits"}};

@@ -34,8 +34,9 @@ Tone package_tone(const Package& package, const Marks& marks, Tone otherwise) {
 }
 
 bool fails_to_import(const Package& package, const PythonEnvironment& environment) {
-    return std::ranges::any_of(environment.import_failures,
-                               [&](const ImportFailure& failure) { return is_among(package.name, failure.breaks); });
+    return std::ranges::any_of(environment.import_failures, [&](const ImportFailure& failure) {
+        return !failure.doubtful && is_among(package.name, failure.breaks);
+    });
 }
 
 std::vector<Text> package_row(const Package& package, const PythonEnvironment& environment, const Host& host,

@@ -226,8 +226,9 @@ private:
                                  .provider = listed->name,
                                  .path = join_path(listed->folder, name),
                                  .doubtful = listed->editable};
-        failure.doubtful = failure.provider.empty() &&
-                           (name.starts_with('_') || contains(name, ".") || conjures_modules(importer.name));
+        // The interpreter has private modules built in.
+        if (failure.provider.empty() && name.starts_with('_')) return std::nullopt;
+        failure.doubtful = failure.provider.empty() && (contains(name, ".") || conjures_modules(importer.name));
         if (const auto known = catalog::provider_of(name); known && failure.provider.empty())
             failure.provider = known->name;
         return failure;
