@@ -300,6 +300,16 @@ def use_scipy(gpu: bool) -> None:
     assert load("scipy.linalg").det(load("numpy").eye(2)) == 1
 
 
+def forget_vendored_packages() -> None:
+    """Importing setuptools lends its own copies to the later parts, which a program of that part alone would lack."""
+    lent = [folder for folder in sys.path if folder.endswith(os.path.join("setuptools", "_vendor"))]
+    for folder in lent:
+        sys.path.remove(folder)
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(folder):
+                del sys.modules[name]
+
+
 def main() -> None:
     for name in sys.argv[2:]:
         failure = ""
@@ -311,6 +321,7 @@ def main() -> None:
         except (Exception, SystemExit) as error:
             failure = " ".join(f"{type(error).__name__}: {error}".split())[:400]
         print(f"\n{MARK} {name} {failure}", flush=True)
+        forget_vendored_packages()
     os._exit(0)  # unloading a framework takes as long as some parts
 
 

@@ -54,9 +54,8 @@ Result<Snapshot> take_snapshot(const Machine& machine, const Scope& scope) {
     for (auto& environment : snapshot.software.environments) {
         read_packages(environment);
         read_management(environment, machine);
-        if (scope.python != Scope::Python::packages_and_binaries) continue;
-        scan_packages(environment, machine);
-        examine_installation(environment, machine, snapshot.host.system);
+        if (scope.python == Scope::Python::packages_and_binaries)
+            examine_installation(environment, machine, snapshot.host.system);
     }
     if (scope.tools) {
         snapshot.software.toolkits = find_toolkits(machine, snapshot.software.environments);

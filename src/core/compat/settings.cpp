@@ -125,6 +125,8 @@ public:
         // What is right as it stands, and only unwanted, has no slip to mend.
         if (rule.effect == VariableRule::Effect::cpu || rule.effect == VariableRule::Effect::off) return std::nullopt;
         const bool flags = rule.items == VariableRule::Items::flags;
+        // Only the value as it stands was looked for in the files.
+        if (!flags && !rule.look_in.empty()) return std::nullopt;
         std::vector<std::string> kept;
         for (const std::string& item : flags ? split_words(without_outer_quotes(value)) : items_of(value, rule.items)) {
             auto meanings = flags ? std::vector<std::string>{} : likely_meanings(item, rule);

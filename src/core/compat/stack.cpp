@@ -135,6 +135,14 @@ bool is_nvidia_wheel(std::string_view name) {
     return name.starts_with("nvidia-cu") || name.starts_with("nvidia-nv") || name.starts_with("nvidia-nccl");
 }
 
+Verdict judge_demand(const Demand& demand, const PythonEnvironment& environment) {
+    const std::string subject(trim(demand.by->name + " " + demand.by->version));
+    Verdict verdict = judge_requirement(subject, demand.requirement, environment);
+    return verdict.answer == Answer::unknown && !demand.optional
+               ? judge_presence(subject, demand.requirement, environment)
+               : verdict;
+}
+
 Stack::Stack(const PythonEnvironment& environment, const System& system)
     : demands_(DemandCollector(environment, system).demands) {
     std::multimap<std::string_view, std::string_view> users;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/compat/verdict.hpp"
 #include "core/model/python.hpp"
 #include "core/model/system.hpp"
 
@@ -22,6 +23,9 @@ struct Demand {
     // Of an extra that nobody is known to have asked for. It binds what is installed, and asks for nothing more.
     bool optional = false;
 };
+
+// Whether what it asks for is there, in a version that it allows.
+Verdict judge_demand(const Demand& demand, const PythonEnvironment& environment);
 
 // Borrows the environment.
 class Stack {

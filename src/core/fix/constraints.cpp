@@ -35,6 +35,9 @@ python::VersionRange versions_of(const PlannedPackage& package) {
     return python::parse_requirement(package.requirement).value_or(python::Requirement{}).versions;
 }
 
+// torch's files name a variant that its record on PyPI lacks, and a plain version matches every variant.
+std::string release_pin(const Package& package) { return "==" + std::string(before(package.version, "+")); }
+
 std::vector<std::string> names_changed_by(const std::vector<Action>& actions) {
     std::vector<std::string> names;
     for (const auto& removal : actions_of<RemovePackages>(actions)) append(names, removal.names);
@@ -82,7 +85,7 @@ public:
 
     std::vector<PlannedPackage> choose() {
         for (const Package& package : environment_.packages) {
-            if (!is_kept(package.name) && must_not_move(package)) keep(package.name, "==" + package.version);
+            if (!is_kept(package.name) && must_not_move(package)) keep(package.name, release_pin(package));
         }
         // uv's --upgrade would reach all that they depend on.
         if (action_.mode == InstallPackages::Mode::missing) keep_guardians();
@@ -198,7 +201,7 @@ private:
             if (size < 2 || stack_.with_dependencies(mapped(kept_, &PlannedPackage::name)).contains(package->name))
                 continue;
             if (++count > most_guardians) return;
-            keep(package->name, "==" + package->version);
+            keep(package->name, release_pin(*package));
         }
     }
 

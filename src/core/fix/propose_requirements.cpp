@@ -93,7 +93,8 @@ private:
             if (!other) return std::nullopt;
             if (find_by(packages, &PlannedPackage::name, other->name) == nullptr) packages.push_back(*other);
         }
-        packages.push_back({.name = held->name, .requirement = held->name + "==" + held->version, .kept = true});
+        packages.push_back(
+            {.name = held->name, .requirement = held->name + range_of("==", held->version).text(), .kept = true});
         return attempt(packages, Proof::unproved);
     }
 

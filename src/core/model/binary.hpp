@@ -10,8 +10,9 @@
 namespace cudafit {
 
 // What keeps a file from loading. `cut`: shorter than its headers say. `headers` and `gpu_code`: those make no sense.
+// `other_file`: another library was copied over it.
 struct Damage {
-    enum class Kind { none, cut, headers, gpu_code };
+    enum class Kind { none, cut, headers, gpu_code, other_file };
     Kind kind = Kind::none;
     std::uint64_t size = 0;
     std::uint64_t expected_size = 0;  // at least; for `cut`

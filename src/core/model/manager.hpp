@@ -16,7 +16,8 @@ struct CondaPackage {
     std::string name;
     std::string version;
     std::string build;
-    std::string channel;  // a name, or an address without credentials
+    std::string channel;             // a name, or an address without credentials
+    std::vector<std::string> lacks;  // those of its dependencies that are gone: "fastrlock >=0.8.3,<0.9.0a0"
 };
 
 // A line of a project file, which asks for a package.

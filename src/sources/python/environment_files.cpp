@@ -144,6 +144,23 @@ std::optional<bool> EnvironmentFiles::is_as_recorded(const std::string& path) {
 }
 
 // People strip and patch libraries, so a changed size is only the reason to look closer.
+Damage EnvironmentFiles::damage_of(const std::string& path) {
+    const binary::Module* module = cache_.module(path);
+    if (module == nullptr || module->damage) return module == nullptr ? Damage{} : module->damage;
+    if (is_as_recorded(path) != false) return {};
+    if (module->format == Binary::Format::unknown) return binary::damage_as_library(cache_, path);
+    const std::string name = file_name(path);
+    const std::string entry = "PyInit_" + std::string(before(name, "."));
+    const auto is_entry = [&](std::string_view symbol) { return symbol == entry; };
+    const auto source = cache_.open(path);
+    const bool named_otherwise =
+        !module->soname.empty() && lower(before(module->soname, ".")) != lower(before(name, "."));
+    const bool is_other = binary::is_python_extension(name)
+                              ? source && !binary::exports_any(**source, *module, is_entry)
+                              : named_otherwise;
+    return {is_other ? Damage::Kind::other_file : Damage::Kind::none};
+}
+
 void EnvironmentFiles::note_replacement(Library& library, const binary::Loader& loader) {
     const binary::Module* module = library.path.empty() || library.damage ? nullptr : cache_.module(library.path);
     if (module == nullptr || module->format == Binary::Format::unknown) return;
@@ -156,6 +173,7 @@ void EnvironmentFiles::note_replacement(Library& library, const binary::Loader& 
                            (library.need != Library::Need::at_start || !library.lacking.empty());
     }
     if (as_recorded.value_or(true)) return;
+    if (!is_nvidias) library.damage = damage_of(library.path);
 
     if (library.lacking.empty()) library.lacking = loader.asked_in_vain(library.path);
     library.replaced = !library.lacking.empty();

@@ -36,6 +36,8 @@ public:
     const Package* package_of(const std::string& path) const;
     // Whether the file has the size that its installer recorded; nothing if none was.
     std::optional<bool> is_as_recorded(const std::string& path);
+    // Of a package's own file: what its headers show, or that it is not the library that its name promises.
+    Damage damage_of(const std::string& path);
 
     // The first file of any package that this extension module needs and that is gone, damaged or replaced.
     std::optional<Library> faulty_library(const std::string& extension);
@@ -62,6 +64,9 @@ inline constexpr std::size_t reading_threads = 16;
 
 // The package's `native_files`, spelled as the loader spells them, whether or not they are still there.
 std::vector<std::string> native_paths(const Package& package);
+
+// Reads each package's native files, and follows their libraries.
+void scan_packages(PythonEnvironment& environment, EnvironmentFiles& files);
 
 // Loads a framework as its own code would, and fills its `binaries`. Returns the process as it then stands.
 // `torch` is torch's process, or null if it has none that is whole.

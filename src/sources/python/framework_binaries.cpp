@@ -90,9 +90,10 @@ private:
                 }
                 Binary binary = binary::describe_headers(files_.cache(), path);
                 binary.damage = binary::damage_as_library(files_.cache(), path);
+                if (!binary.damage) binary.damage = files_.damage_of(path);
                 binary.use = use;
                 binary.ignores_path = on_windows && !loader_.habits.dlls.uses_path;
-                binary.libraries = loader_.load(path, need);
+                if (binary.damage.kind != Damage::Kind::other_file) binary.libraries = loader_.load(path, need);
                 files_.complete(binary.libraries, loader_, need_of_carried_cudnn());
                 package_.binaries.push_back(std::move(binary));
             }
@@ -106,6 +107,7 @@ private:
         read.role = role;
         Binary* record = find_by(package_.binaries, &Binary::path, path);
         if (record == nullptr) return package_.binaries.push_back(std::move(read));
+        if (record->damage) read.damage = record->damage;
         read.use = record->use;
         read.ignores_path = record->ignores_path;
         read.libraries = std::move(record->libraries);

@@ -1,5 +1,7 @@
 #include "sources/python/management.hpp"
 
+#include <set>
+
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -14,6 +16,7 @@ namespace {
 struct CondaRecord {
     CondaPackage package;
     std::vector<std::string> python_records;  // "torch-2.5.1.dist-info"
+    std::vector<std::string> depends;
 };
 
 // Most of a record is the hashes that follow its list of files, and those are not read.
@@ -55,6 +58,8 @@ CondaRecord read_conda_record(const std::string& path) {
     const std::string text = head_of_conda_record(path);
     if (const auto value = trim(after(after(text, "\"channel\""), ":")); value.starts_with('"'))
         record.package.channel = channel_named_by(std::string(before(value.substr(1), "\"")));
+    const auto quoted = split(before(after(text, "\"depends\""), "]"), '"');
+    for (std::size_t index = 1; index < quoted.size(); index += 2) record.depends.push_back(quoted[index]);
     constexpr std::string_view site = "site-packages/";
     for (auto rest = after(text, site); !rest.empty(); rest = after(rest, site)) {
         const auto top = rest.substr(0, rest.find_first_of("/\""));
@@ -63,11 +68,30 @@ CondaRecord read_conda_record(const std::string& path) {
     return record;
 }
 
+// pip removes one of conda's packages and leaves conda's record.
+bool has_lost_its_files(const CondaRecord& record, const PythonEnvironment& environment) {
+    return !record.python_records.empty() && std::ranges::none_of(environment.site_folders, [&](const auto& site) {
+        return kind_of(join_path(site, record.python_records.front())) != FileKind::missing;
+    });
+}
+
 void read_conda_packages(PythonEnvironment& environment) {
     const auto paths = filtered(entries_of(join_path(environment.prefix, "conda-meta")),
                                 [](const std::string& path) { return path.ends_with(".json"); });
-    for (const CondaRecord& record : mapped_in_parallel(paths, read_conda_record)) {
+    std::vector<CondaRecord> records = mapped_in_parallel(paths, read_conda_record);
+    std::set<std::string, std::less<>> present;
+    for (const CondaRecord& record : records) {
+        const std::string name = normal_package_name(record.package.name);
+        if (has_lost_its_files(record, environment)) continue;
+        present.insert(record.package.name);
+        // It need not have left a record where pip looks.
+        if (!name.empty() && environment.find(name) == nullptr) add_once(environment.unrecorded, name);
+    }
+    for (CondaRecord& record : records) {
         if (record.package.name.empty()) continue;
+        record.package.lacks = filtered(record.depends, [&](const std::string& spec) {
+            return !spec.starts_with("__") && !present.contains(before(spec, " "));
+        });
         environment.management.conda_packages.push_back(record.package);
         for (Package& package : environment.packages) {
             // pip may have put its own build of the same release in that place.

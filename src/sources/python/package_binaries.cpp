@@ -157,10 +157,14 @@ void scan_variants(Package& package, const catalog::Variants& variants, Environm
 
 void add_damaged_files(Package& package, EnvironmentFiles& files) {
     for (const std::string& path : native_paths(package)) {
-        const binary::Module* module = files.cache().module(path);
-        if (module == nullptr || module->damage.kind != Damage::Kind::cut || is_test_material(path, package)) continue;
-        if (find_by(package.binaries, &Binary::path, path) != nullptr) continue;
-        package.binaries.push_back(binary::describe_headers(files.cache(), path));
+        const Damage damage = is_test_material(path, package) ? Damage{} : files.damage_of(path);
+        // An overwritten library of NVIDIA's is told of by whoever loads it.
+        const bool overwritten = damage.kind == Damage::Kind::other_file && !binary::is_nvidia_file(path);
+        if (damage.kind != Damage::Kind::cut && !overwritten) continue;
+        Binary* record = find_by(package.binaries, &Binary::path, path);
+        if (record == nullptr) record = &package.binaries.emplace_back(binary::describe_headers(files.cache(), path));
+        record->damage = damage;
+        if (overwritten) *record = {path, record->format, record->architecture, record->role, record->use, damage};
     }
 }
 
@@ -194,8 +198,7 @@ bool loads_whole(const Package& package) {
 
 }  // namespace
 
-void scan_packages(PythonEnvironment& environment, const Machine& machine) {
-    EnvironmentFiles files(environment, machine);
+void scan_packages(PythonEnvironment& environment, EnvironmentFiles& files) {
     files.read_ahead();
     const auto loadings = mapped(environment.packages, [](const Package& package) {
         const bool own_files = !package.folder.empty() && package.overwritten_by.empty();

@@ -26,11 +26,8 @@ std::vector<PythonEnvironment> all_environments(const Machine& machine);
 // Fills in `packages`, with their native files and what their own build records say.
 void read_packages(PythonEnvironment& environment);
 
-// Reads each package's `native_files` into its `binaries`, and fills in what only they tell.
-void scan_packages(PythonEnvironment& environment, const Machine& machine);
-
-// Once the binaries are read: what keeps the interpreter from starting, which files of the GPU stack are gone, and
-// where importing it would fail.
+// Reads each package's `native_files` into its `binaries`. Then: what keeps the interpreter from starting, which files
+// of the GPU stack are gone, and where importing it would fail.
 void examine_installation(PythonEnvironment& environment, const Machine& machine, const System& system);
 
 // For a package whose direct_url.json is read: where the files of an editable install are.

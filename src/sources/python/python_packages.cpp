@@ -198,15 +198,6 @@ void note_second_copy(Package& first, const Package& later, const std::string& p
         first.hidden_version = later.version;
 }
 
-// A conda package need not leave a record where pip looks.
-void note_conda_packages(PythonEnvironment& environment) {
-    for (const std::string& record : entries_of(join_path(environment.prefix, "conda-meta"))) {
-        const std::string file = file_name(record);
-        const std::string name = normal_package_name(file.substr(0, file.rfind('-', file.rfind('-') - 1)));
-        if (file.ends_with(".json") && environment.find(name) == nullptr) add_once(environment.unrecorded, name);
-    }
-}
-
 }  // namespace
 
 std::vector<std::string> header_values(std::string_view text, std::string_view name) {
@@ -236,7 +227,6 @@ void read_packages(PythonEnvironment& environment) {
         }
     }
     environment.packages_complete = environment.unreadable_folders.empty();
-    note_conda_packages(environment);
     read_build_records(environment);
 }
 

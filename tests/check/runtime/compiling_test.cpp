@@ -48,7 +48,8 @@ TEST(CompilingRules, DeepSpeedNeedsNinjaAndAnNvccOfTorchsCuda) {
     };
     const std::string gcc = compiler("gcc", "11.4.0");
     EXPECT_TRUE(raises({pc(), with(tools(""))}, "warning[toolkit-missing] toolkit", {"deepspeed.ops"}));
-    EXPECT_TRUE(raises({pc(), gcc, toolkit("11.8"), with(tools(""))}, "warning[toolkit-framework-mismatch] toolkit"));
+    EXPECT_TRUE(raises({pc(), gcc, toolkit("11.8"), with(tools(""))},
+                       "warning[toolkit-framework-mismatch] toolkit, note[versions-differ-harmlessly] toolkit"));
     EXPECT_TRUE(
         raises({pc(), gcc, toolkit("12.4"), with(lacking({"ninja"}))}, "warning[build-prerequisite-missing] ninja"));
     EXPECT_TRUE(raises_nothing({pc(), gcc, toolkit("12.4"), with(tools(""))}));

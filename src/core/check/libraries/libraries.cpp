@@ -5,6 +5,7 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/check/libraries/library_findings.hpp"
+#include "core/check/packages/rules.hpp"
 #include "core/compat/needs.hpp"
 #include "core/compat/stack.hpp"
 
@@ -32,7 +33,10 @@ void soften_missing(Finding& finding, const LibraryUser& user, const Binary& bin
     const bool after_torch =
         user.package.name == "torch" || catalog::variants_of(user.package.name, user.package.release()) != nullptr;
     const bool torch_may_load = in_wheels && !after_torch && user.environment->find("torch") != nullptr;
-    if (for_gpu && in_wheels && user.package.name.starts_with("onnxruntime")) {
+    const bool can_preload = for_gpu && in_wheels && user.package.name.starts_with("onnxruntime");
+    if (can_preload && reaches_wheels_by_variable(user)) {
+        finding.severity = Severity::warning;
+    } else if (can_preload) {
         finding = user.about().note(FindingId::library_needs_preload,
                                     {"libraries.needs-preload", {{"name", user.package.name}}});
     } else if (torch_may_load && came_as_dependency(user)) {
@@ -141,6 +145,22 @@ bool is_set_aside(const Binary& binary, const PythonEnvironment& environment) {
     return known && binary.use < Binary::Use::on_import;
 }
 
+// Where imports were followed: whether nothing shows that a program comes to this file of the package's own.
+bool is_off_the_way(const Binary& binary, const LibraryUser& user, bool framework) {
+    const PythonEnvironment& environment = *user.environment;
+    if (!environment.imports_followed || binary.role != Binary::Role::own || binary.use >= Binary::Use::on_import ||
+        holds_torch_operators(user.package, binary.path) || compat::is_nvidia_wheel(user.package.name))
+        return false;
+    if (const auto* failure = find_by(environment.import_failures, &ImportFailure::path, binary.path))
+        return !stops_a_program(*failure, environment, compat::Stack(environment, user.snapshot.host.system));
+    const auto loads_it = [&](const Binary& other) {
+        const Library* library = find_by(other.libraries, &Library::path, binary.path);
+        return library != nullptr && library->need <= Library::Need::for_gpu;
+    };
+    if (framework) return std::ranges::none_of(user.package.binaries, loads_it);
+    return binary.use == Binary::Use::extension || !compat::uses_gpu(user.package);
+}
+
 Findings package_faults(const LibraryUser& user) {
     const auto& binaries = user.package.binaries;
     const bool framework =
@@ -159,7 +179,8 @@ Findings package_faults(const LibraryUser& user) {
         const bool its_own = binary.role != Binary::Role::support;
         if (!binary.damage) continue;
         faults.push_back(damaged_file(user, binary.path, binary.damage, its_own ? user.package.name : ""));
-        if (is_set_aside(binary, *user.environment)) faults.back().severity = Severity::warning;
+        if (is_set_aside(binary, *user.environment) || is_off_the_way(binary, user, framework))
+            faults.back().severity = Severity::warning;
     }
     return faults;
 }

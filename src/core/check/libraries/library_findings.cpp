@@ -10,6 +10,7 @@ namespace {
 Message damage_text(const Damage& damage) {
     if (damage.kind == Damage::Kind::cut)
         return {"libraries.cut", {{"size", damage.size}, {"expected", damage.expected_size}}};
+    if (damage.kind == Damage::Kind::other_file) return Message{"libraries.other-file"};
     return Message{damage.kind == Damage::Kind::gpu_code ? "libraries.bad-gpu-code" : "libraries.bad-headers"};
 }
 
@@ -69,6 +70,8 @@ Finding missing_libraries(const LibraryUser& user, const Binary& binary, const s
             finding.note(deleted_text(*library));
         }
     }
+    if (binary.format == Binary::Format::elf && absent.size() < libraries.size())
+        finding.note(Message{"libraries.not-on-library-path"});
     if (binary.ignores_path && at_start) finding.note(Message{"libraries.python-ignores-path"});
     if (binary.format == Binary::Format::pe) finding.note(Message{"libraries.winerror-126"});
     append(finding.fixes, supply_fixes(user, absent, {.beside = libraries}));

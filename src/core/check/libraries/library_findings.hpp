@@ -47,6 +47,8 @@ Finding glibc_too_old(const LibraryUser& user, const std::string& path, const Ve
 using Requirements = std::vector<std::pair<std::string, std::string>>;
 Fix installation_fix(const PythonEnvironment& environment, const Requirements& requirements,
                      InstallPackages::Mode mode = InstallPackages::Mode::missing);
+// Whether someone has put some of NVIDIA's wheels on the package's library path, and so counts on no preloading.
+bool reaches_wheels_by_variable(const LibraryUser& user);
 // Names and versions come from files, and must not turn into options.
 bool is_plain_word(const std::string& word);
 // Fetches a package's files again. Nothing if `owner` is no package of the user's environment.

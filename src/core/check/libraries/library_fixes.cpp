@@ -179,9 +179,11 @@ Fix wheel_fix(const LibraryUser& user, Suppliers suppliers, const std::vector<co
     if (!suppliers.in_the_way.empty())
         fix.actions.insert(fix.actions.begin(),
                            RemovePackages{*destination_of(fix.actions.front()), suppliers.in_the_way});
-    if (user.package.name.starts_with("onnxruntime"))
+    const bool preloads = user.package.name.starts_with("onnxruntime");
+    if (preloads && !reaches_wheels_by_variable(user))
         fix.actions.push_back(Manual::say(Message{"libraries.call-preload"}));
-    if (user.opening().wheels != catalog::Opening::Wheels::variable) return fix;
+    if (preloads ? !reaches_wheels_by_variable(user) : user.opening().wheels != catalog::Opening::Wheels::variable)
+        return fix;
 
     auto folders =
         mapped(suppliers.folders, [&](const auto& folder) { return join_path(user.package.folder, folder); });
@@ -240,17 +242,26 @@ Fix installation_fix(const PythonEnvironment& environment, const Requirements& r
     return {.scope = Fix::Scope::package, .actions = {action}};
 }
 
+bool reaches_wheels_by_variable(const LibraryUser& user) {
+    return std::ranges::any_of(user.package.binaries, [&](const Binary& binary) {
+        return std::ranges::any_of(binary.libraries, [&](const Library& library) {
+            return library.route == Library::Route::variable && library.owner.starts_with("nvidia-");
+        });
+    });
+}
+
 bool is_plain_word(const std::string& word) { return !word.empty() && (is_letter(word[0]) || is_digit(word[0])); }
 
 std::optional<Fix> reinstall_fix(const LibraryUser& user, const std::string& owner) {
     const Package* package = user.find(owner);
     if (package == nullptr || !is_plain_word(package->name) || !is_plain_word(package->version)) return std::nullopt;
     // Only its own index or channel has such a build, and the environment does not record which that was.
-    if (package->installer == "conda" || !package->variant().empty()) {
+    const bool by_conda = !package->conda_name.empty() && !user.environment->management.conda.command.empty();
+    if (!by_conda && (package->installer == "conda" || !package->variant().empty())) {
         return Fix{Fix::Scope::manual,
                    {"libraries.reinstall-from-origin", {{"name", package->name}, {"version", package->version}}}};
     }
-    return installation_fix(*user.environment, {{package->name, "==" + package->version}},
+    return installation_fix(*user.environment, {{package->name, "==" + std::string(before(package->version, "+"))}},
                             InstallPackages::Mode::again);
 }
 

@@ -69,8 +69,14 @@ bool loader_misses_a_file_of(const Package& package, const PythonEnvironment& en
 void check_files(const Examined& examined, const Package& package) {
     const FileDamage& damage = package.damage;
     const ImportFailure* failure = failure_in(examined.environment, ImportFailure::Kind::file_damaged, package.name);
-    if (failure == nullptr && (damage.gone == 0 || loader_misses_a_file_of(package, examined.environment))) return;
-    const bool stops = failure != nullptr && stops_a_program(*failure, examined.environment, examined.stack);
+    const bool noteworthy = damage.gone > 0 && examined.stack.contains(package.name);
+    if (failure == nullptr && (!noteworthy || loader_misses_a_file_of(package, examined.environment))) return;
+    // The rules for libraries tell of one that is there but damaged.
+    if (failure != nullptr && find_by(package.binaries, &Binary::path, failure->path) != nullptr && damage.gone == 0)
+        return;
+    const auto is_vital = [&](const std::string& path) { return holds_torch_operators(package, path); };
+    const bool stops = (failure != nullptr && stops_a_program(*failure, examined.environment, examined.stack)) ||
+                       std::ranges::any_of(damage.examples, is_vital);
     const char* key = damage.gone == 0 ? "packages.file-damaged" : "packages.files-gone";
     Draft finding =
         examined.about(package.name)

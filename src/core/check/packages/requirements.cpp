@@ -10,13 +10,7 @@
 namespace cudafit::check {
 namespace {
 
-compat::Verdict judge_demand(const compat::Demand& demand, const PythonEnvironment& environment) {
-    const std::string subject = name_and_version(*demand.by);
-    auto verdict = compat::judge_requirement(subject, demand.requirement, environment);
-    return verdict.answer == compat::Answer::unknown && !demand.optional
-               ? compat::judge_presence(subject, demand.requirement, environment)
-               : verdict;
-}
+using compat::judge_demand;
 
 bool has_own_rule(const compat::Demand& demand, const PythonEnvironment& environment, const System& system) {
     const std::string& name = demand.requirement.name;
@@ -72,7 +66,7 @@ void add_import_failure(std::vector<RequirementFault>& faults, const ImportFailu
     if (importer == nullptr || (!missing && failure.kind != ImportFailure::Kind::name_missing)) return;
     const bool foretold =
         !failure.provider.empty() && find_by(faults, &RequirementFault::name, failure.provider) != nullptr;
-    if (failure.doubtful && missing && !foretold) return;
+    if (failure.doubtful && !foretold && (missing || !stack.contains(importer->name))) return;
     // The rule for companions tells that.
     const auto* known = catalog::known_package(importer->name);
     if (!missing && known != nullptr && known->companion_of == failure.provider) return;
@@ -147,8 +141,12 @@ std::vector<RequirementFault> requirement_faults(const PythonEnvironment& enviro
                                                  const System& system) {
     std::vector<RequirementFault> faults;
     for (const compat::Demand& demand : stack.demands()) {
-        if (!stack.contains(demand.by->name) || !judge_demand(demand, environment).refused() ||
-            has_own_rule(demand, environment, system))
+        const auto shows_it = [&](const ImportFailure& failure) {
+            return failure.importer == demand.by->name && failure.provider == demand.requirement.name;
+        };
+        const bool counts =
+            stack.contains(demand.by->name) || std::ranges::any_of(environment.import_failures, shows_it);
+        if (!counts || !judge_demand(demand, environment).refused() || has_own_rule(demand, environment, system))
             continue;
         RequirementFault& fault = fault_about(faults, demand.requirement.name);
         const Severity severity = severity_of_demand(demand, environment);
@@ -172,10 +170,19 @@ bool is_told_by(const RequirementFault& fault, const Finding& finding, const Pyt
 void check_requirements(const Snapshot& snapshot, const PythonEnvironment& environment, const compat::Stack& stack,
                         Findings& findings) {
     const auto faults = requirement_faults(environment, stack, snapshot.host.system);
+    const RequirementFault* elsewhere = nullptr;
     for (const RequirementFault& fault : faults) {
-        if (fault.severity != Severity::note) findings.push_back(finding_of(fault, environment));
+        if (fault.severity == Severity::note) continue;
+        if (stack.contains(fault.asker->name)) {
+            findings.push_back(finding_of(fault, environment));
+        } else if (elsewhere == nullptr) {
+            elsewhere = &fault;
+        }
     }
-    if (auto line = lesser_conflicts(faults, environment, stack)) findings.push_back(std::move(*line));
+    // An import that is certain to fail takes the one line that the other packages get.
+    auto line =
+        elsewhere != nullptr ? finding_of(*elsewhere, environment) : lesser_conflicts(faults, environment, stack);
+    if (line) findings.push_back(std::move(*line));
 }
 
 }  // namespace cudafit::check

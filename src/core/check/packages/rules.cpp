@@ -1,5 +1,6 @@
 #include "core/check/packages/rules.hpp"
 
+#include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/known_packages.hpp"
 
@@ -22,8 +23,13 @@ const ImportFailure* failure_in(const PythonEnvironment& environment, ImportFail
 bool stops_a_program(const ImportFailure& failure, const PythonEnvironment& environment, const compat::Stack& stack) {
     return !failure.doubtful && std::ranges::any_of(failure.breaks, [&](const std::string& name) {
         const Package* package = environment.find(name);
-        return package != nullptr && (compat::uses_gpu(*package) || stack.demands_on(name).empty());
+        return package != nullptr && stack.contains(name) &&
+               (compat::uses_gpu(*package) || stack.demands_on(name).empty());
     });
+}
+
+bool holds_torch_operators(const Package& package, const std::string& path) {
+    return compat::uses_gpu(package) && file_name(path).starts_with("_C.");
 }
 
 Evidence broken_imports(const ImportFailure& failure) {
@@ -42,6 +48,7 @@ void check_package_versions(const Snapshot& snapshot, Findings& findings) {
         check_installation(snapshot, environment, stack, findings);
         check_package_versions(snapshot, environment, stack, findings);
         check_requirements(snapshot, environment, stack, findings);
+        check_managed_packages(snapshot, environment, stack, findings);
     }
 }
 

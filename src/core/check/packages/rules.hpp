@@ -14,6 +14,8 @@ void check_installation(const Snapshot& snapshot, const PythonEnvironment& envir
                         Findings& findings);
 void check_requirements(const Snapshot& snapshot, const PythonEnvironment& environment, const compat::Stack& stack,
                         Findings& findings);
+void check_managed_packages(const Snapshot& snapshot, const PythonEnvironment& environment, const compat::Stack& stack,
+                            Findings& findings);
 
 bool fails_under_its_numpy(const Package& package, const PythonEnvironment& environment, const System& system);
 
@@ -24,6 +26,8 @@ const ImportFailure* failure_in(const PythonEnvironment& environment, ImportFail
                                 std::string_view package);
 // Whether it is sure to end the import of a GPU package, or of one that is there for its own sake.
 bool stops_a_program(const ImportFailure& failure, const PythonEnvironment& environment, const compat::Stack& stack);
+// Packages load such a file by its path, or within a function, so no import statement is seen to lead there.
+bool holds_torch_operators(const Package& package, const std::string& path);
 // Says whose import it ends, and where.
 Evidence broken_imports(const ImportFailure& failure);
 

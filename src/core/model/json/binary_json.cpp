@@ -6,7 +6,7 @@ CUDAFIT_JSON_RECORD(CodeGroup, targets, ptx_isa, containers)
 CUDAFIT_JSON_RECORD(ImageCount, target, count)
 CUDAFIT_JSON_RECORD(GpuCode, images, groups, toolkit, zstd)
 
-CUDAFIT_JSON_ENUM(Damage::Kind, "none", "cut", "headers", "gpu_code")
+CUDAFIT_JSON_ENUM(Damage::Kind, "none", "cut", "headers", "gpu_code", "other_file")
 
 // A whole file's is left out.
 void to_json(Json& json, const Damage& record) {

@@ -28,9 +28,9 @@ public:
           records_(environment),
           finder_(environment, std::move(user_folders), gone) {}
 
-    std::vector<ImportFailure> run() {
+    std::vector<ImportFailure> run(const std::vector<const Package*>& packages) {
         std::vector<std::pair<const Package*, std::vector<std::size_t>>> starts;
-        for (const Package* top : stack_.tops())
+        for (const Package* top : packages)
             starts.emplace_back(top, mapped(entry_modules(*top), [&](const auto& name) { return graph_.add(name); }));
         graph_.follow();
         for (const auto& [top, entries] : starts) {
@@ -45,6 +45,7 @@ public:
                 if (reached[index]) add_once(failure.breaks, top->name);
             }
         }
+        note_hidden_libraries();
         std::vector<ImportFailure> extensions;
         for (auto& [index, failure] : found_) {
             if (failure.kind == FailureKind::numpy_abi) {
@@ -73,7 +74,8 @@ private:
     const Package* owner_of(const std::string& name) {
         const auto [known, is_new] = owners_.try_emplace(name);
         const ModulePlace& place = finder_.find(name);
-        if (is_new && !place.file.empty()) known->second = records_.owner_of(top_of_module(name), place.file);
+        if (is_new && !place.file.empty())
+            known->second = records_.owner_of(place.kept_in.empty() ? top_of_module(name) : place.kept_in, place.file);
         return known->second;
     }
 
@@ -111,6 +113,18 @@ private:
                              .provider = name_or_empty(hidden),
                              .path = place.folders.empty() ? place.file : place.folders.front(),
                              .doubtful = true};
+    }
+
+    // Nobody hides a compiled package on purpose, as projects do with `datasets` or `utils`.
+    void note_hidden_libraries() {
+        for (const Package& package : environment_.packages) {
+            const auto entries = package.native_files.empty() ? std::vector<std::string>{} : entry_modules(package);
+            if (entries.empty() || !catalog::may_provide(package.name, entries.front())) continue;
+            auto shadow = shadow_over(entries.front());
+            if (!shadow) continue;
+            shadow->breaks = {package.name};
+            found_.emplace_back(0, std::move(*shadow));
+        }
     }
 
     // What the user's own `import` meets.
@@ -295,8 +309,9 @@ private:
 }  // namespace
 
 std::vector<ImportFailure> follow_imports(PythonEnvironment& environment, const compat::Stack& stack,
-                                          const GoneModules& gone, std::vector<std::string> user_folders) {
-    return FailureSearch(environment, stack, gone, std::move(user_folders)).run();
+                                          const std::vector<const Package*>& packages, const GoneModules& gone,
+                                          std::vector<std::string> user_folders) {
+    return FailureSearch(environment, stack, gone, std::move(user_folders)).run(packages);
 }
 
 }  // namespace cudafit::sources

@@ -5,7 +5,7 @@
 #include "core/binary/extension_abi.hpp"
 #include "core/binary/loading/loader.hpp"
 #include "core/compat/requirements.hpp"
-#include "sources/disk_tree.hpp"
+#include "sources/python/environment_files.hpp"
 #include "sources/python/imports/import_failures.hpp"
 #include "sources/python/python.hpp"
 #include "sources/toolkits/layout.hpp"
@@ -59,6 +59,47 @@ std::vector<std::string> user_folders_of(const PythonEnvironment& environment, c
     return distinct_folders(folders);
 }
 
+bool has_damaged_files(const Package& package) {
+    return package.damage.gone > 0 ||
+           std::ranges::any_of(package.binaries, [](const Binary& binary) { return bool(binary.damage); });
+}
+
+// The stack's top packages, and any other that there is a reason to doubt.
+std::vector<const Package*> packages_to_import(const PythonEnvironment& environment, const compat::Stack& stack) {
+    constexpr std::size_t most_others = 8;
+    std::vector<const Package*> others;
+    for (const Package& package : environment.packages) {
+        if (has_damaged_files(package)) others.push_back(&package);
+    }
+    for (const compat::Demand& demand : stack.demands()) {
+        if (compat::judge_demand(demand, environment).refused()) add_once(others, demand.by);
+    }
+    std::erase_if(others, [&](const Package* package) { return stack.contains(package->name); });
+    others.resize(std::min(others.size(), most_others));
+    others.insert(others.begin(), stack.tops().begin(), stack.tops().end());
+    return others;
+}
+
+void note_damaged_extensions(PythonEnvironment& environment, const std::vector<ImportFailure>& extensions,
+                             EnvironmentFiles& files) {
+    for (ImportFailure failure : extensions) {
+        const Package& package = *environment.find(failure.provider);
+        if (!has_damaged_files(package)) continue;
+        failure.kind = ImportFailure::Kind::file_damaged;
+        const std::string path = join_path(real_path(parent_path(failure.path)), file_name(failure.path));
+        if (const auto library = files.damage_of(path) ? std::nullopt : files.faulty_library(path)) {
+            failure.provider = library->owner;
+            failure.path = library->path.empty() ? library->name : library->path;
+        } else if (files.damage_of(path)) {
+            failure.path = path;
+        } else {
+            continue;
+        }
+        if (find_by(environment.import_failures, &ImportFailure::path, failure.path) == nullptr)
+            environment.import_failures.push_back(std::move(failure));
+    }
+}
+
 // Reading the files is worth it only where NumPy 2 is installed, or where a fix may bring it.
 bool numpy_2_matters(const PythonEnvironment& environment, const compat::Stack& stack) {
     const Package* numpy = environment.find("numpy");
@@ -103,17 +144,22 @@ void note_numpy_1_extensions(PythonEnvironment& environment, const compat::Stack
 }  // namespace
 
 void examine_installation(PythonEnvironment& environment, const Machine& machine, const System& system) {
-    binary::BinaryCache cache(disk_tree());
-    environment.start_failure = start_failure(environment, machine, cache);
+    EnvironmentFiles files(environment, machine);
+    scan_packages(environment, files);
+    environment.start_failure = start_failure(environment, machine, files.cache());
     const compat::Stack stack(environment, system);
-    std::vector<Package*> members;
+    if (stack.tops().empty()) return;
+    const bool on_gpu = std::ranges::any_of(environment.packages, compat::uses_gpu);
+    std::vector<Package*> compared;
     for (Package& package : environment.packages) {
-        if (stack.contains(package.name)) members.push_back(&package);
+        if (stack.contains(package.name) || (on_gpu && !package.native_files.empty())) compared.push_back(&package);
     }
-    if (members.empty()) return;
-    const GoneModules gone = compare_with_records(environment, members);
-    auto extensions = follow_imports(environment, stack, gone, user_folders_of(environment, machine));
-    if (numpy_2_matters(environment, stack)) note_numpy_1_extensions(environment, stack, std::move(extensions), cache);
+    const GoneModules gone = compare_with_records(environment, compared);
+    auto extensions = follow_imports(environment, stack, packages_to_import(environment, stack), gone,
+                                     user_folders_of(environment, machine));
+    note_damaged_extensions(environment, extensions, files);
+    if (numpy_2_matters(environment, stack))
+        note_numpy_1_extensions(environment, stack, std::move(extensions), files.cache());
     if (!environment.unreadable_folders.empty()) environment.packages_complete = false;
 }
 

@@ -121,19 +121,35 @@ ModulePlace ModuleFinder::find_top_level(const std::string& name) {
     return place;
 }
 
+// A hook may serve a module from the same path below its own package, as numba-cuda does with numba.cuda.
+ModulePlace ModuleFinder::find_served(const std::string& dotted_name) {
+    for (const Package& package : environment_.packages) {
+        if (!is_among(dotted_name, catalog::importing_of(package.name).entries)) continue;
+        const std::string top = replace_all(package.name, "-", "_");
+        const std::string path = join_path(package.folder, top + "/" + replace_all(dotted_name, ".", "/"));
+        ModulePlace place = search({parent_path(path)}, file_name(path));
+        place.kept_in = top;
+        if (place.kind == PlaceKind::source) return place;
+    }
+    return {PlaceKind::opaque};
+}
+
 const ModulePlace& ModuleFinder::find(const std::string& dotted_name) {
     if (const auto known = places_.find(dotted_name); known != places_.end()) return known->second;
     const std::size_t dot = dotted_name.rfind('.');
     ModulePlace place{PlaceKind::opaque};
     if (dot == std::string::npos) {
         place = find_top_level(dotted_name);
-    } else if (!contains(hooks_, '"' + dotted_name + '"')) {
+    } else if (contains(hooks_, '"' + dotted_name + '"')) {
+        place = find_served(dotted_name);
+    } else {
         const ModulePlace& parent = find(dotted_name.substr(0, dot));
         if (parent.kind != PlaceKind::opaque && !parent.folders.empty())
             place = search(parent.folders, dotted_name.substr(dot + 1));
         if (parent.kind == PlaceKind::absent) place.kind = PlaceKind::absent;
         place.users_own = parent.users_own;
         place.standard = parent.standard;
+        place.kept_in = parent.kept_in;
     }
     return places_.emplace(dotted_name, std::move(place)).first->second;
 }

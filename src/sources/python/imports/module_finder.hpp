@@ -20,6 +20,7 @@ struct ModulePlace {
     std::vector<std::string> folders;  // of its sub-modules
     bool users_own = false;            // it is in the current folder or on PYTHONPATH
     bool standard = false;
+    std::string kept_in;  // the top-level folder of the package whose hook serves it, if one does
 };
 
 // Python's search by path (PEP 302 and 420), loading nothing.
@@ -36,6 +37,7 @@ public:
 
 private:
     ModulePlace find_top_level(const std::string& name);
+    ModulePlace find_served(const std::string& dotted_name);
     ModulePlace search(const std::vector<std::string>& folders, const std::string& name);
     // Null if it cannot be read.
     const std::vector<FolderEntry>* listing(const std::string& folder);

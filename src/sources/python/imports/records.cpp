@@ -70,6 +70,8 @@ Comparison compare_package(const Package* package) {
             if (kind == FileKind::unreachable) add_once(comparison.unreadable, folder);
         }
     }
+    std::ranges::stable_sort(comparison.gone, {},
+                             [](const std::string& path) { return !binary::is_named_like_library(path); });
     return comparison;
 }
 
