@@ -42,10 +42,11 @@ Message download_failure(const Message& reason, const PackageJob& job, const std
                            (contains(complaint, "No solution found") && !contains(complaint, "not found in"));
     if (!conflicts) return {"fix.download-failed", facts};
     std::vector<Message> holders;
-    for (const auto& [by, requirement, optional] : demands) {
+    for (const compat::Demand& demand : demands) {
+        const python::Requirement& requirement = demand.requirement;
         const bool named = find_by(job.change.packages, &PlannedPackage::name, requirement.name) != nullptr;
         if (named || contains(complaint, requirement.name + requirement.versions.clauses().front().relation))
-            holders.push_back({"managers.demand", {{"package", by->name}, {"requirement", requirement.text()}}});
+            holders.push_back({"managers.demand", {{"package", demand.by->name}, {"requirement", requirement.text()}}});
     }
     if (holders.empty()) return {"managers.unresolved", facts};
     return {"managers.unresolved-held", {facts[0], facts[1], {"demands", holders}}};

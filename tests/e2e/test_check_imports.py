@@ -1,12 +1,16 @@
 """What `check` foresees of an import, against what a real Python does with the same files."""
 
+import contextlib
 import json
+import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 
 import pytest
 from support import layouts
+from support.binaries import build
 from support.layouts import write
 
 TORCH = {
@@ -33,7 +37,10 @@ class Environment:
     def uninstall(self, name):
         (info,) = self.site.glob(f"{name}-*.dist-info")
         for line in (info / "RECORD").read_text().splitlines():
-            (self.site / line.split(",")[0]).unlink()
+            path = self.site / line.split(",")[0]
+            path.unlink()
+            with contextlib.suppress(OSError):
+                os.removedirs(path.parent)
         shutil.rmtree(info)
 
     def runs(self, **env):
@@ -115,13 +122,13 @@ def test_a_missing_package_is_installed_as_all_its_users_need_it(env):
     layouts.package(env.site, "trainer", "1.0", {"trainer.py": "import torch\n"}, requires=["torch", "helper<3,>=1"])
     env.uninstall("helper")
     (finding,) = env.check().findings("error")
-    assert "helper>=2,<3" in finding["fixes"][0]["commands"][0] and finding["fixes"][0]["proof"] == "proved"
+    assert "helper>=2,<3" in finding["fixes"][0]["commands"][-1] and finding["fixes"][0]["proof"] == "proved"
 
 
 def test_the_package_that_asks_too_much_moves_when_the_others_hold_the_release(env):
     layouts.package(env.site, "trainer", "5.0", {"trainer.py": "import torch\n"}, requires=["torch", "helper<2"])
     (finding,) = env.check().findings("warning")
-    assert "trainer>5.0" in finding["fixes"][0]["commands"][0] and finding["fixes"][0]["proof"] == "unproved"
+    assert "trainer>5.0" in finding["fixes"][0]["commands"][-1] and finding["fixes"][0]["proof"] == "unproved"
 
 
 def test_nothing_is_installed_by_the_name_of_a_module(env):
@@ -179,7 +186,7 @@ def test_an_editable_install_is_judged_where_its_code_is(env, tmp_path, style):
     direct = {"dir_info": {"editable": True}, "url": root.as_uri()}
     write(env.site / "torch-2.6.0.dist-info/direct_url.json", json.dumps(direct))
     assert env.faults() == []
-    assert env.check("--gpu", "GT 730").status == 1
+    assert env.check("--driver", "520.61").status == 1
     env.uninstall("helper")
     assert env.faults() == ["error python-package-missing torch"]
     layouts.package(env.site, "helper", "2.0", {"helper.py": "class Feature: ...\n"})
@@ -204,3 +211,46 @@ def test_the_microsoft_stores_python_has_its_packages_in_a_folder_of_its_own(cud
     run = cudafit("--json", "--gpu", "RTX 3060", env={"LOCALAPPDATA": tmp_path, "PATH": aliases})
     (finding,) = run.findings("error")
     assert finding["id"] == "cpu-only-build" and f"{aliases}/python.exe" in finding["fixes"][0]["commands"][0]
+
+
+# With PyModuleDef spelled out, so that no Python.h is needed.
+EMPTY_MODULE = """
+struct { long head[5]; char* name; long rest[7]; } definition = {{1}, "NAME"};
+void* PyModule_Create2(void*, int);
+void* PyInit_NAME(void) { return PyModule_Create2(&definition, 3); }
+"""
+
+
+@pytest.mark.parametrize(("module", "severity"), [("fast", "error"), ("spare", "warning")])
+@pytest.mark.parametrize("harm", ["cut", "overwritten"])
+def test_a_damaged_extension_is_an_error_only_if_it_is_imported(env, tmp_path, module, severity, harm):
+    def extension(name):
+        return env.site / "helper" / f"{name}{sysconfig.get_config_var('EXT_SUFFIX')}"
+
+    env.uninstall("helper")
+    layouts.package(env.site, "helper", "2.0", {"helper/__init__.py": "from . import fast\nclass Feature: ...\n"})
+    with (env.site / "helper-2.0.dist-info/RECORD").open("a") as record:
+        for name in ["fast", "spare"]:
+            build(extension(name), source=EMPTY_MODULE.replace("NAME", name))
+            record.write(f"{extension(name).relative_to(env.site)},,{extension(name).stat().st_size}\n")
+    assert env.runs() and env.faults() == []
+    other = build(tmp_path / "libother.so").read_bytes()
+    extension(module).write_bytes(extension(module).read_bytes()[:5000] if harm == "cut" else other)
+    assert env.faults() == [f"{severity} library-corrupt helper"]
+    assert env.runs() == (severity == "warning")
+
+
+def test_packages_away_from_the_gpu_get_one_line(env):
+    for name in ["plots", "tables"]:
+        layouts.package(env.site, name, "1.0", {f"{name}.py": ""}, requires=[f"{name}-data", "helper<1"])
+    assert [finding["severity"] for finding in env.check().findings() if "package" in finding["id"]] == ["note"]
+    for name in ["plots", "tables"]:
+        write(env.site / f"{name}.py", f"import {name}_data\n")
+    assert [finding["severity"] for finding in env.check().findings() if "package" in finding["id"]] == ["warning"]
+
+
+def test_a_module_that_a_pth_file_has_imported_is_not_shadowed_here(env):
+    write(env.site / "early.pth", "import early\n")
+    write(env.site / "early.py", "import helper\n")
+    write(env.cudafit.home / "helper.py")
+    assert env.runs() and env.faults() == []

@@ -138,8 +138,8 @@ def test_only_chooses_among_the_fixes(cudafit, index, tmp_path):
     assert unknown.status == 2 and "numpy-abi-mismatch" in unknown.err
     other = place.fix("--yes", "--only", "cpu-only-build")
     assert other.status == 1 and "nothing to fix under cpu-only-build" in other.out
-    assert place.fix("--yes", "--only", "companion-version-mismatch").status == 1
-    assert (place.version("torchvision"), place.version("numpy")) == ("0.17.2", "2.1.3")
+    assert place.fix("--yes", "--only", "numpy-abi-mismatch").status == 1
+    assert (place.version("torchvision"), place.version("numpy")) == ("0.18.1", "1.26.4")
 
 
 def test_a_dry_run_needs_no_network(cudafit, index, tmp_path):
@@ -149,7 +149,7 @@ def test_a_dry_run_needs_no_network(cudafit, index, tmp_path):
     fixed = offline("fix", "--compiling", *options, env={"PATH": f"{old}/bin:/usr/bin:/bin"})
     planned = offline("plan", "cuda==12.9", "cudnn", "--apply", *options)
     assert (fixed.status, planned.status) == (1, 0), fixed.err + planned.err
-    assert "download CUDA" in fixed.out and "download cuDNN" in planned.out
+    assert "the toolkit of new terminals" in fixed.out and "download cuDNN" in planned.out
     assert not list(offline.home.iterdir())
 
 

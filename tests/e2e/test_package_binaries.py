@@ -276,7 +276,9 @@ def test_a_library_that_is_opened_by_name(tmp_path, cudafit):
 
 
 def test_the_flags_that_xla_knows_are_read_from_its_library(env, check):
-    build(env.site / "jaxlib/xla_extension.so", source='const char* flag = "xla_gpu_autotune_level";')
+    build(
+        env.site / "jaxlib/xla_extension.so", source='const char* flags[] = {"xla_gpu_autotune_level", "xla_dump_to"};'
+    )
     env.record("jaxlib", "0.4.38", "jaxlib")
     assert errors(check("--json", XLA_FLAGS="--xla_gpu_autotune_level=0")) == []
     flags = "--xla_gpu_autotune_level=0 --xla_gpu_enable_async_collectives=true"

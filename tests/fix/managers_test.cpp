@@ -127,7 +127,7 @@ TEST(Managers, RemovingWhatTheProjectBringsBackIsUnproved) {
     };
     EXPECT_EQ(removal_with({"onnxruntime"}).proof, Proof::unproved);
     EXPECT_EQ(printed(removal_with({})),
-              "uv remove --project /p --no-sync onnxruntime\n"
+              "uv remove --project /p --frozen onnxruntime\nuv lock --project /p\n"
               "uv pip uninstall --python python onnxruntime\nuv sync --project /p --inexact");
 }
 

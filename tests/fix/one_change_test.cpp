@@ -204,8 +204,7 @@ TEST(Constraints, TheFrameworkAndNumpyAreNotDraggedAlong) {
     const Snapshot snapshot =
         machine_with({8, 6}, {cuda_build("torch", "2.6.0+cu124", {12, 4}), ordinary("numpy", "1.26.4"),
                               ordinary("accelerate", "0.20.0", {"torch", "numpy"}), ordinary("six", "1.0")});
-    EXPECT_THAT(constrained(snapshot, "accelerate", ">=1"),
-                EndsWith("'accelerate>=1' torch==2.6.0+cu124 numpy==1.26.4"));
+    EXPECT_THAT(constrained(snapshot, "accelerate", ">=1"), EndsWith("'accelerate>=1' torch==2.6.0 numpy==1.26.4"));
     EXPECT_THAT(constrained(snapshot, "six", ">=1.16"), EndsWith("'six>=1.16'"));
 }
 

@@ -72,6 +72,16 @@ private:
         return !judge_requirement("", requirement, environment_).refused();
     }
 
+    // A long list with NVIDIA's wheels does not come together by chance. Those that are gone show as missing libraries.
+    void add_lone_absentee(const Package& package, const Requirements& list, const std::string& extra) {
+        constexpr std::size_t least_listed = 5;
+        const auto absent = filtered(list, [&](const auto& one) { return environment_.find(one.name) == nullptr; });
+        if (list.size() >= least_listed && absent.size() == 1 && !is_nvidia_wheel(absent.front().name) &&
+            std::ranges::any_of(list, [](const auto& one) { return is_nvidia_wheel(one.name); }) &&
+            std::ranges::all_of(list, [&](const auto& one) { return is_met(one); }))
+            demands.push_back({&package, absent.front(), false, extra});
+    }
+
     // Installers do not record extras. One is in use if all of it is installed and most of it fits. Besides, a package
     // loads NVIDIA's wheels and its framework whoever installed them, so one of the extras that name them must fit.
     void add_evident_extras(const Package& package) {
@@ -83,22 +93,25 @@ private:
         for (const Demand& demand : demands) {
             if (demand.by == &package) bound.insert(demand.requirement.name);
         }
-        std::map<std::string, python::Requirement> chosen;
+        std::map<std::string, Demand> chosen;
         for (const std::string& extra : extras) {
             Requirements list = requirements(package, extra);
             std::erase_if(list, [&](const auto& one) { return bound.contains(one.name) || one.name == package.name; });
             const std::size_t named = list.size();
+            add_lone_absentee(package, list, extra);
             std::erase_if(list, [&](const auto& one) { return environment_.find(one.name) == nullptr; });
             const auto met = filtered(list, [&](const auto& one) { return is_met(one); });
             const bool whole = list.size() == named && met.size() * 2 > named;
             const auto frameworks = catalog::neighbour_named(package.name, "[" + extra + "]").needs;
             for (const python::Requirement& one : list) {
                 if (!whole && !is_nvidia_wheel(one.name) && !is_among(one.name, frameworks)) continue;
-                if (const auto [held, added] = chosen.emplace(one.name, one); !added && !is_met(held->second))
-                    held->second = one;
+                const Demand demand{&package, one, true, whole ? extra : ""};
+                if (const auto [held, added] = chosen.emplace(one.name, demand);
+                    !added && !is_met(held->second.requirement))
+                    held->second = demand;
             }
         }
-        add(package, mapped(chosen, [](const auto& named) { return named.second; }), true);
+        append(demands, mapped(chosen, [](const auto& named) { return named.second; }));
     }
 
     const PythonEnvironment& environment_;

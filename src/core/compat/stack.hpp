@@ -22,6 +22,7 @@ struct Demand {
     python::Requirement requirement;
     // Of an extra that nobody is known to have asked for. It binds what is installed, and asks for nothing more.
     bool optional = false;
+    std::string extra;  // the one that is evidently in use, if it is of such a one
 };
 
 // Whether what it asks for is there, in a version that it allows.

@@ -5,6 +5,7 @@
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/check/diagnose.hpp"
+#include "core/fix/managers/managers.hpp"
 #include "core/fix/proposals.hpp"
 #include "core/fix/propose.hpp"
 #include "core/fix/simulate.hpp"
@@ -44,6 +45,9 @@ std::vector<Finding> open_findings(const Snapshot& snapshot, const CombineOption
     });
     propose_fixes(snapshot, findings, options.proved_only ? Proof::proved : Proof::unproved);
     redirect_fixes(findings, snapshot, options.mirror, options.index);
+    for (Finding& finding : findings) {
+        for (Fix& fix : finding.fixes) fix.proof = through_manager(snapshot, finding.environment, fix).proof;
+    }
     return findings;
 }
 

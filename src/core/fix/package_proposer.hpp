@@ -36,6 +36,10 @@ private:
     static std::string public_version(const Package& package) {
         return package.version.substr(0, package.version.find('+'));
     }
+    // For one that the tables name. What was built from a source tree may be a fork, or the user's own work.
+    static bool is_published(const Package& package) {
+        return !package.editable && (package.origin.empty() || package.origin.ends_with(".whl"));
+    }
     bool is_about(std::initializer_list<FindingId> ids) const;
     catalog::Platform platform() const { return catalog::platform_of(snapshot_.host.system); }
     std::optional<Version> kept_python() const {

@@ -40,10 +40,11 @@ std::optional<Fix> PackageProposer::numpy_abi_fix() {
         return environment_.version < Version{3, 13} ? attempt_here({.name = "numpy", .requirement = "numpy<2"})
                                                      : std::nullopt;
     };
-    if (!catalog::family_of(subject_.name).empty()) return older_numpy();
+    if (!catalog::builds_of(catalog::family_of(subject_.name), platform()).empty()) return older_numpy();
     const auto newer_subject = [&]() -> std::optional<Fix> {
-        if (!subject_.origin.empty() || subject_.editable || !subject_.release()) return std::nullopt;
         const auto* known = catalog::known_package(subject_.name);
+        if (!is_published(subject_) || (known == nullptr && !subject_.origin.empty()) || !subject_.release())
+            return std::nullopt;
         const bool listed = known != nullptr && known->numpy_2_since > subject_.release();
         const std::string versions = listed ? ">=" + known->numpy_2_since->text() : ">" + public_version(subject_);
         return attempt_here({.name = subject_.name, .requirement = subject_.name + versions});
@@ -78,7 +79,11 @@ std::optional<Fix> PackageProposer::matching_companion(const Package& torch, con
     if (by_address && !environment_.version) return std::nullopt;
     PlannedPackage package = solve::located(*build, environment_.version.value_or(Version{3}), "");
     if (cpu) package = {.name = family, .version = build->version, .requirement = family + "==" + build->version};
-    return attempt_here(package);
+    if (auto fix = attempt_here(package)) return fix;
+    // It and its torch may be from before NumPy 2.
+    if (build->numpy.allows("2.0") || environment_.version >= Version{3, 13}) return std::nullopt;
+    return attempt({.python = kept_python().value_or(Version{3}),
+                    .packages = {package, {.name = "numpy", .requirement = "numpy<2"}}});
 }
 
 // The other frameworks here that take NVIDIA's libraries from pip, as they are: a new build must share those.
@@ -145,8 +150,9 @@ std::optional<Fix> PackageProposer::other_build(const Package& leader, const std
 std::optional<Fix> package_fix(Verifier& verifier, PlannerMemory& memory) {
     // Another build of the package would load the same foreign library.
     if (verifier.package() == nullptr || !foreign_library(verifier).empty()) return {};
-    PackageProposer proposer(verifier, memory);
     const FindingId id = verifier.finding().id;
+    if (id == FindingId::package_shadowed) return {};
+    PackageProposer proposer(verifier, memory);
     const bool about_requirement = id == FindingId::python_package_conflict || id == FindingId::python_package_missing;
     if (about_requirement || id == FindingId::cudnn_version_mismatch || id == FindingId::library_too_old) {
         if (auto fix = proposer.shared_libraries()) return fix;

@@ -170,8 +170,7 @@ std::optional<Fix> PackageProposer::attempt_tied(const catalog::TiedRelease& rel
 }
 
 std::optional<Fix> PackageProposer::tied_release(const Package& holder, std::initializer_list<TorchChoice> choices) {
-    // What came from elsewhere may be a fork, or the user's own work.
-    if (!holder.origin.empty() || holder.editable || !kept_python()) return std::nullopt;
+    if (!is_published(holder) || !kept_python()) return std::nullopt;
     const compat::Machine machine = compat::machine_of(snapshot_.host);
     std::vector<catalog::TiedRelease> nearest;  // one for each torch
     for (auto& release : outwards_from(holder, catalog::tied_releases(holder.name, platform()))) {

@@ -19,6 +19,8 @@ public:
 
     std::optional<Fix> best_fix() {
         if (fault_.name.empty()) return newer_asker();
+        if (const Package* rest = fault_.missing && fault_.name == "jax" ? environment_.find("jaxlib") : nullptr)
+            return attempt({wanted(fault_.name, range_of("==", rest->version))}, Proof::proved);
         if (is_planned(fault_.name)) return std::nullopt;
         if (fault_.unmet.empty() && !fault_.missing) return releases_that_agree();
         for (const bool stack_alone : {false, true}) {
@@ -41,7 +43,12 @@ private:
             .value_or(python::VersionRange{});
     }
 
-    static PlannedPackage wanted(const std::string& name, const python::VersionRange& range) {
+    // With the extras in use, so that what they bring moves along.
+    PlannedPackage wanted(const std::string& name, const python::VersionRange& range) const {
+        std::vector<std::string> extras;
+        for (const compat::Demand& demand : stack_.demands()) {
+            if (demand.by->name == name && !demand.extra.empty()) add_once(extras, demand.extra);
+        }
         // Many users repeat one limit.
         std::vector<std::string> clauses;
         for (const auto& clause : range.clauses()) {
@@ -53,7 +60,8 @@ private:
             };
             if (std::ranges::none_of(range.clauses(), outdoes)) add_once(clauses, clause.relation + clause.version);
         }
-        return {.name = name, .requirement = name + join(clauses, ",")};
+        return {.name = name,
+                .requirement = name + (extras.empty() ? "" : "[" + join(extras, ",") + "]") + join(clauses, ",")};
     }
 
     python::VersionRange accepted(const std::string& name, bool stack_alone = false) const {

@@ -33,6 +33,7 @@ void follow_search_list(const Snapshot& snapshot, const std::string& variable, B
             continue;
         }
         if (variable == "LD_PRELOAD" && place_on_list(snapshot, variable, library.other_copy)) load_other_copy(library);
+        if (variable == "LD_LIBRARY_PATH" && other && yields_to_library_path(library)) load_other_copy(library);
         if (library.variable != variable) continue;
         const auto own = place_on_list(snapshot, variable, library.entry);
         if (own && !(other && *other < *own)) continue;

@@ -92,7 +92,8 @@ void note_unknowns(const Snapshot& present, const Snapshot& future, const std::v
     const Package* new_torch = later.find("torch");
     const bool has_torch = old_torch != nullptr && new_torch != nullptr;
     const Driver& driver = future.host.driver;
-    const bool driver_known = (driver.version || driver.cuda) && !driver.assumed;
+    // Who names only a card asks for an answer on its newest driver. A log makes no such choice.
+    const bool driver_known = (driver.version || driver.cuda) && (!driver.assumed || future.complete);
     for (const Package& package : earlier->packages) {
         const Package* after = later.find(package.name);
         if (after == nullptr) {

@@ -50,6 +50,12 @@ struct Library {
 // What led the loader to it: "RPATH", "LD_LIBRARY_PATH". Empty where the path says enough.
 std::string route_name(const Library& library);
 
+// Whether the loader came to it only after LD_LIBRARY_PATH.
+inline bool yields_to_library_path(const Library& library) {
+    return library.route == Library::Route::runpath || library.route == Library::Route::cache ||
+           library.route == Library::Route::system;
+}
+
 // What was read from one library or program.
 struct Binary {
     enum class Format { unknown, elf, pe };

@@ -68,6 +68,7 @@ struct PythonEnvironment {
     std::string start_failure;  // the file whose absence keeps the interpreter from starting
     std::vector<Leftover> leftovers;
     std::vector<std::string> unrecorded;  // normalised names of modules and conda packages that are in no `packages`
+    bool files_examined = false;          // for damage and for what they import, which older snapshots did not record
     bool imports_followed = false;        // so a fault that `import_failures` lacks does not show at import
     std::vector<ImportFailure> import_failures;
     Management management;

@@ -196,9 +196,10 @@ ModuleSource read_module_source(std::string_view text) {
 }
 
 Defines defines(std::string_view text, std::string_view name) {
-    // protobuf's generated modules make their classes from a serialised description.
+    // protobuf's generated modules make their classes from a serialised description, and some put another in their
+    // place.
     if (name.starts_with("__") || has_identifier(text, name) ||
-        has_any(text, {"import *", "import*", "BuildTopDescriptorsAndMessages"}))
+        has_any(text, {"import *", "import*", "BuildTopDescriptorsAndMessages", "sys.modules[__name__] ="}))
         return Defines::possibly;
     const bool makes_names = has_any(text, {"\ndef __getattr__", "\n__getattr__", "globals()", "locals()", "vars()",
                                             "sys.modules", "exec(", "global_enum", "_convert_", "__name__)"});

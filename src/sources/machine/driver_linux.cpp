@@ -67,6 +67,12 @@ void classify_driver_library(Driver& driver, const Machine& machine) {
         const bool suits_module = !driver.module.version || driver_version_of(other) == driver.module.version;
         if (suits_module && real_path(other) != real) library.hidden_path = real_path(other);
     }
+    if (library.kind != DriverLibrary::Kind::stub || !library.hidden_path.empty()) return;
+    // Apptainer and some clouds put the driver on the library path too.
+    for (const std::string& folder : machine.folders_in("LD_LIBRARY_PATH")) {
+        const std::string other = real_path(join_path(folder, "libcuda.so.1"));
+        if (other != real && is_file(other) && !binary::is_driver_stub(disk_tree(), other)) library.hidden_path = other;
+    }
 }
 
 bool has_nvidia_module(const std::string& kernel_folder) {

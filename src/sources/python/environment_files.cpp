@@ -119,6 +119,10 @@ void EnvironmentFiles::open_cudnn_parts(std::vector<Library>& libraries, binary:
     // A part that was loaded by its full path is not listed, and the main library then stands for it.
     Library* listed = deciding.empty() ? nullptr : find_by(libraries, &Library::path, deciding);
     if (listed == nullptr) listed = find_by(libraries, &Library::path, cudnn.path);
+    const auto in_wheel = by_name_.find(binary::index_key(listed->name));
+    if (listed->other_copy.empty() && package_of(listed->path) == nullptr && in_wheel != by_name_.end() &&
+        is_file(in_wheel->second))
+        listed->other_copy = in_wheel->second;
     listed->cudnn = file.version;
     listed->cuda_major = file.cuda_major;
 }

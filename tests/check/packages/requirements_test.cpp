@@ -3,7 +3,7 @@
 namespace cudafit::test {
 namespace {
 
-constexpr std::string_view all_read = R"("packages_complete": true)";
+constexpr std::string_view all_read = R"("files_examined": true)";
 
 std::string followed(const std::string& failure = "") {
     return R"("packages_complete": true, "imports_followed": true, "import_failures": [)" + failure + "]";

@@ -131,6 +131,12 @@ std::optional<Finding> unfit_cudnn(const LibraryUser& user, const Library& libra
                                        {{"found", *library.cuda_major}, {"wanted", package.cuda->major()}});
     if (!too_old) finding.severity = Severity::warning;
     const bool in_environment = user.holds(library.path);
+    if (user.holds(library.other_copy) && yields_to_library_path(library) && !user.on_windows()) {
+        finding.found(Message::verbatim(library.path), route_name(library))
+            .found({"libraries.out-of-reach", {{"path", library.other_copy}}});
+        append(finding.fixes, reach_fixes(user, {}, {&library}));
+        return finding;
+    }
     if (!library.other_copy.empty() && user.holds(library.other_copy)) {
         Finding cause = shadowed_library(user, library);
         cause.severity = finding.severity;

@@ -51,7 +51,8 @@ Severity severity_of_demand(const compat::Demand& demand, const PythonEnvironmen
         !compat::feature_served(asker, name).empty())
         return Severity::warning;
     // With no code to go by, the metadata is believed.
-    return installed == nullptr || catalog::known_package(name) != nullptr ? Severity::error : Severity::warning;
+    const bool is_sure = installed == nullptr ? environment.files_examined : catalog::known_package(name) != nullptr;
+    return is_sure ? Severity::error : Severity::warning;
 }
 
 RequirementFault& fault_about(std::vector<RequirementFault>& faults, const std::string& name) {

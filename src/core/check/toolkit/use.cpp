@@ -85,10 +85,10 @@ bool is_about_cudnn(const Finding& finding) {
     return finding.subject == about_cudnn.subject || finding.subject == "zlibwapi.dll";
 }
 
-// The gravest first. Among notes, those that tell least come last.
+// The gravest first, but a fault of the toolkit itself before those of how it is selected.
 auto weight_as_only_line(const Finding& finding) {
-    return std::tuple(finding.severity, finding.id == FindingId::versions_differ_harmlessly,
-                      finding.id == FindingId::toolkit_not_on_path);
+    return std::tuple(finding.id == FindingId::versions_differ_harmlessly, finding.id == FindingId::toolkit_not_on_path,
+                      finding.id == FindingId::toolkit_selection_conflict, finding.severity);
 }
 
 }  // namespace

@@ -116,13 +116,9 @@ std::vector<CommandWords> editing_commands(const EditProject& action) {
     const auto removals = argument_lists(action, false);
     const auto additions = argument_lists(action, true);
     std::vector<CommandWords> commands = preparing_commands(action);
-    std::size_t left = removals.size() + additions.size();
     const auto edit = [&](const char* verb, CommandWords arguments) {
-        // Halfway the file may have no solution, so uv resolves only at the end. The others always do.
-        const bool last = --left == 0;
-        const char* for_uv = last ? "--no-sync" : "--frozen";
         const char* for_others = project.tool == ProjectTool::poetry ? "--lock" : "--no-install";
-        arguments.insert(arguments.begin(), project.tool == ProjectTool::uv ? for_uv : for_others);
+        arguments.insert(arguments.begin(), project.tool == ProjectTool::uv ? "--frozen" : for_others);
         commands.push_back(project_command(project, {verb}, arguments));
     };
     for (const auto& arguments : removals) edit("remove", arguments);
@@ -131,6 +127,9 @@ std::vector<CommandWords> editing_commands(const EditProject& action) {
         if (takes_mirror && !is_among("--index", arguments)) append(arguments, {"--default-index", action.pypi_mirror});
         edit("add", arguments);
     }
+    // Halfway the file may have no solution, and an index named to `uv add` would serve every package.
+    if (project.tool == ProjectTool::uv && !commands.empty())
+        commands.push_back(project_command(project, {"lock"}, {}));
     return commands;
 }
 

@@ -51,8 +51,8 @@ CUDAFIT_JSON_RECORD(Package, name, version, folder, installer, requirements, whe
 CUDAFIT_JSON_ENUM(PythonEnvironment::Kind, "unknown", "system", "venv", "uv", "conda", "pyenv", "portable")
 CUDAFIT_JSON_RECORD(PythonEnvironment, prefix, interpreter, kind, version, free_threaded, bits, active, has_pip,
                     externally_managed, base_prefix, site_folders, packages_complete, packages, unreadable_folders,
-                    start_failure, leftovers, unrecorded, imports_followed, import_failures, management, runtime_tools,
-                    source)
+                    start_failure, leftovers, unrecorded, files_examined, imports_followed, import_failures, management,
+                    runtime_tools, source)
 
 CUDAFIT_JSON_RECORD(DisplayDevice, name, pci_id, driver, problem, source)
 CUDAFIT_JSON_RECORD(Toolset, version, compiler, is_default, min_cuda)

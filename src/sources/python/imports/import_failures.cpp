@@ -219,6 +219,11 @@ private:
         const Package* own = owner_of(importer.name);
         if (const Package* provider = contains(name, ".") ? owner_of(parent_module(name)) : nullptr) {
             environment_.imports_followed |= provider != own;
+            if (provider == own && own->damage.record_lost && !conjures_modules(parent_module(name)))
+                return ImportFailure{.kind = FailureKind::file_damaged,
+                                     .module = name,
+                                     .provider = own->name,
+                                     .path = join_path(own->folder, replace_all(name, ".", "/") + ".py")};
             if (provider == own) return std::nullopt;
             return ImportFailure{.kind = FailureKind::name_missing,
                                  .module = parent_module(name),

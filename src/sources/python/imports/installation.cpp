@@ -146,6 +146,7 @@ void note_numpy_1_extensions(PythonEnvironment& environment, const compat::Stack
 void examine_installation(PythonEnvironment& environment, const Machine& machine, const System& system) {
     EnvironmentFiles files(environment, machine);
     scan_packages(environment, files);
+    environment.files_examined = true;
     environment.start_failure = start_failure(environment, machine, files.cache());
     const compat::Stack stack(environment, system);
     if (stack.tops().empty()) return;

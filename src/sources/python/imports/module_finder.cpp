@@ -49,6 +49,10 @@ void ModuleFinder::read_import_hooks() {
                 if (!line.starts_with("import ")) continue;
                 const std::string module(trim(before(after(line, "import "), ";")));
                 const std::string code = read_file_or_empty(join_path(site, module + ".py"));
+                for (const auto statement : split_lines(code)) {
+                    if (trim(statement).starts_with("import "))
+                        started_.emplace_back(trim(after(statement, "import ")));
+                }
                 if (contains(code, "meta_path") && !module.starts_with("__editable__"))
                     hooks_ += replace_all(code, "'", "\"");
             }
@@ -96,7 +100,9 @@ ModulePlace ModuleFinder::find_top_level(const std::string& name) {
     if (catalog::is_loaded_at_start(name) || name.starts_with("__"))
         return {.kind = PlaceKind::opaque, .standard = true};
     const bool standard = catalog::is_standard_module(name, environment_.version);
-    ModulePlace own = search(user_folders_, name);
+    // The current folder comes onto the path only after the .pth files have run.
+    const auto counts = [&](const std::string& folder) { return !same_path(folder, current_folder()); };
+    ModulePlace own = search(is_among(name, started_) ? filtered(user_folders_, counts) : user_folders_, name);
     own.users_own = true;
     own.standard = standard;
     if (!own.file.empty()) return own;

@@ -48,7 +48,8 @@ private:
     std::vector<std::string> user_folders_;
     const GoneModules& gone_;
     std::vector<std::string> standard_folders_;
-    std::string hooks_;  // the code that .pth files run to redirect imports
+    std::vector<std::string> started_;  // the modules that .pth files lead to
+    std::string hooks_;                 // the code that .pth files run to redirect imports
     std::unordered_map<std::string, ModulePlace> places_;
     std::unordered_map<std::string, Result<std::vector<FolderEntry>>> listings_;
 };

@@ -53,7 +53,8 @@ Comparison compare_package(const Package* package) {
     std::map<std::string_view, std::vector<std::string_view>> by_folder;
     for (const RecordedFile& file : recorded_files(comparison.record)) {
         // conda splits a wheel's other files among several packages.
-        if (is_dispensable(file) || (package->installer == "conda" && !file.path.ends_with(".py"))) continue;
+        const bool is_module = file.path.ends_with(".py") || contains(file.path, ".cpython-");
+        if (is_dispensable(file) || (package->installer == "conda" && !is_module)) continue;
         by_folder[file.path.substr(0, file.path.rfind('/') + 1)].push_back(file.path);
         ++comparison.recorded;
     }
@@ -127,9 +128,15 @@ GoneModules compare_with_records(PythonEnvironment& environment, const std::vect
             if (std::ranges::none_of(environment.unreadable_folders, holds_it))
                 environment.unreadable_folders.push_back(folder);
         }
-        package.damage.gone = static_cast<int>(comparison.gone.size());
+        // A recipe of conda's may leave an extension out, which shows only if something imports it.
+        package.damage.gone = static_cast<int>(std::ranges::count_if(comparison.gone, [&](const std::string& file) {
+            return package.installer != "conda" || file.ends_with(".py");
+        }));
         package.damage.recorded = comparison.recorded;
         package.damage.record_lost = comparison.record.empty() && package.source.ends_with(".dist-info");
+        const std::string namesake = replace_all(package.name, "-", "_");
+        if (package.damage.record_lost && package.modules.empty() && is_folder(join_path(package.folder, namesake)))
+            package.modules = {namesake};
         for (const std::string& file : comparison.gone) {
             const std::string path = join_path(parent_path(package.source), file);
             if (package.damage.examples.size() < most_examples) package.damage.examples.push_back(path);
