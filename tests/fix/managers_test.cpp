@@ -103,7 +103,8 @@ TEST(Managers, AProjectsLineKeepsItsExtrasMarkerGroupAndOtherLimits) {
         {{.name = "tool", .version = "2.5"}},
         {{"tool", "tool[fast]>=1.2,<3; os_name == 'posix'", "train", true}, {"tool", "tool>=2; os_name == 'nt'"}});
     EXPECT_EQ(printed(managed(snapshot, {asking({{.name = "tool", .requirement = "tool<2"}})})),
-              "uv add --project /p --no-sync --optional train 'tool[fast]<2,>=1.2 ; os_name == '\\''posix'\\'''\n"
+              "uv add --project /p --frozen --optional train 'tool[fast]<2,>=1.2 ; os_name == '\\''posix'\\'''\n"
+              "uv lock --project /p\n"
               "uv sync --project /p --inexact --extra train");
 }
 

@@ -186,6 +186,14 @@ TEST(OneChange, TorchMovesOnWhereItsCudnnIsTooOldForJax) {
     EXPECT_EQ(the_change(snapshot), "python -m pip install torch==2.8.0 'jax[cuda12]==0.8.0'");
 }
 
+TEST(OneChange, TorchMovesOnWhereItsCudnnIsTooOldForTensorFlow) {
+    const Snapshot snapshot = machine_with(
+        {8, 6}, {cuda_build("tensorflow", "2.19.0", {12, 5}, {R"(nvidia-cudnn-cu12==9.3.0.75; extra == "and-cuda")"}),
+                 ordinary("nvidia-cudnn-cu12", "9.1.0.70"),
+                 cuda_build("torch", "2.6.0", {12, 4}, {"nvidia-cudnn-cu12==9.1.0.70"})});
+    EXPECT_EQ(the_change(snapshot), "python -m pip install torch==2.7.0");
+}
+
 // The command for these requirements, once all that stays is a constraint.
 std::string constrained(const Snapshot& snapshot, const std::string& name, const std::string& versions) {
     std::vector<Action> actions{InstallPackages{{"/env", "python"}, {{.name = name, .requirement = name + versions}}}};

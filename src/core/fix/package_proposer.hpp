@@ -57,6 +57,8 @@ private:
     std::optional<Fix> attempt_wishes(Wishes wishes, const std::vector<PlannedPackage>& more = {});
     // A change that does not depend on the GPU or the driver, in the environment as it is.
     std::optional<Fix> attempt_here(PlannedPackage package);
+    // Who has PyPI's torch may not reach torch's own index: the same release, in PyPI's variant.
+    std::optional<Fix> attempt_from_pypi(const Plan& plan, solve::Request request);
     // `request` holds the wishes that go with each release, which must be one of `allowed`.
     std::optional<Fix> nearest_release(const Wish& same, const python::VersionRange& allowed, solve::Request request);
     Wishes releases_near(const Wish& same, solve::Request request);

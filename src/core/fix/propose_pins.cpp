@@ -136,7 +136,10 @@ std::optional<Fix> PackageProposer::shared_libraries() {
             auto fix = own_pin ? sharing_build(subject_, family) : sharing_build(*other.by, rival);
             if (fix && fix->proof == Proof::proved) return fix;
             auto second = own_pin ? sharing_build(*other.by, rival) : sharing_build(subject_, family);
-            return second && (!fix || second->proof == Proof::proved) ? second : fix;
+            if (fix || second) return second && (!fix || second->proof == Proof::proved) ? second : fix;
+            // No two builds pin alike, but the later libraries that a later rival brings serve the subject too.
+            return nearest_release(family_wish(rival, "==" + public_version(*other.by)), releases_open_to(*other.by),
+                                   {.python = kept_python(), .keep_driver = true});
         }
     }
     return std::nullopt;

@@ -117,6 +117,19 @@ std::optional<Fix> PackageProposer::attempt_here(PlannedPackage package) {
     return attempt({.python = kept_python().value_or(Version{3}), .packages = {std::move(package)}});
 }
 
+std::optional<Fix> PackageProposer::attempt_from_pypi(const Plan& plan, solve::Request request) {
+    const Package* present = environment_.find("torch");
+    const PlannedPackage* planned = find_by(plan.packages, &PlannedPackage::name, "torch");
+    if (present == nullptr || planned == nullptr || planned->index.empty() || request.wishes.front().family != "torch")
+        return std::nullopt;
+    const auto* old_build = catalog::find_build("torch", present->version, platform());
+    const auto* build = catalog::find_build("torch", planned->version, platform());
+    if (old_build == nullptr || build == nullptr || !old_build->on_pypi || !build->on_pypi) return std::nullopt;
+    request.wishes.front() = family_wish("torch", "==" + build->version + "+" + build->variant);
+    const auto& other = plan_for(request);
+    return other ? attempt(*other) : std::nullopt;
+}
+
 std::optional<Fix> PackageProposer::nearest_release(const Wish& same, const python::VersionRange& allowed,
                                                     solve::Request request) {
     const auto is_allowed = [&](const Wish& wish) { return can_be_met(allowed.releases().with(wish.versions)); };
@@ -132,6 +145,7 @@ std::optional<Fix> PackageProposer::nearest_release(const Wish& same, const pyth
         request.wishes.front() = wish;
         if ((tried >= most_releases_tried && !wish.versions.empty()) || !is_allowed(wish)) continue;
         const auto& plan = plan_for(request);
+        if (auto fix = plan ? attempt_from_pypi(*plan, request) : std::nullopt) return fix;
         if (auto fix = plan ? attempt(*plan) : std::nullopt) return fix;
         tried += plan ? 1 : 0;
     }

@@ -54,10 +54,10 @@ void put_package(PythonEnvironment& environment, Package package) {
 }
 
 // A framework is judged with the NVIDIA libraries that it loads, so what was read from those that go, goes too.
-void replace_support_files(PythonEnvironment& environment, const std::string& name, bool same_release) {
+void replace_support_files(PythonEnvironment& environment, const std::string& name, bool same_release, bool elsewhere) {
     for (Package& package : environment.packages) {
         const auto is_replaced = [&](const Binary& binary) {
-            return binary.role == Binary::Role::support && is_inside(binary.path, environment.prefix) &&
+            return binary.role == Binary::Role::support && (elsewhere || is_inside(binary.path, environment.prefix)) &&
                    holds_library(name, file_name(binary.path));
         };
         if (!same_release) std::erase_if(package.binaries, is_replaced);
@@ -81,7 +81,7 @@ void install_plain(PythonEnvironment& environment, const PlannedPackage& planned
         put_package(environment,
                     {.name = planned.name, .version = exact.empty() ? version.value_or(Version{}).text() : exact});
     follow_installation(environment, planned.name, same_release, system);
-    replace_support_files(environment, planned.name, same_release);
+    replace_support_files(environment, planned.name, same_release, true);
     renew_libraries(environment, planned.name, version, true);
 }
 
@@ -130,7 +130,11 @@ void install_build(PythonEnvironment& environment, const PlannedPackage& planned
     renew_libraries(environment, planned.name, std::nullopt, false);
     if (build == nullptr || build->libraries != catalog::Libraries::pinned || !build->cudnn) return;
     const std::string cudnn = "nvidia-cudnn-cu" + build->cuda.first(1).text();
-    replace_support_files(environment, cudnn, false);
+    // The tables lack the last part of the release, which does not count where it stays the same.
+    if (Package* shared = environment.find(cudnn);
+        shared != nullptr && !shared->release().value_or(Version{}).starts_with(*build->cudnn))
+        *shared = {.name = cudnn, .version = build->cudnn->text()};
+    replace_support_files(environment, cudnn, false, false);
     renew_libraries(environment, cudnn, build->cudnn, false);
 }
 

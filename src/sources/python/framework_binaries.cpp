@@ -153,8 +153,9 @@ private:
     std::vector<std::string> names_of(const catalog::Component& component) const {
         if (!component.is_cudnn()) {
             const std::string name = component.file_for(*package_.cuda, on_windows);
-            // Paddle, for one, also takes the link that only a toolkit has.
-            if (!name.empty() && !on_windows && looks_in("toolkit")) return {name, component.linux_stem + ".so"};
+            // Paddle also takes the link that only a toolkit has.
+            if (!name.empty() && !on_windows && looks_in("toolkit") && looks_in("own"))
+                return {name, component.linux_stem + ".so"};
             return name.empty() ? std::vector<std::string>() : std::vector{name};
         }
         return mapped(package_.cudnn ? std::vector{package_.cudnn->major()} : std::vector{9, 8, 7}, [](int major) {

@@ -21,6 +21,13 @@ TEST(RequirementRules, AMissingPackageIsAnErrorIfTheImportMeetsIt) {
     EXPECT_TRUE(raises_nothing({environment({torch}, R"("packages_complete": false)")}));
 }
 
+TEST(RequirementRules, AnExtraThatIsCompleteByChanceRaisesNoAlarm) {
+    const std::string torch =
+        torch_needing({"requests<2.33; extra == 'serve'", "tqdm; extra == 'serve'", "rich; extra == 'serve'"});
+    EXPECT_TRUE(raises_nothing({environment(
+        {torch, package("requests", "2.34"), package("tqdm", "4.0"), package("rich", "13.0")}, followed())}));
+}
+
 TEST(RequirementRules, AnotherFlavourOrAModuleWithoutARecordStandsIn) {
     EXPECT_TRUE(raises_nothing(
         {environment({package("faster-whisper", "1.1", needing({"onnxruntime"}) + R"(, "gpu_build": true)"),

@@ -29,7 +29,7 @@ constexpr std::string_view mixed_cudnn =
 
 TEST(UnusedToolkit, AllItsFaultsComeToOneNote) {
     EXPECT_TRUE(raises({pascal_with_cuda_13(), wheels_only(), mixed_cudnn, variable("CUDA_HOME", "/gone")},
-                       "note[toolkit-missing] CUDA_HOME", {"No package uses", "--compiling"}));
+                       "note[toolkit-missing] CUDA_HOME", {"No package needs", "--compiling"}));
     EXPECT_TRUE(raises({pascal_with_cuda_13(), wheels_only()}, one_line, {"CUDA 13.0", "Card61"}));
 }
 

@@ -110,7 +110,7 @@ std::optional<Finding> mismatched_numpy(const Judged& judged) {
     if (package.name == "torch") finding.note(Message{"packages.numpy-torch"});
     if (failure != nullptr && failure->breaks != std::vector{package.name}) finding.with(broken_imports(*failure));
     const bool is_imported = judged.known != nullptr || compat::uses_gpu(package) ||
-                             !judged.environment.imports_followed ||
+                             !judged.environment.imports_followed || !judged.stack.is_required(package.name) ||
                              (failure != nullptr && stops_a_program(*failure, judged.environment, judged.stack));
     if (!is_imported) finding.severity = Severity::warning;
     return finding;

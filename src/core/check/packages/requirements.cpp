@@ -45,6 +45,8 @@ Severity severity_of_demand(const compat::Demand& demand, const PythonEnvironmen
     if (!demand.optional && is_among(name, catalog::importing_of(asker.name).enforces))
         return compat::uses_gpu(asker) || catalog::known_package(asker.name) != nullptr ? Severity::error
                                                                                         : Severity::warning;
+    // That the rest of an extra is installed may be chance.
+    if (demand.optional && catalog::known_package(name) == nullptr) return Severity::note;
     // conda solves by records of its own.
     if (asker.installer == "conda") return Severity::note;
     if (environment.imports_followed || demand.optional || !compat::uses_gpu(asker) || compat::is_nvidia_wheel(name) ||
@@ -104,6 +106,7 @@ Finding finding_of(const RequirementFault& fault, const PythonEnvironment& envir
     if (fault.severity == Severity::note) return finding;
     for (std::size_t index = 1; index < std::min(fault.unmet.size(), most_askers_shown); ++index) {
         const compat::Demand& demand = fault.unmet[index];
+        if (demand.by == fault.asker) continue;
         finding.needs(
             {"packages.required-by", {{"requirement", demand.requirement.text()}, {"package", demand.by->name}}});
     }
@@ -124,10 +127,11 @@ std::optional<Finding> lesser_conflicts(const std::vector<RequirementFault>& fau
                                         const PythonEnvironment& environment, const compat::Stack& stack) {
     std::vector<compat::Demand> lesser;
     for (const RequirementFault& fault : faults) {
-        if (fault.severity == Severity::note) lesser.push_back(fault.unmet.front());
+        if (fault.severity == Severity::note && !fault.unmet.front().optional) lesser.push_back(fault.unmet.front());
     }
     for (const compat::Demand& demand : stack.demands()) {
-        if (!stack.contains(demand.by->name) && judge_demand(demand, environment).refused()) lesser.push_back(demand);
+        if (!demand.optional && !stack.contains(demand.by->name) && judge_demand(demand, environment).refused())
+            lesser.push_back(demand);
     }
     if (lesser.empty() || stack.tops().empty()) return std::nullopt;
     const Message first = judge_demand(lesser.front(), environment).reason;

@@ -55,11 +55,25 @@ private:
         // On Windows, what is wrong with PATH or with a copy of cuDNN is often why a DLL is not found.
         const bool may_explain = library.path.empty() && snapshot_.host.system.is_windows();
         if (path.empty() && !may_explain) return;
+        if (!may_explain && is_for_another_cuda(package, component->is_cudnn())) return;
         if (component->is_cudnn()) {
             use_.cudnn = use_.cudnn || may_explain || !is_condas(path);
         } else {
             use_.toolkit = use_.toolkit || may_explain || may_be_selected_toolkits(path);
         }
+    }
+
+    // A package that comes upon another CUDA's files does not need them: its own finding brings the right ones.
+    bool is_for_another_cuda(const Package& package, bool cudnn) const {
+        const Toolkit* selected = snapshot_.selected_toolkit();
+        if (!package.cuda) return false;
+        if (!cudnn)
+            return selected != nullptr && selected->version && selected->version->major() != package.cuda->major();
+        return std::ranges::any_of(package.binaries, [&](const Binary& binary) {
+            return std::ranges::any_of(binary.libraries, [&](const Library& library) {
+                return library.cuda_major && *library.cuda_major != package.cuda->major();
+            });
+        });
     }
 
     bool is_condas(const std::string& path) const {

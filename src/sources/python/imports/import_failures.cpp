@@ -219,7 +219,8 @@ private:
         const Package* own = owner_of(importer.name);
         if (const Package* provider = contains(name, ".") ? owner_of(parent_module(name)) : nullptr) {
             environment_.imports_followed |= provider != own;
-            if (provider == own && own->damage.record_lost && !conjures_modules(parent_module(name)))
+            if (conjures_modules(parent_module(name))) return std::nullopt;
+            if (provider == own && own->damage.record_lost)
                 return ImportFailure{.kind = FailureKind::file_damaged,
                                      .module = name,
                                      .provider = own->name,
@@ -228,8 +229,7 @@ private:
             return ImportFailure{.kind = FailureKind::name_missing,
                                  .module = parent_module(name),
                                  .name = name.substr(name.rfind('.') + 1),
-                                 .provider = provider->name,
-                                 .doubtful = conjures_modules(parent_module(name))};
+                                 .provider = provider->name};
         }
         environment_.imports_followed = true;
         ImportFailure failure{.module = name, .provider = likely_provider(name, own)};
