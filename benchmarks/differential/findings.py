@@ -23,6 +23,7 @@ class Outcome(str, Enum):
     WORKS = "works"
     FALSE_ERROR = "false-error"
     UNDECIDABLE = "undecidable"
+    BEYOND_PROBE = "beyond-probe"
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def _with_consequences(finding: Finding) -> Iterator[Finding]:
         yield from _with_consequences(consequence)
 
 
-def _names_any(finding: Finding, names: Collection[str], terminal: Terminal) -> bool:
+def names_any(finding: Finding, names: Collection[str], terminal: Terminal) -> bool:
     def plain(text: str) -> str:
         return terminal.neutral(text).lower().replace("_", "-")
 
@@ -71,7 +72,7 @@ def judge_failure(new: list[Finding], causes: Collection[str], names: Collection
     right = [
         finding
         for finding in new
-        if any(each["id"] in causes and _names_any(each, names, terminal) for each in _with_consequences(finding))
+        if any(each["id"] in causes and names_any(each, names, terminal) for each in _with_consequences(finding))
     ]
     if right:
         return Outcome.FORESEEN_ERROR if errors(right) else Outcome.FORESEEN_WARNING

@@ -86,6 +86,7 @@ def figures(records: list[Record]) -> Iterator[str]:
     yield f"  as errors: {count[Outcome.FORESEEN_ERROR]}; as warnings: {count[Outcome.FORESEEN_WARNING]}"
     yield f"  another cause: {count[Outcome.WRONG_CAUSE]}; nothing said: {count[Outcome.MISSED]}"
     yield f"Working environments that got an error: {_share(count[Outcome.FALSE_ERROR], len(_with(done, *WORKING)))}"
+    yield f"Errors borne out by importing a package that the probe does not use: {count[Outcome.BEYOND_PROBE]}"
     yield f"Not decidable without a GPU: {count[Outcome.UNDECIDABLE]}"
     yield f"Failures whose fixes ended working: {_share(len(repaired), len(followed))}; in one round: {at_once}"
     yield f"  not followed: {', '.join(f'{stop} {number}' for stop, number in sorted(stops.items())) or 'none'}"

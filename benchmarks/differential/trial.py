@@ -6,7 +6,7 @@ from enum import Enum
 from random import Random
 from typing import Any
 
-from . import findings, fixes, mutations, terminal, truth
+from . import findings, fixes, mutations, packages, terminal, truth
 from .bases import Base
 from .findings import Cudafit, Finding, Outcome
 from .mutations.common import Impossible, Mutation
@@ -69,8 +69,10 @@ class Tester:
             outcome = findings.judge_failure(found, kind.causes, mutation.names, shell)
         elif mutation.needs_gpu and not self.base.gpu:
             outcome = Outcome.UNDECIDABLE
+        elif not findings.errors(found):
+            outcome = Outcome.WORKS
         else:
-            outcome = Outcome.FALSE_ERROR if findings.errors(found) else Outcome.WORKS
+            outcome = Outcome.BEYOND_PROBE if self._breaks_another(shell, found, mutation) else Outcome.FALSE_ERROR
         return {
             "kind": kind.name,
             "mutation": mutation.description,
@@ -79,6 +81,20 @@ class Tester:
             "findings": _described(found, shell),
             "repair": self._repair(shell, mutation, real) if found else None,
         }
+
+    def _breaks_another(self, shell: Terminal, found: list[Finding], mutation: Mutation) -> bool:
+        """A given environment holds more than the probe uses. Imports the other packages that the errors name."""
+        if self.base.manager is not Manager.NONE:
+            return False
+        named = [
+            name.replace("-", "_")
+            for name in packages.read(self.base.prefix_in(self.base.folder))
+            if name not in mutation.names
+            and any(findings.names_any(one, [name], shell) for one in findings.errors(found))
+        ]
+        failures = {name: failure for name in named if (failure := truth.run_program(shell, [name])[name])}
+        with terminal.opened(self.base) as unmutated:
+            return any(truth.run_program(unmutated, [name])[name] != failure for name, failure in failures.items())
 
     def _repair(self, shell: Terminal, mutation: Mutation, before: Truth) -> Record | None:
         if self.follow is Follow.NONE:

@@ -20,7 +20,8 @@ def works(truth: Truth) -> bool:
     return not any(truth.values())
 
 
-def _run_program(terminal: Terminal, parts: Sequence[str]) -> Truth:
+def run_program(terminal: Terminal, parts: Sequence[str]) -> Truth:
+    (terminal.folder / "main.py").write_text(SOURCE)
     truth: Truth = {}
     while waiting := [part for part in parts if part not in truth]:
         mode = "gpu" if terminal.base.gpu else "cpu"
@@ -38,11 +39,10 @@ def _run_program(terminal: Terminal, parts: Sequence[str]) -> Truth:
 
 
 def run_probe(terminal: Terminal, more_parts: Sequence[str] = ()) -> Truth:
-    (terminal.folder / "main.py").write_text(SOURCE)
     first, *others = terminal.base.programs
     truth: Truth = {}
     for parts in [(*first, *more_parts), *others]:
-        truth |= _run_program(terminal, parts)
+        truth |= run_program(terminal, parts)
     return truth
 
 

@@ -222,7 +222,7 @@ void* PyInit_NAME(void) { return PyModule_Create2(&definition, 3); }
 
 
 @pytest.mark.parametrize(("module", "severity"), [("fast", "error"), ("spare", "warning")])
-@pytest.mark.parametrize("harm", ["cut", "overwritten"])
+@pytest.mark.parametrize("harm", ["cut", "overwritten", "cut at its very end"])
 def test_a_damaged_extension_is_an_error_only_if_it_is_imported(env, tmp_path, module, severity, harm):
     def extension(name):
         return env.site / "helper" / f"{name}{sysconfig.get_config_var('EXT_SUFFIX')}"
@@ -235,7 +235,12 @@ def test_a_damaged_extension_is_an_error_only_if_it_is_imported(env, tmp_path, m
             record.write(f"{extension(name).relative_to(env.site)},,{extension(name).stat().st_size}\n")
     assert env.runs() and env.faults() == []
     other = build(tmp_path / "libother.so").read_bytes()
-    extension(module).write_bytes(extension(module).read_bytes()[:5000] if harm == "cut" else other)
+    whole = extension(module).read_bytes()
+    extension(module).write_bytes(
+        {"cut": whole[:5000], "overwritten": other, "cut at its very end": whole[:-100]}[harm]
+    )
+    if harm == "cut at its very end":
+        severity = "warning"
     assert env.faults() == [f"{severity} library-corrupt helper"]
     assert env.runs() == (severity == "warning")
 

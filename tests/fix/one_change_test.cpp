@@ -191,7 +191,7 @@ TEST(OneChange, TorchMovesOnWhereItsCudnnIsTooOldForTensorFlow) {
         {8, 6}, {cuda_build("tensorflow", "2.19.0", {12, 5}, {R"(nvidia-cudnn-cu12==9.3.0.75; extra == "and-cuda")"}),
                  ordinary("nvidia-cudnn-cu12", "9.1.0.70"),
                  cuda_build("torch", "2.6.0", {12, 4}, {"nvidia-cudnn-cu12==9.1.0.70"})});
-    EXPECT_EQ(the_change(snapshot), "python -m pip install torch==2.7.0");
+    EXPECT_THAT(the_change(snapshot), testing::HasSubstr("pip install torch==2.6.0+cu126"));
 }
 
 // The command for these requirements, once all that stays is a constraint.

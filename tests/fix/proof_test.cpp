@@ -125,6 +125,8 @@ TEST(Proofs, ACudaBuildForAnUnseenDriverIsUnproved) {
     Snapshot snapshot = machine_with({8, 6}, {{.name = "torch", .version = "2.4.1+cpu", .gpu_build = false}});
     EXPECT_EQ(fixes_for(snapshot, FindingId::cpu_only_build).at(0).proof, Proof::proved);
     snapshot.host.driver.assumed = true;
+    EXPECT_EQ(fixes_for(snapshot, FindingId::cpu_only_build).at(0).proof, Proof::proved);
+    snapshot.complete = false;
     EXPECT_EQ(fixes_for(snapshot, FindingId::cpu_only_build).at(0).proof, Proof::unproved);
 }
 

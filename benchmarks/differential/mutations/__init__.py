@@ -21,7 +21,7 @@ DELETED = MISSING | OTHER_LIBRARY | {"package-damaged"}
 CHANGED = {"package-damaged", "library-corrupt", "library-too-old"}
 VARIABLE = {
     *("variable-invalid", "devices-hidden", "environment-broken", "build-prerequisite-missing"),
-    *("library-missing", "library-needs-preload"),
+    *("library-missing", "library-needs-preload", "host-compiler-missing"),
 }
 
 

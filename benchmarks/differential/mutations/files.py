@@ -124,4 +124,6 @@ def hide_compiler(terminal: Terminal, random: Random) -> Mutation:
             if not (set(entry.name.split("-")) & set(COMPILER) or os.path.lexists(others / entry.name)):
                 (others / entry.name).symlink_to(entry.path)
     terminal.variables["PATH"] = f"{own}:{others}"
+    for name in ("CC", "CXX"):
+        terminal.variables.pop(name, None)
     return Mutation("no C compiler on PATH", (*COMPILER, "C compiler"), needs_gpu=True)

@@ -20,8 +20,7 @@ std::vector<std::string> main_modules_of(const Package& package) {
     const std::string own = replace_all(package.name, "-", "_");
     if (package.modules.empty()) return {own};
     if (const auto* same = find_by(package.modules, lower, own)) return {*same};
-    const auto named_alike =
-        filtered(package.modules, [&](const auto& name) { return own.starts_with(lower(name) + "_"); });
+    auto named_alike = filtered(package.modules, [&](const auto& name) { return own.starts_with(lower(name) + "_"); });
     if (!named_alike.empty()) return named_alike;
     const auto extras =
         split_words("benchmark benchmarks build conftest docs example examples scripts setup test tests tools");

@@ -100,7 +100,7 @@ std::optional<Version> cuda_of_compiler(const FileTree& tree, const std::string&
             folders.push_back(join_path(parent_path(above), name));
     }
     // A folder may hold the NVRTC of several major versions.
-    const auto named = catalog::cuda_of_library(file_name(path));
+    auto named = catalog::cuda_of_library(file_name(path));
     for (const std::string& place : folders) {
         for (const std::string& file : tree.entries_of(place, is_windows_path(place) ? "nvrtc-b" : "libnvrtc-b")) {
             auto release = Version::parse(catalog::number_in_name(file_name(file)));

@@ -147,16 +147,22 @@ std::string gpu_name_for(std::string_view cpu_distribution) {
 }
 
 Neighbour neighbour_named(std::string_view distribution, std::string_view extras) {
+    struct Listed {
+        std::vector<std::string> names;
+        std::string extra;
+        Neighbour neighbour;
+    };
+    static const auto rows = mapped(table("builds/neighbours"), [](const Row& row) {
+        const auto role = row.choice<Neighbour::Role>(
+            "role", {"", "on-torch", "own-code", "own-torch", "part-of-torch", "conda-cuda"});
+        return Listed{split_words(row["names"]), row.text("extra"), {role, split_words(row["needs"])}};
+    });
     const auto asked_extras = split(before(after(extras, "["), "]"), ',');
-    for (const Row& row : table("builds/neighbours")) {
-        const auto is_named = [&](const std::string& name) { return matches_pattern(distribution, name); };
-        if (!row["extra"].empty() && !is_among(row["extra"], asked_extras)) continue;
-        if (std::ranges::any_of(split_words(row["names"]), is_named))
-            return {row.choice<Neighbour::Role>(
-                        "role", {"", "on-torch", "own-code", "own-torch", "part-of-torch", "conda-cuda"}),
-                    split_words(row["needs"])};
-    }
-    return {};
+    const auto is_named = [&](const std::string& name) { return matches_pattern(distribution, name); };
+    const Listed* listed = find_first(rows, [&](const Listed& row) {
+        return (row.extra.empty() || is_among(row.extra, asked_extras)) && std::ranges::any_of(row.names, is_named);
+    });
+    return listed == nullptr ? Neighbour{} : listed->neighbour;
 }
 
 const std::vector<NumpyWheels>& numpy_wheels() {

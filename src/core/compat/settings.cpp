@@ -92,7 +92,9 @@ std::vector<std::string> likely_meanings(const std::string& item, const Variable
     std::vector<std::string> meanings{rule.instead, clean, lower(clean), upper(clean)};
     std::string option = lower(replace_all(replace_all(clean, "=", ":"), ";", ","));
     option = replace_all(replace_all(option, ":true", ":True"), ":false", ":False");
-    append(meanings, {option, replace_all(replace_all(option, ":1", ":True"), ":0", ":False")});
+    meanings.push_back(option);
+    if (option.ends_with(":1") || option.ends_with(":0"))
+        meanings.push_back(std::string(before(option, ":")) + (option.ends_with('1') ? ":True" : ":False"));
     append(meanings, {join(split_words(replace_all(replace_all(clean, ",", " "), ";", " ")), ";"),
                       join(split_words(replace_all(clean, ",", " ")), ",")});
     if (lower(clean) == "true" || lower(clean) == "false") meanings.emplace_back(lower(clean) == "true" ? "1" : "0");

@@ -13,18 +13,28 @@ namespace {
 
 using Requirements = std::vector<python::Requirement>;
 
-// Of `scipy; python_version > "3.9" and extra == "stats"`, "stats". Empty for a line that names no extra.
-std::string extra_named_in(std::string_view line) {
-    const std::string_view rest = after(after(line, ";"), "extra");
-    const auto start = rest.find_first_of("\"'");
-    if (start == std::string_view::npos) return {};
-    return std::string(before(rest.substr(start + 1), rest.substr(start, 1)));
+using LinesByExtra = std::map<std::string, std::vector<std::string_view>>;
+
+// Of `scipy; python_version > "3.9" and extra == "stats"`, "stats".
+std::vector<std::string> extras_named_in(std::string_view line) {
+    std::vector<std::string> extras;
+    for (std::string_view rest = after(after(line, ";"), "extra"); !rest.empty(); rest = after(rest, "extra")) {
+        const auto start = rest.find_first_of("\"'");
+        if (start == std::string_view::npos) break;
+        const std::string_view name = before(rest.substr(start + 1), rest.substr(start, 1));
+        add_once(extras, normal_package_name(name));
+        rest = rest.substr(start + 1 + name.size());
+    }
+    return extras;
 }
+
+std::string_view name_in(std::string_view line) { return line.substr(0, line.find_first_of(" ;<>=!~[(@")); }
 
 class DemandCollector {
 public:
     DemandCollector(const PythonEnvironment& environment, const System& system)
         : environment_(environment), facts_(marker_facts(system, environment.version)) {
+        for (const Package& package : environment.packages) names_.insert(package.name);
         for (const Package& package : environment.packages) add(package, requirements(package, ""), false);
         follow_extras();
         for (const Package& package : environment.packages) {
@@ -36,13 +46,25 @@ public:
     std::vector<Demand> demands;
 
 private:
+    // Its lines by the extra that they name, "" for none. Most are of extras that nobody has, and are never parsed.
+    const LinesByExtra& lines_of(const Package& package) {
+        const auto [known, is_new] = lines_.try_emplace(&package);
+        if (!is_new) return known->second;
+        for (const std::string& line : package.requirements) {
+            auto extras = extras_named_in(line);
+            if (extras.empty()) extras.emplace_back();
+            for (const std::string& extra : extras) known->second[extra].push_back(line);
+        }
+        return known->second;
+    }
+
     // Those that hold always, or else only with that extra.
     Requirements requirements(const Package& package, const std::string& extra) {
+        const auto lines = lines_of(package).find(extra);
+        if (lines == lines_of(package).end()) return {};
         facts_["extra"] = extra;
         Requirements holding;
-        for (const std::string& line : package.requirements) {
-            if (extra.empty() != extra_named_in(line).empty()) continue;
-            if (!extra.empty() && !cudafit::contains(normal_package_name(after(line, ";")), extra)) continue;
+        for (const std::string_view line : lines->second) {
             auto requirement = python::parse_requirement(line);
             if (requirement && python::evaluate_marker(requirement->marker, facts_) == python::Truth::yes)
                 holding.push_back(std::move(*requirement));
@@ -82,12 +104,27 @@ private:
             demands.push_back({&package, absent.front(), false, extra});
     }
 
+    // A quick look, which spares parsing the hundreds of lines that some packages have for their developers.
+    bool may_be_in_use(const Package& package, const std::string& extra,
+                       const std::vector<std::string_view>& lines) const {
+        const auto frameworks = catalog::neighbour_named(package.name, "[" + extra + "]").needs;
+        const auto is_lacking = [&](std::string_view line) {
+            const bool always = !cudafit::contains(after(line, ";"), " and ");
+            return always && !names_.contains(normal_package_name(name_in(line)));
+        };
+        const auto binds_anyway = [&](std::string_view line) {
+            return line.starts_with("nvidia") || is_among(name_in(line), frameworks);
+        };
+        return std::ranges::any_of(lines, binds_anyway) || std::ranges::none_of(lines, is_lacking);
+    }
+
     // Installers do not record extras. One is in use if all of it is installed and most of it fits. Besides, a package
     // loads NVIDIA's wheels and its framework whoever installed them, so one of the extras that name them must fit.
     void add_evident_extras(const Package& package) {
-        std::set<std::string> extras;
-        for (const std::string& line : package.requirements) extras.insert(normal_package_name(extra_named_in(line)));
-        extras.erase("");
+        std::vector<std::string> extras;
+        for (const auto& [extra, lines] : lines_of(package)) {
+            if (!extra.empty() && may_be_in_use(package, extra, lines)) extras.push_back(extra);
+        }
         if (extras.empty()) return;
         std::set<std::string> bound;
         for (const Demand& demand : demands) {
@@ -117,6 +154,8 @@ private:
     const PythonEnvironment& environment_;
     python::MarkerFacts facts_;
     std::set<std::pair<const Package*, std::string>> taken_;
+    std::set<std::string_view> names_;
+    std::map<const Package*, LinesByExtra> lines_;
     std::size_t followed_ = 0;
 };
 

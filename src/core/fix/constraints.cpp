@@ -196,7 +196,7 @@ private:
         std::multimap<std::size_t, const Package*, std::greater<>> widest_first;
         for (const Package* package : guardians)
             widest_first.emplace(stack_.with_dependencies({package->name}).size(), package);
-        std::size_t count = 0;
+        auto count = static_cast<std::size_t>(std::ranges::count_if(action_.packages, &PlannedPackage::kept));
         for (const auto& [size, package] : widest_first) {
             if (size < 2 || stack_.with_dependencies(mapped(kept_, &PlannedPackage::name)).contains(package->name))
                 continue;

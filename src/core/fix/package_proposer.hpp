@@ -77,6 +77,7 @@ private:
     std::vector<const Package*> holders_of(const Package& leader) const;
     // The releases of it that they leave open.
     python::VersionRange releases_open_to(const Package& leader) const;
+    std::optional<Fix> settle_with(const Package& rival, bool own_pin);
     Wishes companions_among(const std::vector<python::Requirement>& requirements) const;
     std::optional<Fix> required_framework(const python::Requirement& required, const Wishes& beside);
     std::vector<std::string> variants_to_try(const std::string& torch_release) const;

@@ -82,6 +82,16 @@ bool take_followers_along(const Aftermath& aftermath, Fix& fix) {
     return fix.actions.size() > own_actions;
 }
 
+// A log does not show all that is installed, so there a driver stays on offer.
+bool packages_are_enough(const Verifier& verifier, const std::vector<Fix>& fixes) {
+    const auto mends_in_place = [](const Fix& fix) {
+        return fix.scope != Fix::Scope::manual && fix.proof == Proof::proved &&
+               actions_of<CreateEnvironment>(fix.actions).empty();
+    };
+    return verifier.package() != nullptr && verifier.environment()->packages_complete &&
+           std::ranges::any_of(fixes, mends_in_place);
+}
+
 // What the planner says is left where no build fits at all.
 std::vector<Fix> last_resorts(const Snapshot& snapshot, const solve::Wish& wish, PlannerMemory& memory) {
     if (const auto known = memory.last_resorts.find(wish.name); known != memory.last_resorts.end())
@@ -122,7 +132,7 @@ std::vector<Fix> advice_for(const Verifier& verifier, PlannerMemory& memory) {
 }
 
 // Takes out the consequences that outlast one of the finding's fixes. Advice removes only what goes with any new build
-// of its subject.
+// of its subject, and what the rules found to follow from a fault of the machine.
 std::vector<Finding> unfold_survivors(Verifier& verifier, Finding& finding) {
     if (finding.consequences.empty()) return {};
     std::vector<Aftermath> aftermaths;
@@ -133,7 +143,9 @@ std::vector<Finding> unfold_survivors(Verifier& verifier, Finding& finding) {
     const auto goes = [&](const Finding& other) {
         if (!aftermaths.empty())
             return std::ranges::none_of(aftermaths, [&](const Aftermath& after) { return after.has(other); });
-        return other.subject == finding.subject || check::moves_with(other.subject, finding.subject);
+        const bool of_the_machine =
+            finding.environment.empty() && other.environment.empty() && other.layer <= Layer::driver;
+        return of_the_machine || other.subject == finding.subject || check::moves_with(other.subject, finding.subject);
     };
     auto survivors = filtered(finding.consequences, std::not_fn(goes));
     std::erase_if(finding.consequences, std::not_fn(goes));
@@ -166,7 +178,7 @@ void propose_for(Verifier& verifier, PlannerMemory& memory, Finding& finding) {
     auto added = has_none && finding.layer == Layer::toolkit ? toolkit_fixes(verifier) : std::vector<Fix>{};
     if (auto fix = has_none && finding.layer != Layer::toolkit ? package_fix(verifier, memory) : std::nullopt)
         added.push_back(*fix);
-    if (auto fix = driver_fix(verifier))
+    if (auto fix = packages_are_enough(verifier, added) ? std::nullopt : driver_fix(verifier))
         added.insert(std::ranges::find_if_not(added, can_be_simulated), std::move(*fix));
     finding.fixes.insert(finding.fixes.begin(), added.begin(), added.end());
     std::ranges::stable_sort(finding.fixes, {}, &Fix::scope);

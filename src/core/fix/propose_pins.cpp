@@ -119,6 +119,18 @@ std::optional<Fix> PackageProposer::required_releases() {
     return fix ? fix : tied_release(subject_, {TorchChoice::installed, TorchChoice::on_pypi, TorchChoice::any});
 }
 
+// The one that pins moves on, rather than the other going back.
+std::optional<Fix> PackageProposer::settle_with(const Package& rival, bool own_pin) {
+    const auto move = [&](const Package& package) { return sharing_build(package, catalog::family_of(package.name)); };
+    auto fix = move(own_pin ? subject_ : rival);
+    if (fix && fix->proof == Proof::proved) return fix;
+    auto second = move(own_pin ? rival : subject_);
+    if (fix || second) return second && (!fix || second->proof == Proof::proved) ? second : fix;
+    // No two builds pin alike, but the later libraries that a later rival brings serve the subject too.
+    return nearest_release(family_wish(catalog::family_of(rival.name), "==" + public_version(rival)),
+                           releases_open_to(rival), {.python = kept_python(), .keep_driver = true});
+}
+
 std::optional<Fix> PackageProposer::shared_libraries() {
     const std::string family = catalog::family_of(subject_.name);
     for (const compat::Demand& demand : verifier_.stack().demands()) {
@@ -131,15 +143,7 @@ std::optional<Fix> PackageProposer::shared_libraries() {
             const std::string rival = catalog::family_of(other.by->name);
             if (rival.empty() || rival == family || can_be_met(required.versions.with(other.requirement.versions)))
                 continue;
-            // The one that pins moves on, rather than the other going back.
-            const bool own_pin = !required.versions.pinned().empty();
-            auto fix = own_pin ? sharing_build(subject_, family) : sharing_build(*other.by, rival);
-            if (fix && fix->proof == Proof::proved) return fix;
-            auto second = own_pin ? sharing_build(*other.by, rival) : sharing_build(subject_, family);
-            if (fix || second) return second && (!fix || second->proof == Proof::proved) ? second : fix;
-            // No two builds pin alike, but the later libraries that a later rival brings serve the subject too.
-            return nearest_release(family_wish(rival, "==" + public_version(*other.by)), releases_open_to(*other.by),
-                                   {.python = kept_python(), .keep_driver = true});
+            return settle_with(*other.by, !required.versions.pinned().empty());
         }
     }
     return std::nullopt;

@@ -53,7 +53,8 @@ private:
         std::vector<std::string> clauses;
         for (const auto& clause : range.clauses()) {
             const auto outdoes = [&](const python::VersionRange::Clause& other) {
-                if (other.relation != clause.relation) return other.relation == "==" && !other.version.ends_with('*');
+                if (other.relation.front() != clause.relation.front())
+                    return other.relation == "==" && !other.version.ends_with('*');
                 return clause.relation.starts_with('>')
                            ? other.bound > clause.bound
                            : clause.relation.starts_with('<') && other.bound < clause.bound;

@@ -51,8 +51,8 @@ std::set<std::pair<std::string, std::string>> unmet_requirements(const compat::S
                                                                  const PythonEnvironment& environment) {
     std::set<std::pair<std::string, std::string>> unmet;
     for (const compat::Demand& demand : stack.demands()) {
-        // No installer holds these, and the rules judge which of NVIDIA's releases serve.
-        if (demand.optional && compat::is_nvidia_wheel(demand.requirement.name)) continue;
+        // No installer holds these, and the rules judge those that matter.
+        if (demand.optional) continue;
         if (compat::judge_requirement(demand.by->name, demand.requirement, environment).refused())
             unmet.emplace(demand.by->name, demand.requirement.name);
     }

@@ -16,6 +16,7 @@ struct Damage {
     Kind kind = Kind::none;
     std::uint64_t size = 0;
     std::uint64_t expected_size = 0;  // at least; for `cut`
+    bool loads = false;               // only what no loader reads is cut off, such as debugging data
 
     explicit operator bool() const { return kind != Kind::none; }
 };

@@ -105,6 +105,15 @@ void EnvironmentFiles::open_cudnn_parts(std::vector<Library>& libraries, binary:
     loader.habits.dlls.first_folder = parent_path(cudnn.path);
     std::string deciding = cudnn.path;
     for (const std::string& part : parts) {
+        // Another release's part is no stand-in. cuDNN does without the engines that it cannot load.
+        const std::string own = join_path(parent_path(cudnn.path), part);
+        if (package_of(own) != nullptr && !is_file(own)) {
+            const bool is_engine = contains(part, "engines");
+            libraries.push_back({.name = part,
+                                 .needed_by = cudnn.path,
+                                 .need = is_engine ? std::max(need, Library::Need::for_feature) : need});
+            continue;
+        }
         append(libraries, loader.open({cudnn_part_spelling(part, cudnn.path, loader)}, {cudnn.path}, need));
         if (&part == parts.data()) deciding = loader.path_of(part);
     }
@@ -206,7 +215,8 @@ std::optional<Library> EnvironmentFiles::faulty_library(const std::string& exten
         library.owner = owner_of(library);
         if (library.need != Library::Need::at_start || library.owner.empty()) continue;
         note_replacement(library, loader);
-        if (library.path.empty() || library.damage || (library.replaced && !library.lacking.empty()))
+        if (library.path.empty() || (library.damage && !library.damage.loads) ||
+            (library.replaced && !library.lacking.empty()))
             return std::move(library);
     }
     return std::nullopt;

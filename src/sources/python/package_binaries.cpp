@@ -101,13 +101,17 @@ void note_numpy_abi(Package& package, EnvironmentFiles& files) {
 // torch's process, if all of it loads: its extensions are imported after it.
 using TorchProcess = std::optional<binary::Loader>;
 
-void scan_unknown_package(Package& package, EnvironmentFiles& files, const TorchProcess& torch, bool has_torch) {
-    const std::vector<std::string> paths = native_paths(package);
-    // Beside a module that needs no torch, a plain library that does is an add-on, as open3d_torch_ops.so is.
-    const bool stands_without_torch = std::ranges::any_of(paths, [&](const std::string& path) {
+// Beside such a module, a plain library that needs torch is an add-on, as open3d_torch_ops.so is.
+bool has_module_without_torch(const std::vector<std::string>& paths, EnvironmentFiles& files) {
+    return std::ranges::any_of(paths, [&](const std::string& path) {
         const binary::Module* module = files.cache().module(path);
         return module != nullptr && binary::is_python_extension(file_name(path)) && !binary::uses_torch(*module);
     });
+}
+
+void scan_unknown_package(Package& package, EnvironmentFiles& files, const TorchProcess& torch, bool has_torch) {
+    const std::vector<std::string> paths = native_paths(package);
+    const bool stands_without_torch = has_module_without_torch(paths, files);
     std::size_t own_files = 0;
     for (const std::string& path : paths) {
         const binary::Module* module = files.cache().module(path);
@@ -196,6 +200,17 @@ bool loads_whole(const Package& package) {
     });
 }
 
+bool waits_for_torch(const Package& package) {
+    return catalog::opening_of(package.name, package.release(), on_windows).imports_torch;
+}
+
+void scan_after_torch(Package& package, const catalog::Loading* loading, EnvironmentFiles& files,
+                      const TorchProcess& torch, bool has_torch) {
+    if (loading != nullptr && waits_for_torch(package))
+        scan_framework(package, *loading, files, torch ? &*torch : nullptr);
+    if (loading == nullptr && package.overwritten_by.empty()) scan_unknown_package(package, files, torch, has_torch);
+}
+
 }  // namespace
 
 void scan_packages(PythonEnvironment& environment, EnvironmentFiles& files) {
@@ -206,9 +221,6 @@ void scan_packages(PythonEnvironment& environment, EnvironmentFiles& files) {
     });
 
     TorchProcess torch;
-    const auto waits_for_torch = [](const Package& package) {
-        return catalog::opening_of(package.name, package.release(), on_windows).imports_torch;
-    };
     const auto scan_known = [&](std::size_t index) {
         Package& package = environment.packages[index];
         if (loadings[index] == nullptr || waits_for_torch(package)) return;
@@ -228,10 +240,7 @@ void scan_packages(PythonEnvironment& environment, EnvironmentFiles& files) {
         const catalog::Variants* variants = catalog::variants_of(package.name, package.release());
         if (variants != nullptr && package.overwritten_by.empty())
             return scan_variants(package, *variants, files, torch);
-        if (loadings[index] != nullptr && waits_for_torch(package))
-            scan_framework(package, *loadings[index], files, torch ? &*torch : nullptr);
-        if (loadings[index] == nullptr && package.overwritten_by.empty())
-            scan_unknown_package(package, files, torch, has_torch);
+        scan_after_torch(package, loadings[index], files, torch, has_torch);
         if (loadings[index] == nullptr && torch_cuda) prefer_variant_of_torch(package.binaries, *torch_cuda);
         add_damaged_files(package, files);
         note_what_binaries_tell(package, loadings[index]);

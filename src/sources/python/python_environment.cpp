@@ -127,6 +127,13 @@ std::vector<std::string> import_folders(const PythonEnvironment& environment, co
     return distinct_folders(filtered(candidates, is_absolute_path));
 }
 
+// They may hide a site-packages, and stand for it, so that the report can name them.
+std::vector<std::string> locked_libraries(const std::string& prefix, const std::string& suffix) {
+    const std::vector folders{join_path(prefix, "lib"), join_path(prefix, "lib/python" + suffix),
+                              join_path(prefix, "Lib")};
+    return filtered(folders, [](const std::string& folder) { return is_folder(folder) && !list_folder(folder); });
+}
+
 }  // namespace
 
 std::vector<std::string> with_path_files(const std::vector<std::string>& sites) {
@@ -174,10 +181,7 @@ std::optional<PythonEnvironment> read_environment(const std::string& path, const
         is_file(join_path(environment.prefix, "lib/python" + suffix + "/EXTERNALLY-MANAGED"));
     const bool sees_base = lower(settings["include-system-site-packages"]) == "true";
     environment.site_folders = import_folders(environment, suffix, sees_base, machine);
-    for (const std::string& folder : {std::string("lib"), "lib/python" + suffix, std::string("Lib")}) {
-        const std::string library = join_path(environment.prefix, folder);
-        if (is_folder(library) && !list_folder(library)) environment.site_folders.push_back(library);
-    }
+    append(environment.site_folders, locked_libraries(environment.prefix, suffix));
     environment.has_pip = std::ranges::any_of(environment.site_folders,
                                               [](const auto& site) { return is_folder(join_path(site, "pip")); });
     if (environment.interpreter.empty() && !venv && environment.site_folders.empty()) return std::nullopt;

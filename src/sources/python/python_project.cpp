@@ -1,4 +1,5 @@
 // Which uv, Poetry or pixi project an environment belongs to, and what its files ask for.
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include "core/base/lists.hpp"
@@ -65,8 +66,8 @@ void add_tabled(PythonProject& project, TomlNode table, const std::string& group
             return other.name == name && other.from_conda == from_conda && (other.group == group || other.is_extra);
         });
         if (listed == nullptr) {
-            listed = &project.dependencies.emplace_back(
-                ProjectDependency{name, extras.empty() ? name : name + "[" + extras + "]", group, false, from_conda});
+            listed = &project.dependencies.emplace_back(ProjectDependency{
+                name, extras.empty() ? name : fmt::format("{}[{}]", name, extras), group, false, from_conda});
         }
         for (const TomlNode choice : items_of(value)) {
             if (choice["source"]) listed->index = text_of(choice["source"]);

@@ -28,6 +28,9 @@ TEST(SettingRules, TheFixKeepsWhatWasMeant) {
     EXPECT_EQ(corrected(allocator, "max_split_size_mb=128", only_torch()), "max_split_size_mb:128");
     EXPECT_EQ(corrected(allocator, "max_split_size_mb：128", only_torch()), "max_split_size_mb:128");
     EXPECT_EQ(corrected(allocator, "max_split_size_mb:128,turbo:1", only_torch()), "max_split_size_mb:128");
+    EXPECT_EQ(corrected(allocator, "expandable_segments:1", only_torch()), "expandable_segments:True");
+    EXPECT_EQ(corrected(allocator, "max_split_size_mb:16", only_torch()), "max_split_size_mb:21");
+    EXPECT_EQ(corrected(allocator, "max_split_size_mb:1", only_torch()), "max_split_size_mb:21");
     EXPECT_EQ(corrected(allocator, "turbo", only_torch()), "(unset)");
     EXPECT_EQ(corrected("JAX_PLATFORMS", "gpu", only_jax()), "cuda");
 }

@@ -54,8 +54,10 @@ public:
         module_.program = u16(header_, 16) == et_exec;
         if (header_[4] < 1 || header_[4] > 2 || header_[5] != 1) mark_senseless();
         const Extent dynamic = read_segments();
+        const bool segments_whole = !module_.damage && dynamic.size > 0;
         read_sections();
         if (dynamic.size > 0) read_dynamic(dynamic);
+        module_.damage.loads = segments_whole && module_.damage.kind == Damage::Kind::cut;
         module_.program = module_.program || (has_interpreter_ && module_.soname.empty());
         return std::move(module_);
     }

@@ -34,9 +34,7 @@ void soften_missing(Finding& finding, const LibraryUser& user, const Binary& bin
         user.package.name == "torch" || catalog::variants_of(user.package.name, user.package.release()) != nullptr;
     const bool torch_may_load = in_wheels && !after_torch && user.environment->find("torch") != nullptr;
     const bool can_preload = for_gpu && in_wheels && user.package.name.starts_with("onnxruntime");
-    if (can_preload && reaches_wheels_by_variable(user)) {
-        finding.severity = Severity::warning;
-    } else if (can_preload) {
+    if (can_preload && !reaches_wheels_by_variable(user)) {
         finding = user.about().note(FindingId::library_needs_preload,
                                     {"libraries.needs-preload", {{"name", user.package.name}}});
     } else if (torch_may_load && came_as_dependency(user)) {
@@ -45,7 +43,7 @@ void soften_missing(Finding& finding, const LibraryUser& user, const Binary& bin
     } else if (torch_may_load) {
         finding.severity = Severity::warning;
         finding.evidence.push_back(Evidence::note(Message{"libraries.after-torch"}));
-    } else if (for_gpu && user.snapshot.complete && user.snapshot.host.gpus.empty()) {
+    } else if (can_preload || (for_gpu && user.snapshot.complete && user.snapshot.host.gpus.empty())) {
         finding.severity = Severity::warning;
     }
 }

@@ -50,6 +50,18 @@ std::optional<Fix> release_that_needs_none(const LibraryUser& user, const std::v
     return fix;
 }
 
+// Fixes are alternatives, but reaching the libraries that are there is needed beside any that supplies the rest.
+void add_last_to_the_others(std::vector<Fix>& fixes) {
+    if (fixes.size() < 2) return;
+    const Fix reach = std::move(fixes.back());
+    fixes.pop_back();
+    for (Fix& fix : fixes) {
+        if (!actions_of<ChangeVariable>(fix.actions).empty()) continue;
+        if (reach.actions.empty()) fix.actions.push_back(Manual::say(reach.summary));
+        append(fix.actions, reach.actions);
+    }
+}
+
 Finding missing_libraries(const LibraryUser& user, const Binary& binary, const std::vector<const Library*>& libraries) {
     std::vector<std::string> names;
     for (const Library* library : libraries) add_once(names, library->name);
@@ -76,16 +88,7 @@ Finding missing_libraries(const LibraryUser& user, const Binary& binary, const s
     if (binary.format == Binary::Format::pe) finding.note(Message{"libraries.winerror-126"});
     append(finding.fixes, supply_fixes(user, absent, {.beside = libraries}));
     append(finding.fixes, reach_fixes(user, binary, libraries));
-    // Fixes are alternatives, but here both are needed.
-    if (!absent.empty() && absent.size() < libraries.size() && finding.fixes.size() > 1) {
-        const Fix reach = std::move(finding.fixes.back());
-        finding.fixes.pop_back();
-        for (Fix& fix : finding.fixes) {
-            if (!actions_of<ChangeVariable>(fix.actions).empty()) continue;
-            if (reach.actions.empty()) fix.actions.push_back(Manual::say(reach.summary));
-            append(fix.actions, reach.actions);
-        }
-    }
+    if (!absent.empty() && absent.size() < libraries.size()) add_last_to_the_others(finding.fixes);
     if (auto fix = release_that_needs_none(user, libraries)) finding.fixes.push_back(std::move(*fix));
     return finding;
 }
@@ -95,7 +98,9 @@ Finding unfit_library(const LibraryUser& user, const Library& library) {
         library.damage
             ? damage_text(library.damage)
             : Message{"libraries.lacks", {{"symbols", library.lacking}, {"file", file_name(library.needed_by)}}};
-    if (!library.other_copy.empty()) return shadowed_library(user, library).note(lack);
+    // The system's copy is no cure for the environment's own.
+    const bool is_its_own = user.holds(library.path) && !user.holds(library.other_copy) && library.variable.empty();
+    if (!library.other_copy.empty() && !is_its_own) return shadowed_library(user, library).note(lack);
     Draft finding = fault_of(user, FindingId::library_too_old, "libraries.too-old", {{"library", library.name}});
     finding.found(Message::verbatim(library.path), route_name(library)).note(lack);
     append(finding.fixes, supply_fixes(user, {&library}, {InstallPackages::Mode::upgrade}));
@@ -171,7 +176,7 @@ Finding built_for_another_torch(const LibraryUser& user, const Binary& binary) {
 std::optional<Finding> fault_in(const LibraryUser& user, const Library& library) {
     if (library.damage) {
         Finding damaged = damaged_file(user, library.path, library.damage, library.owner);
-        if (!library.other_copy.empty()) damaged.fixes = unfit_library(user, library).fixes;
+        if (!library.other_copy.empty() && library.owner.empty()) damaged.fixes = unfit_library(user, library).fixes;
         return damaged;
     }
     if (library.replaced) return replaced_library(user, library);
@@ -205,7 +210,8 @@ Finding damaged_file(const LibraryUser& user, const std::string& path, const Dam
     Draft finding = user.about().error(
         FindingId::library_corrupt, {cut ? "libraries.cut-short" : "libraries.damaged", {{"file", file_name(path)}}});
     finding.found(damage_text(damage), path);
-    if (cut && !is_windows_path(path)) finding.note(Message{"libraries.bus-error"});
+    if (damage.loads && user.environment != nullptr) finding.severity = Severity::warning;
+    if (cut && !damage.loads && !is_windows_path(path)) finding.note(Message{"libraries.bus-error"});
     return finding.offer(reinstall_fix(user, owner).value_or(Fix{.summary = Message{"libraries.fetch-again"}}));
 }
 

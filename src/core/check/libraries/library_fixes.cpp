@@ -92,6 +92,18 @@ std::string versions_to_supply(const LibraryUser& user, const std::string& wheel
     return versions;
 }
 
+void add_conda_supplier(Suppliers& suppliers, const catalog::Component& component, const std::optional<Version>& cuda,
+                        const std::string& series) {
+    if (component.is_cudnn()) {
+        suppliers.cudnn = Version::parse(series);
+        add_once(suppliers.conda, {"cudnn", "=" + series});
+    } else if (cuda && !component.conda.empty()) {
+        const std::string release = cuda->first(std::min<std::size_t>(2, cuda->size())).text();
+        add_once(suppliers.conda, cuda->major() < 12 ? Requirements::value_type{"cudatoolkit", "=" + release}
+                                                     : Requirements::value_type{component.conda, ""});
+    }
+}
+
 void add_supplier(Suppliers& suppliers, const LibraryUser& user, const Library& library, std::optional<Version> least) {
     const Package& package = user.package;
     const catalog::Component* component = catalog::component_of(library.name);
@@ -123,14 +135,7 @@ void add_supplier(Suppliers& suppliers, const LibraryUser& user, const Library& 
         if (searched && user.holds(library.path) && !library.owner.empty() && library.owner != name)
             add_once(suppliers.in_the_way, library.owner);
     }
-    if (component->is_cudnn()) {
-        suppliers.cudnn = Version::parse(series);
-        add_once(suppliers.conda, {"cudnn", "=" + series});
-    } else if (cuda && !component->conda.empty()) {
-        const std::string release = cuda->first(std::min<std::size_t>(2, cuda->size())).text();
-        add_once(suppliers.conda, cuda->major() < 12 ? Requirements::value_type{"cudatoolkit", "=" + release}
-                                                     : Requirements::value_type{component->conda, ""});
-    }
+    add_conda_supplier(suppliers, *component, cuda, series);
 }
 
 // Whether the package would find NVIDIA's wheels once they are installed.

@@ -74,7 +74,10 @@ void check_files(const Examined& examined, const Package& package) {
     // The rules for libraries tell of one that is there but damaged.
     if (failure != nullptr && find_by(package.binaries, &Binary::path, failure->path) != nullptr && damage.gone == 0)
         return;
-    const auto is_vital = [&](const std::string& path) { return holds_torch_operators(package, path); };
+    // With no code to go by, any file of a GPU package is taken to be needed.
+    const bool needs_all =
+        !examined.environment.imports_followed && compat::uses_gpu(package) && !compat::is_nvidia_wheel(package.name);
+    const auto is_vital = [&](const std::string& path) { return needs_all || holds_torch_operators(package, path); };
     const bool stops = (failure != nullptr && stops_a_program(*failure, examined.environment, examined.stack)) ||
                        std::ranges::any_of(damage.examples, is_vital);
     const char* key = damage.gone == 0 ? "packages.file-damaged" : "packages.files-gone";
@@ -149,8 +152,11 @@ void check_leftovers(const Examined& examined) {
                                     .has_pip = environment.has_pip,
                                     .packages = {lost}};
         Draft finding =
-            examined.about(lost.name)
-                .error(FindingId::package_damaged, {"packages.interrupted", {{"package", name_and_version(lost)}}})
+            examined
+                .about(lost.name)
+                // Whether a library is missed is for its users to tell.
+                .finding(compat::is_nvidia_wheel(lost.name) ? Severity::warning : Severity::error,
+                         FindingId::package_damaged, {"packages.interrupted", {{"package", name_and_version(lost)}}})
                 .found(Message::verbatim(file_name(leftover.path)), leftover.path);
         if (auto fix = reinstall_fix({examined.snapshot, &as_before, lost}, lost.name)) finding.offer(std::move(*fix));
         examined.findings.push_back(std::move(finding));

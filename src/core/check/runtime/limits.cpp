@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <array>
+
 #include "core/base/strings.hpp"
 #include "core/check/runtime/runtime.hpp"
 #include "core/compat/runtime.hpp"
@@ -40,7 +42,8 @@ bool failed_for_memory(const Host& host, bool tight) {
     constexpr int unknown = 999;
     const Driver& driver = host.driver;
     const auto is_sign = [&](std::optional<int> error) {
-        return error == driver_error::out_of_memory || (tight && (error == operating_system || error == unknown));
+        return error == driver_error::out_of_memory ||
+               (tight && is_among(error.value_or(0), std::array{operating_system, unknown}));
     };
     if (driver.state == Driver::State::failing) return is_sign(driver.error);
     if (driver.state == Driver::State::absent) return contains(driver.library.load_error, "failed to map segment");

@@ -28,7 +28,8 @@ private:
     // As Numba does for the packages that bring it.
     bool serves_on_the_cpu(const Package& package) const {
         const System& system = snapshot_.host.system;
-        return !catalog::opening_of(package.name, package.release(), system.is_windows()).yields_to.empty() &&
+        return !package.binaries.empty() &&
+               !catalog::opening_of(package.name, package.release(), system.is_windows()).yields_to.empty() &&
                compat::Stack(environment_, system).is_required(package.name);
     }
 

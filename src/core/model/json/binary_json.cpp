@@ -12,6 +12,7 @@ CUDAFIT_JSON_ENUM(Damage::Kind, "none", "cut", "headers", "gpu_code", "other_fil
 void to_json(Json& json, const Damage& record) {
     json = Json::object();
     if (record) json = {{"kind", record.kind}, {"size", record.size}, {"expected_size", record.expected_size}};
+    if (record.loads) json["loads"] = true;
 }
 
 void from_json(const Json& json, Damage& record) {
@@ -19,6 +20,7 @@ void from_json(const Json& json, Damage& record) {
     read_field(json, "kind", record.kind);
     read_field(json, "size", record.size);
     read_field(json, "expected_size", record.expected_size);
+    read_field(json, "loads", record.loads);
 }
 
 CUDAFIT_JSON_ENUM(Library::Route, "none", "rpath", "runpath", "variable", "cache", "system", "beside", "package")

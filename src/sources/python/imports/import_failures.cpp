@@ -29,9 +29,9 @@ public:
           finder_(environment, std::move(user_folders), gone) {}
 
     std::vector<ImportFailure> run(const std::vector<const Package*>& packages) {
-        std::vector<std::pair<const Package*, std::vector<std::size_t>>> starts;
-        for (const Package* top : packages)
-            starts.emplace_back(top, mapped(entry_modules(*top), [&](const auto& name) { return graph_.add(name); }));
+        const auto starts = mapped(packages, [&](const Package* top) {
+            return std::pair(top, mapped(entry_modules(*top), [&](const auto& name) { return graph_.add(name); }));
+        });
         graph_.follow();
         for (const auto& [top, entries] : starts) {
             if (!entries.empty()) judge_entry(*top, entries.front());

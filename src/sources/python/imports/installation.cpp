@@ -87,10 +87,12 @@ void note_damaged_extensions(PythonEnvironment& environment, const std::vector<I
         if (!has_damaged_files(package)) continue;
         failure.kind = ImportFailure::Kind::file_damaged;
         const std::string path = join_path(real_path(parent_path(failure.path)), file_name(failure.path));
-        if (const auto library = files.damage_of(path) ? std::nullopt : files.faulty_library(path)) {
+        const Damage damage = files.damage_of(path);
+        const bool stops = damage && !damage.loads;
+        if (const auto library = stops ? std::nullopt : files.faulty_library(path)) {
             failure.provider = library->owner;
             failure.path = library->path.empty() ? library->name : library->path;
-        } else if (files.damage_of(path)) {
+        } else if (stops) {
             failure.path = path;
         } else {
             continue;

@@ -40,21 +40,22 @@ const std::vector<FolderEntry>* ModuleFinder::listing(const std::string& folder)
     return known->second ? &*known->second : nullptr;
 }
 
+void ModuleFinder::read_startup_module(const std::string& site, const std::string& module) {
+    const std::string code = read_file_or_empty(join_path(site, module + ".py"));
+    for (const auto statement : split_lines(code)) {
+        if (trim(statement).starts_with("import ")) started_.emplace_back(trim(after(statement, "import ")));
+    }
+    if (contains(code, "meta_path") && !module.starts_with("__editable__")) hooks_ += replace_all(code, "'", "\"");
+}
+
 void ModuleFinder::read_import_hooks() {
     for (const std::string& site : environment_.site_folders) {
         if (listing(site) == nullptr) continue;
         for (const FolderEntry& entry : *listing(site)) {
             const std::string text = entry.name.ends_with(".pth") ? read_file_or_empty(entry.path) : "";
             for (const auto line : split_lines(text)) {
-                if (!line.starts_with("import ")) continue;
-                const std::string module(trim(before(after(line, "import "), ";")));
-                const std::string code = read_file_or_empty(join_path(site, module + ".py"));
-                for (const auto statement : split_lines(code)) {
-                    if (trim(statement).starts_with("import "))
-                        started_.emplace_back(trim(after(statement, "import ")));
-                }
-                if (contains(code, "meta_path") && !module.starts_with("__editable__"))
-                    hooks_ += replace_all(code, "'", "\"");
+                if (line.starts_with("import "))
+                    read_startup_module(site, std::string(trim(before(after(line, "import "), ";"))));
             }
         }
     }

@@ -41,6 +41,7 @@ private:
     ModulePlace search(const std::vector<std::string>& folders, const std::string& name);
     // Null if it cannot be read.
     const std::vector<FolderEntry>* listing(const std::string& folder);
+    void read_startup_module(const std::string& site, const std::string& module);
     void read_import_hooks();
     void admit_standard_library();
 
