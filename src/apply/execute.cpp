@@ -254,7 +254,10 @@ bool can_execute(const Action& action) {
 
 Result<WorkDone> execute(const Work& work, Shell shell, const Workspace& here) {
     return Journal::open(here).and_then([&](Journal journal) {
-        return journal.recover().and_then([&] { return Executor(work, shell, journal, here).run(); });
+        const std::string environment = package_change_of(work.actions).environment.prefix;
+        return journal.recover()
+            .and_then([&] { return environment.empty() ? Result<>{} : journal.turn_to(absolute_path(environment)); })
+            .and_then([&] { return Executor(work, shell, journal, here).run(); });
     });
 }
 

@@ -156,6 +156,17 @@ def test_running_again_after_a_kill_finishes_the_job(broken):
     assert contents(broken.prefix) == broken.before
 
 
+def test_a_killed_run_is_not_undone_with_a_later_one_elsewhere(cudafit, index, broken, tmp_path):
+    broken.kill_while_installing()
+    add_packages(broken.prefix, [make_wheel(tmp_path, "mine", "1.0")])
+    left = contents(broken.site)
+    (tmp_path / "other").mkdir()
+    other = Broken(cudafit, index, tmp_path / "other")
+    assert other.run("--yes").status == 0
+    assert other.run("--undo", "--yes").status == 0
+    assert (contents(other.prefix), contents(broken.site)) == (other.before, left)
+
+
 def test_undo_after_a_kill_restores(broken):
     broken.kill_while_installing()
     assert broken.run("--undo", "--yes").status == 0

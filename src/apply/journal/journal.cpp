@@ -155,6 +155,13 @@ Result<> Journal::recover() {
     return take_back_last_backup(record);
 }
 
+Result<> Journal::turn_to(const std::string& environment) {
+    const auto is_environments = [](const TreeBackup& backup) { return !backup.environment.empty(); };
+    const bool is_anothers = is_underway() && std::ranges::any_of(records_.back().backups, is_environments) &&
+                             !concerns(records_.back(), environment);
+    return is_anothers ? finish() : Result<>{};
+}
+
 Result<> Journal::change_files(TreeBackup backup, std::vector<std::string> expected_packages,
                                const std::function<Result<>()>& change) {
     ChangeRecord& record = current();

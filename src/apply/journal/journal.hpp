@@ -87,6 +87,8 @@ public:
 
     // Takes back the half-made step of a run that was killed, and finishes a half-made undo.
     Result<> recover();
+    // Closes the record of a killed run that changed other environments, so that this run is undone apart from it.
+    Result<> turn_to(const std::string& environment);
 
     // Runs `change` on the backup's roots, and takes it back if it fails. The backup's folder is given as the place
     // to make it in. Opens a new record unless the last is still underway.
