@@ -111,6 +111,35 @@ def test_there_is_an_error_exactly_when_the_program_fails(env, change):
     assert env.runs() == (not (fault or "").startswith("error"))
 
 
+def test_a_module_that_a_later_release_dropped_brings_an_earlier_one(env):
+    code = "__import__('pkg_resources').declare_namespace(__name__)\n"
+    layouts.package(env.site, "trainer", "1.9", {"trainer/__init__.py": code}, requires=["torch"])
+    layouts.package(env.site, "setuptools", "84.0.0", {"setuptools/__init__.py": "\n"})
+    (finding,) = env.check().findings("error")
+    assert "imports pkg_resources, which setuptools 84.0.0 does not have" in finding["message"]
+    assert "'setuptools<81'" in finding["fixes"][0]["commands"][-1]
+
+
+def test_triton_alone_failing_is_a_warning_until_another_package_imports_it(env):
+    env.uninstall("torch")
+    layouts.package(env.site, "torch", "2.6.0", TORCH, requires=["helper>=2", "triton"])
+    files = {f"triton/{folder}__init__.py": "\n" for folder in ["", "backends/", "backends/nvidia/"]}
+    layouts.package(env.site, "triton", "3.2.0", files | {"triton/backends/nvidia/driver.py": "import setuptools\n"})
+    assert "warning python-package-missing triton" in env.faults()
+    code = "if not is_triton_available():\n    pass\nelse:\n    import triton.ops\n"
+    for version, fails in [("0.44.1", True), ("0.45.2", False)]:
+        layouts.package(env.site, "bitsandbytes", version, {"bitsandbytes/__init__.py": code}, requires=["torch"])
+        assert ("error python-package-conflict bitsandbytes" in env.faults()) == fails
+        env.uninstall("bitsandbytes")
+
+
+def test_a_fork_stands_in_for_its_original(env):
+    layouts.package(env.site, "vision", "1.0", {"vision.py": "import PIL\n"}, requires=["torch", "Pillow"])
+    assert env.faults() == ["error python-package-missing vision"]
+    layouts.package(env.site, "Pillow-SIMD", "9.5.0", {"PIL/__init__.py": "\n"})
+    assert env.faults() == []
+
+
 def test_a_saved_snapshot_gives_the_same_findings(env, cudafit, tmp_path):
     env.uninstall("helper")
     (env.site / "torch/later.py").unlink()

@@ -8,9 +8,9 @@ namespace cudafit::python {
 namespace {
 
 // "os ..a(b,c)"
-std::string certain_imports(std::string_view text) {
+std::string certain_imports(std::string_view text, std::string_view holding = "") {
     std::vector<std::string> words;
-    for (const Import& one : read_module_source(text).imports) {
+    for (const Import& one : read_module_source(text, holding).imports) {
         const std::string names = one.names.empty() ? "" : "(" + join(one.names, ",") + ")";
         words.push_back(std::string(static_cast<std::size_t>(one.level), '.') + one.module + names);
     }
@@ -22,6 +22,7 @@ TEST(ModuleSource, ReadsEachFormOfImport) {
         certain_imports("import os, a.b as c  # d\nfrom ..e import (f as g,  # h\n  i,\n)\nfrom . import j; k = 1\n"),
         "os a.b ..e(f,i) .(j)");
     EXPECT_EQ(certain_imports("from a \\\n  import b\nfrom c import *\nimportant = 1\nfromage = 2"), "a(b) c");
+    EXPECT_EQ(certain_imports("__import__('a').declare_namespace(__name__)\n__import__(name)\n"), "a");
     EXPECT_EQ(certain_imports("\xEF\xBB\xBFimport a\r\n\r\nfrom b \\\r\n import c\r\n"), "a b(c)");
 }
 
@@ -45,6 +46,12 @@ TEST(ModuleSource, AHandlerThatRaisesHidesNothing) {
     EXPECT_EQ(certain_imports("try:\n  import a\nfinally:\n  done()\n"), "a");
 }
 
+TEST(ModuleSource, AConditionThatIsKnownToHold) {
+    const char* text = "if not has_x():\n  import a\nelse:\n  import b\nif has_x():\n  import c\nelse:\n  import d\n";
+    EXPECT_EQ(certain_imports(text), "");
+    EXPECT_EQ(certain_imports(text, "has_x()"), "b c");
+}
+
 TEST(ModuleSource, TellsAFileThatWasCut) {
     for (const char* text : {"x = (1,\n", "'''abc\n", "x = 'a"})
         EXPECT_TRUE(read_module_source(text).unfinished) << text;
@@ -57,6 +64,10 @@ TEST(ModuleSource, ANameIsAbsentOnlyIfNothingCouldMakeIt) {
     EXPECT_EQ(defines("class TypeIsNot: ...", "TypeIs"), Defines::no);
     EXPECT_EQ(defines("from .more import *", "TypeIs"), Defines::possibly);
     EXPECT_EQ(defines("x = 1\ndef __getattr__(name): ...", "TypeIs"), Defines::unlikely);
+    const std::string listed = "x = 1\n_import_structure = {\n  'a': ['Model'],\n}\nsys.modules[__name__] = Lazy()\n";
+    EXPECT_EQ(defines(listed, "Model"), Defines::possibly);
+    EXPECT_EQ(defines(listed, "TypeIs"), Defines::no);
+    EXPECT_EQ(defines(listed + "define_import_structure(here)", "TypeIs"), Defines::possibly);
 }
 
 }  // namespace

@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
+#include "core/catalog/runtime.hpp"
 #include "core/catalog/table.hpp"
 
 namespace cudafit::catalog {
@@ -50,10 +52,16 @@ bool may_provide(std::string_view package, std::string_view module) {
     return listed && before(listed->name, "-headless") == before(package, "-headless");
 }
 
-Importing importing_of(std::string_view package) {
-    const Row* row = table("python/importing").find("name", package);
-    if (row == nullptr) return {};
-    return {split_words((*row)["enforces"]), split_words((*row)["entries"]), row->text("with")};
+Importing importing_of(const Package& package) {
+    static const auto rows = mapped(table("python/importing"), [](const Row& row) {
+        return std::pair(PackageFilter{split_words(row["packages"]), row.range("versions")}, &row);
+    });
+    for (const auto& [filter, row] : rows) {
+        if (filter.matches(package))
+            return {split_words((*row)["enforces"]), split_words((*row)["entries"]), row->text("optional"),
+                    row->text("with")};
+    }
+    return {};
 }
 
 }  // namespace cudafit::catalog

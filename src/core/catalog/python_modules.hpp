@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/model/python.hpp"
 #include "core/python/requirement.hpp"
 
 // Modules, and the packages that they come from. Packages go by normalised name.
@@ -23,10 +24,11 @@ bool may_provide(std::string_view package, std::string_view module);
 struct Importing {
     std::vector<std::string> enforces;
     std::vector<std::string> entries;
+    std::string optional;
     std::string with;
 };
 
 // See data/python/importing.tsv. Empty for most packages.
-Importing importing_of(std::string_view package);
+Importing importing_of(const Package& package);
 
 }  // namespace cudafit::catalog

@@ -33,13 +33,15 @@ VariableRule variable_rule_of(const Row& row) {
 
 }  // namespace
 
+bool PackageFilter::matches(const Package& package) const {
+    const auto is_named = [&](const std::string& name) { return matches_pattern(package.name, name); };
+    if (std::ranges::none_of(names, is_named)) return false;
+    // A preview counts as the release that it leads to.
+    return versions.empty() || (package.release() && versions.allows(*package.release()));
+}
+
 const Package* PackageFilter::find_in(const PythonEnvironment& environment) const {
-    return find_first(environment.packages, [&](const Package& package) {
-        const auto is_named = [&](const std::string& name) { return matches_pattern(package.name, name); };
-        if (std::ranges::none_of(names, is_named)) return false;
-        // A preview counts as the release that it leads to.
-        return versions.empty() || (package.release() && versions.allows(*package.release()));
-    });
+    return find_first(environment.packages, [&](const Package& package) { return matches(package); });
 }
 
 const std::vector<RuntimeUse>& runtime_uses() {

@@ -14,6 +14,7 @@ struct PackageFilter {
     std::vector<std::string> names;  // each may end in "*"
     python::VersionRange versions;
 
+    bool matches(const Package& package) const;
     // The first that is installed; null if none is.
     const Package* find_in(const PythonEnvironment& environment) const;
 };

@@ -69,8 +69,12 @@ Verdict judge_presence(const std::string& subject, const python::Requirement& re
     const auto stands_in = [&](const Package& other) {
         if (const auto* other_known = known == nullptr ? nullptr : catalog::known_package(other.name))
             return other_known->project == known->project && known->is_framework;
-        return std::ranges::any_of(other.modules,
-                                   [&](const auto& module) { return normal_package_name(module) == name; });
+        // A fork, as Pillow-SIMD is of Pillow.
+        const bool is_fork = other.name.starts_with(name + "-");
+        return std::ranges::any_of(other.modules, [&](const auto& module) {
+            const auto provider = is_fork ? catalog::provider_of(module) : std::nullopt;
+            return normal_package_name(module) == name || (provider && provider->name == name);
+        });
     };
     const auto has_its_name = [&](const std::string& module) { return catalog::may_provide(name, module); };
     if (std::ranges::any_of(environment.packages, stands_in) ||

@@ -114,6 +114,11 @@ void add_imports(const Statement& statement, std::vector<Import>& imports) {
     if (starts_with_keyword(statement.text, "import")) {
         for (std::string& module : listed_names(after(plain_import(statement.text), "import")))
             imports.push_back({.module = std::move(module), .offset = statement.offset});
+    } else if (statement.text.starts_with("__import__(")) {
+        const auto argument = after(statement.text, "(");
+        if (argument.starts_with('"') || argument.starts_with('\''))
+            imports.push_back(
+                {.module = std::string(before(argument.substr(1), argument.substr(0, 1))), .offset = statement.offset});
     } else if (starts_with_keyword(statement.text, "from")) {
         const std::string plain = plain_import(statement.text);
         if (!contains(plain, " import ")) return;
@@ -127,6 +132,8 @@ void add_imports(const Statement& statement, std::vector<Import>& imports) {
 // Follows the blocks of the top level, and the statements that stand directly in them.
 class ImportCollector {
 public:
+    explicit ImportCollector(std::string_view holding) : holding_(holding) {}
+
     void take(const Statement& statement) {
         if (statement.indent == 0) return take_top_level(statement);
         if (block_indent_ == 0) block_indent_ = statement.indent;
@@ -142,29 +149,36 @@ public:
     }
 
 private:
-    enum class Block { other, runs, for_type_checkers, attempt, handler };
+    enum class Block { other, runs, passed_over, attempt, handler };
+
+    std::optional<bool> outcome_of(std::string_view condition) const {
+        const bool negated = condition.starts_with("not ");
+        if (negated) condition = after(condition, "not ");
+        if (condition == "TYPE_CHECKING" || condition == "typing.TYPE_CHECKING") return negated;
+        return !condition.empty() && condition == holding_ ? std::optional(!negated) : std::nullopt;
+    }
 
     void take_top_level(const Statement& statement) {
         const std::string_view text = statement.text;
         if (block_ == Block::handler && !raises_) attempted_.clear();
         const bool handles = starts_with_keyword(text, "except");
         if (!handles) append(certain_, std::exchange(attempted_, {}));
-        const std::string_view head = text.starts_with("if ") ? trim(before(text, ":")) : "";
+        const auto outcome = outcome_of(text.starts_with("if ") ? trim(before(after(text, "if "), ":")) : "");
         if (handles) {
             block_ = Block::handler;
         } else if (starts_with_keyword(text, "try")) {
             block_ = Block::attempt;
-        } else if (head == "if TYPE_CHECKING" || head == "if typing.TYPE_CHECKING") {
-            block_ = Block::for_type_checkers;
+        } else if (outcome) {
+            block_ = *outcome ? Block::runs : Block::passed_over;
         } else {
-            const bool otherwise = block_ == Block::for_type_checkers && starts_with_keyword(text, "else");
-            block_ = otherwise || head == "if not TYPE_CHECKING" ? Block::runs : Block::other;
+            block_ = block_ == Block::passed_over && starts_with_keyword(text, "else") ? Block::runs : Block::other;
         }
         block_indent_ = 0;
         raises_ = false;
         add_imports(statement, certain_);
     }
 
+    std::string_view holding_;
     std::vector<Import> certain_;
     std::vector<Import> attempted_;
     Block block_ = Block::other;
@@ -188,18 +202,22 @@ bool has_any(std::string_view text, std::initializer_list<std::string_view> part
 
 }  // namespace
 
-ModuleSource read_module_source(std::string_view text) {
+ModuleSource read_module_source(std::string_view text, std::string_view holding) {
     StatementReader reader(text);
-    ImportCollector collector;
+    ImportCollector collector(holding);
     while (const auto statement = reader.next()) collector.take(*statement);
     return {collector.finish(), reader.unfinished()};
 }
 
 Defines defines(std::string_view text, std::string_view name) {
+    if (name.starts_with("__") || has_identifier(text, name)) return Defines::possibly;
+    // Hugging Face's packages import their parts on first use, from a list of all their names.
+    if (has_any(text, {"\n_import_structure = {\n", "\n_SUBMOD_ATTRS = {\n"}) &&
+        !contains(text, "define_import_structure"))
+        return Defines::no;
     // protobuf's generated modules make their classes from a serialised description, and some put another in their
     // place.
-    if (name.starts_with("__") || has_identifier(text, name) ||
-        has_any(text, {"import *", "import*", "BuildTopDescriptorsAndMessages", "sys.modules[__name__] ="}))
+    if (has_any(text, {"import *", "import*", "BuildTopDescriptorsAndMessages", "sys.modules[__name__] ="}))
         return Defines::possibly;
     const bool makes_names = has_any(text, {"\ndef __getattr__", "\n__getattr__", "globals()", "locals()", "vars()",
                                             "sys.modules", "exec(", "global_enum", "_convert_", "__name__)"});
@@ -207,8 +225,12 @@ Defines defines(std::string_view text, std::string_view name) {
 }
 
 bool changes_import_search(std::string_view text) {
+    return changes_top_level_search(text) || has_any(text, {"__path__", "declare_namespace"});
+}
+
+bool changes_top_level_search(std::string_view text) {
     return has_any(text, {"sys.path.", "sys.path =", "sys.path[", "meta_path", "sys.modules[", "sys.modules.setdefault",
-                          "sys.modules.update", "__path__", "addsitedir", "declare_namespace"});
+                          "sys.modules.update", "addsitedir"});
 }
 
 }  // namespace cudafit::python

@@ -17,12 +17,13 @@ struct Import {
 
 struct ModuleSource {
     // Those that run whenever the module is imported, and whose failure ends that import: at the top level, in a `try`
-    // whose handlers all raise, or on the side of `if TYPE_CHECKING` that runs.
+    // whose handlers all raise, or on the running side of an `if` whose outcome is known.
     std::vector<Import> imports;
     bool unfinished = false;  // it ends inside a string or brackets
 };
 
-ModuleSource read_module_source(std::string_view text);
+// `holding` is a condition that is known to be true, as it is written after `if`.
+ModuleSource read_module_source(std::string_view text, std::string_view holding = "");
 
 // Whether `from module import name` can work. `unlikely`: the text lacks the name, but makes names as it runs.
 enum class Defines { possibly, unlikely, no };
@@ -30,5 +31,7 @@ Defines defines(std::string_view text, std::string_view name);
 
 // Whether its code may make modules importable that the folders do not show.
 bool changes_import_search(std::string_view text);
+// Likewise, for those outside any package.
+bool changes_top_level_search(std::string_view text);
 
 }  // namespace cudafit::python

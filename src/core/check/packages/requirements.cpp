@@ -42,7 +42,7 @@ Severity severity_of_demand(const compat::Demand& demand, const PythonEnvironmen
     const std::string& name = demand.requirement.name;
     const Package* installed = environment.find(name);
     if (compat::is_nvidia_wheel(name) && installed != nullptr) return severity_for_nvidia_wheel(demand, *installed);
-    if (!demand.optional && is_among(name, catalog::importing_of(asker.name).enforces))
+    if (!demand.optional && is_among(name, catalog::importing_of(asker).enforces))
         return compat::uses_gpu(asker) || catalog::known_package(asker.name) != nullptr ? Severity::error
                                                                                         : Severity::warning;
     // That the rest of an extra is installed may be chance.
@@ -94,7 +94,7 @@ Message message_of(const RequirementFault& fault, const PythonEnvironment& envir
     if (fault.missing) return {"packages.module-missing", {asker, {"module", failure.module}}};
     return {"packages.name-missing",
             {asker,
-             {"name", failure.module + "." + failure.name},
+             {"name", failure.name.empty() ? failure.module : failure.module + "." + failure.name},
              {"provider", name_and_version(*environment.find(fault.name))}}};
 }
 

@@ -3,6 +3,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/known_packages.hpp"
+#include "core/compat/runtime.hpp"
 
 namespace cudafit::check {
 
@@ -23,8 +24,10 @@ const ImportFailure* failure_in(const PythonEnvironment& environment, ImportFail
 bool stops_a_program(const ImportFailure& failure, const PythonEnvironment& environment, const compat::Stack& stack) {
     return !failure.doubtful && std::ranges::any_of(failure.breaks, [&](const std::string& name) {
         const Package* package = environment.find(name);
+        // torch takes a Triton that misses a module for none, and loses only torch.compile.
+        const bool done_without = compat::provides_triton(name) && failure.kind == ImportFailure::Kind::module_missing;
         return package != nullptr && stack.contains(name) &&
-               (compat::uses_gpu(*package) || stack.demands_on(name).empty());
+               ((compat::uses_gpu(*package) && !done_without) || stack.demands_on(name).empty());
     });
 }
 

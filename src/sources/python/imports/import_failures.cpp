@@ -32,7 +32,7 @@ public:
         const auto starts = mapped(packages, [&](const Package* top) {
             return std::pair(top, mapped(entry_modules(*top), [&](const auto& name) { return graph_.add(name); }));
         });
-        graph_.follow();
+        graph_.follow(holding_conditions());
         for (const auto& [top, entries] : starts) {
             if (!entries.empty()) judge_entry(*top, entries.front());
         }
@@ -65,10 +65,20 @@ private:
         if (names.empty() && package.modules.size() == 1) names = package.modules;
         if (names.empty() || !package.overwritten_by.empty()) return {};
         names = {std::ranges::max(names, {}, &std::string::size)};
-        const catalog::Importing importing = catalog::importing_of(package.name);
+        const catalog::Importing importing = catalog::importing_of(package);
         if (environment_.find(importing.with) != nullptr)
             append(names, filtered(importing.entries, [&](const auto& entry) { return finder_.has(entry); }));
         return names;
+    }
+
+    ImportGraph::Conditions holding_conditions() const {
+        ImportGraph::Conditions conditions;
+        for (const Package& package : environment_.packages) {
+            const std::string optional = catalog::importing_of(package).optional;
+            if (optional.empty() || environment_.find(optional) == nullptr) continue;
+            for (const std::string& module : package.modules) conditions[module] = "is_" + optional + "_available()";
+        }
+        return conditions;
     }
 
     const Package* owner_of(const std::string& name) {
@@ -87,10 +97,9 @@ private:
     }
 
     // Whether the module or a package around it may make modules appear.
-    bool conjures_modules(std::string name) {
+    bool conjures_modules(std::string name, bool (*changes_search)(std::string_view)) {
         for (; !name.empty(); name = parent_module(name)) {
-            if (finder_.find(name).kind == ModulePlace::Kind::extension || python::changes_import_search(text_of(name)))
-                return true;
+            if (finder_.find(name).kind == ModulePlace::Kind::extension || changes_search(text_of(name))) return true;
         }
         return false;
     }
@@ -219,7 +228,7 @@ private:
         const Package* own = owner_of(importer.name);
         if (const Package* provider = contains(name, ".") ? owner_of(parent_module(name)) : nullptr) {
             environment_.imports_followed |= provider != own;
-            if (conjures_modules(parent_module(name))) return std::nullopt;
+            if (conjures_modules(parent_module(name), python::changes_import_search)) return std::nullopt;
             if (provider == own && own->damage.record_lost)
                 return ImportFailure{.kind = FailureKind::file_damaged,
                                      .module = name,
@@ -247,7 +256,8 @@ private:
                                  .doubtful = listed->editable};
         // The interpreter has private modules built in.
         if (failure.provider.empty() && name.starts_with('_')) return std::nullopt;
-        failure.doubtful = failure.provider.empty() && (contains(name, ".") || conjures_modules(importer.name));
+        failure.doubtful = failure.provider.empty() &&
+                           (contains(name, ".") || conjures_modules(importer.name, python::changes_top_level_search));
         if (const auto known = catalog::provider_of(name); known && failure.provider.empty())
             failure.provider = known->name;
         return failure;

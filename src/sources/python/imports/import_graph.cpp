@@ -18,12 +18,13 @@ void make_absolute(python::Import& statement, const ImportedModule& module) {
     statement.module = package.empty() || statement.module.empty() ? package : package + "." + statement.module;
 }
 
-void read_module(ImportedModule& module) {
+void read_module(ImportedModule& module, const ImportGraph::Conditions& holding) {
     if (module.place->kind != ModulePlace::Kind::source) return;
     const auto text = read_file(module.place->file, largest_source);
     module.unreadable = !text;
     if (!text) return;
-    module.source = python::read_module_source(*text);
+    const auto condition = holding.find(module.top());
+    module.source = python::read_module_source(*text, condition == holding.end() ? "" : condition->second);
     module.size = text->size();
     module.ends_abruptly = !text->ends_with('\n');
     for (python::Import& statement : module.source.imports) make_absolute(statement, module);
@@ -56,13 +57,13 @@ void ImportGraph::link(std::size_t index) {
     }
 }
 
-void ImportGraph::follow() {
+void ImportGraph::follow(const Conditions& holding) {
     while (followed_ < modules_.size()) {
         const std::size_t first = std::exchange(followed_, modules_.size());
         constexpr std::size_t files_a_thread = 16;
         const std::size_t count = followed_ - first;
         for_each_index(
-            count, [&](std::size_t index) { read_module(modules_[first + index]); },
+            count, [&](std::size_t index) { read_module(modules_[first + index], holding); },
             std::min<std::size_t>(count / files_a_thread + 1, 8));
         for (std::size_t index = first; index < followed_; ++index) link(index);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -26,12 +27,14 @@ struct ImportedModule {
 // All that importing some modules leads to.
 class ImportGraph {
 public:
+    using Conditions = std::map<std::string, std::string>;  // by top-level module
+
     explicit ImportGraph(ModuleFinder& finder) : finder_(finder) {}
 
     // Adds the module and the packages around it, and returns its place in `modules`.
     std::size_t add(const std::string& name);
     // Reads what was added, and what that imports, until nothing new comes up.
-    void follow();
+    void follow(const Conditions& holding);
 
     const std::deque<ImportedModule>& modules() const { return modules_; }
     // By place in `modules`.

@@ -131,7 +131,7 @@ ModulePlace ModuleFinder::find_top_level(const std::string& name) {
 // A hook may serve a module from the same path below its own package, as numba-cuda does with numba.cuda.
 ModulePlace ModuleFinder::find_served(const std::string& dotted_name) {
     for (const Package& package : environment_.packages) {
-        if (!is_among(dotted_name, catalog::importing_of(package.name).entries)) continue;
+        if (!is_among(dotted_name, catalog::importing_of(package).entries)) continue;
         const std::string top = replace_all(package.name, "-", "_");
         const std::string path = join_path(package.folder, top + "/" + replace_all(dotted_name, ".", "/"));
         ModulePlace place = search({parent_path(path)}, file_name(path));
