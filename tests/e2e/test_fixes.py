@@ -51,11 +51,10 @@ def test_a_new_card_gets_the_nearest_release_that_knows_it(cudafit, check, site,
     assert pip_arguments(fix)[0].startswith("install torch==2.7.0+cu128 ")
 
 
-def test_an_old_driver_gets_a_package_first_and_then_a_driver(check, site):
+def test_no_driver_is_advised_where_a_package_is_enough(check, site):
     layouts.torch(site, "2.11.0+cu130", "13.0")
-    package, driver = fixes(check("--gpu", "3060", "--driver", "560.35.03"), "driver-too-old")
+    (package,) = fixes(check("--gpu", "3060", "--driver", "560.35.03"), "driver-too-old")
     assert pip_arguments(package)[-1].startswith("install torch==2.11.0+cu126 ")
-    assert driver["scope"] == "manual" and "580.65.06" in driver["steps"][0]
 
 
 def test_a_cpu_build_is_removed_before_the_cuda_build_comes(check, site):

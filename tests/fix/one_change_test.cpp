@@ -97,6 +97,35 @@ TEST(OneChange, XformersIsReplacedWithTorchAtTheSameVersion) {
     }
 }
 
+TEST(OneChange, TheNewestCusparseTakesItsLinkerAlong) {
+    const Snapshot snapshot =
+        machine_with({8, 6}, {ordinary("nvidia-cusolver-cu12", "11.6.3.83", {"nvidia-cusparse-cu12"}),
+                              ordinary("nvidia-nvjitlink-cu12", "12.5.82")});
+    EXPECT_EQ(the_change(snapshot), "python -m pip install nvidia-cusparse-cu12 'nvidia-nvjitlink-cu12>=12.9'");
+}
+
+TEST(OneChange, OnePackageThatHoldsSeveralBackIsTheOneToMove) {
+    const Snapshot snapshot =
+        machine_with({8, 6}, {cuda_build("torch", "2.6.0", {12, 4}), ordinary("hub", "0.36.0"),
+                              ordinary("old", "4.0", {"torch", "hub<1"}), ordinary("one", "2.0", {"torch", "hub>=1"}),
+                              ordinary("two", "2.0", {"torch", "hub>=1.2"})});
+    EXPECT_THAT(printed(findings_with_fixes(snapshot).at(0).fixes.at(0)),
+                AllOf(HasSubstr("'old>4.0'"), Not(HasSubstr("one<"))));
+}
+
+TEST(OneChange, AnotherBuildOfOneReleaseLacksTheSameModule) {
+    Snapshot snapshot = machine_with(
+        {8, 6}, {{.name = "torch", .version = "2.6.0+cpu", .gpu_build = false}, ordinary("old", "1.0", {"torch"})});
+    snapshot.software.environments.front().import_failures = {{.kind = ImportFailure::Kind::name_missing,
+                                                               .module = "torch",
+                                                               .name = "_six",
+                                                               .importer = "old",
+                                                               .provider = "torch",
+                                                               .breaks = {"old"}}};
+    EXPECT_THAT(printed(findings_with_fixes(snapshot).at(0).fixes.at(0)),
+                AllOf(HasSubstr("torch==2.6.0"), HasSubstr("--upgrade")));
+}
+
 Package bitsandbytes_for(const std::vector<Version>& cudas) {
     Package package{.name = "bitsandbytes", .version = "0.49.0", .gpu_build = true};
     for (const Version& cuda : cudas) {

@@ -7,6 +7,8 @@
 #include "core/catalog/builds.hpp"
 #include "core/catalog/cudnn.hpp"
 #include "core/catalog/known_packages.hpp"
+#include "core/catalog/libraries.hpp"
+#include "core/catalog/toolkits.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/compat/requirements.hpp"
 #include "core/fix/proposals.hpp"
@@ -65,6 +67,32 @@ void narrow(PlannedPackage& package, const std::vector<compat::Demand>& demands,
         if (!top || limit.allows(*top) || !can_be_met(wanted->versions.with(limit))) continue;
         wanted->versions = wanted->versions.with(limit);
         package.requirement = wanted->text();
+    }
+}
+
+// The newest of these libraries ask for any nvJitLink, and load only with one of their own CUDA release.
+void raise_jit_link(InstallPackages& action, const PythonEnvironment& environment, const compat::Stack& stack) {
+    for (const catalog::CudaVersion& cuda : catalog::cuda_versions()) {
+        const int major = cuda.version.major();
+        const auto is_later = [&](const auto& other) {
+            return other.version.major() == major && other.version > cuda.version;
+        };
+        const Package* linker = environment.find(catalog::component_named("nvJitLink")->pip_package(major));
+        if (linker == nullptr || linker->release() >= cuda.version ||
+            std::ranges::any_of(catalog::cuda_versions(), is_later))
+            continue;
+        const auto takes_newest = [&](const char* component) {
+            const auto* package = find_by(action.packages, &PlannedPackage::name,
+                                          catalog::component_named(component)->pip_package(major));
+            return package != nullptr && !package->kept && top_of(versions_of(*package)) == top_of({});
+        };
+        const auto holds_it = [&](const compat::Demand& demand) {
+            return !demand.requirement.versions.allows(cuda.version);
+        };
+        if ((takes_newest("cusparse") || takes_newest("cufft")) &&
+            std::ranges::none_of(stack.demands_on(linker->name), holds_it) &&
+            find_by(action.packages, &PlannedPackage::name, linker->name) == nullptr)
+            action.packages.push_back({.name = linker->name, .requirement = linker->name + ">=" + cuda.version.text()});
     }
 }
 
@@ -280,6 +308,7 @@ void narrow_requirements(const Snapshot& snapshot, std::vector<Action>& actions)
         });
         for (PlannedPackage& package : installation->packages)
             narrow(package, staying_demands(stack, package.name, replaced), snapshot.host);
+        raise_jit_link(*installation, *environment, stack);
     }
     const std::vector<Action> changes = actions;
     for (InstallPackages* installation : installations) {

@@ -26,6 +26,13 @@ const Fix* joinable_fix(const Finding& finding, Proof least) {
     return fix.scope == Fix::Scope::package && in_place && changes_packages(fix) && fix.proof >= least ? &fix : nullptr;
 }
 
+bool replaces(const Fix& fix, const std::string& name) {
+    return std::ranges::any_of(actions_of<InstallPackages>(fix.actions), [&](const InstallPackages& action) {
+        const PlannedPackage* package = find_by(action.packages, &PlannedPackage::name, name);
+        return package != nullptr && !package->kept && action.mode != InstallPackages::Mode::again;
+    });
+}
+
 bool is_word_for_word(const Finding& one, const Finding& other) {
     return is_same_fault(one, other) && one.message == other.message;
 }
@@ -143,6 +150,11 @@ private:
             return other.subject == "torch" && other.id == lead_->id && other.severity == lead_->severity;
         });
         if (torch != nullptr && lead_->subject != "torch" && ends(aftermath_, *torch)) lead_ = torch;
+        // Any other fix of a graver fault would be for a package that is about to be replaced.
+        Finding* graver = find_first(findings_, [&](const Finding& other) {
+            return other.severity < lead_->severity && replaces(joint_, other.subject) && ends(aftermath_, other);
+        });
+        if (graver != nullptr && joint_.proof == Proof::proved) lead_ = graver;
         return true;
     }
 

@@ -11,8 +11,9 @@ namespace cudafit::fix {
 
 std::optional<Fix> PackageProposer::best_fix() {
     if (auto fix = is_about({FindingId::numpy_abi_mismatch}) ? numpy_abi_fix() : std::nullopt) return fix;
-    if (auto fix = is_about({FindingId::library_corrupt, FindingId::package_damaged}) ? same_build() : std::nullopt)
-        return fix;
+    const bool damaged = is_about({FindingId::library_corrupt, FindingId::package_damaged});
+    if (damaged && subject_.editable) return std::nullopt;
+    if (auto fix = damaged ? same_build() : std::nullopt) return fix;
     const Package* leader = &subject_;
     std::string family = catalog::family_of(subject_.name);
     if (family.empty()) family = catalog::family_of(catalog::gpu_name_for(subject_.name));

@@ -97,7 +97,8 @@ std::optional<Fix> PackageProposer::attempt(Plan plan) {
     auto fix = plan.packages.empty() ? std::nullopt : verified_fix(verifier_, plan);
     const auto stack = solve::stack_of(plan);
     if (!fix || stack.empty()) return fix;
-    fix->summary = {"fixes.switch-to", {{"stack", stack}}};
+    const bool is_repair = is_about({FindingId::library_corrupt, FindingId::package_damaged});
+    fix->summary = {is_repair ? "fixes.install-again" : "fixes.switch-to", {{"stack", stack}}};
     if (plan.driver && plan.driver->assumed_at_least && !compat::machine_of(snapshot_.host).gpus.empty())
         fix->summary = {"fixes.switch-to-with-driver", {{"stack", stack}, {"needed", *plan.driver->assumed_at_least}}};
     return fix;

@@ -21,8 +21,9 @@ public:
         if (fault_.name.empty()) return newer_asker();
         if (const Package* rest = fault_.missing && fault_.name == "jax" ? environment_.find("jaxlib") : nullptr)
             return attempt({wanted(fault_.name, range_of("==", rest->version))}, Proof::proved);
+        if (fault_.unmet.empty() && fault_.failure->kind == ImportFailure::Kind::name_missing)
+            return releases_that_agree();
         if (is_planned(fault_.name)) return std::nullopt;
-        if (fault_.unmet.empty() && !fault_.missing) return releases_that_agree();
         for (const bool stack_alone : {false, true}) {
             const auto range = accepted(fault_.name, stack_alone);
             if (auto fix = top_of(range) ? attempt({wanted(fault_.name, range)}, Proof::proved) : std::nullopt)
@@ -91,10 +92,28 @@ private:
         return newer ? attempt({*newer}, Proof::unproved) : std::nullopt;
     }
 
+    // Where more packages need a newer release than hold it back, it is these that are behind.
+    std::optional<Fix> fewer_holders(const Package& held) {
+        python::VersionRange needed = range_of(">", held.version);
+        for (const compat::Demand& demand : fault_.unmet) needed = needed.with(demand.requirement.versions);
+        if (!top_of(needed)) return std::nullopt;
+        std::vector<PlannedPackage> packages;
+        for (const compat::Demand& demand : stack_.demands_on(held.name)) {
+            if (demand.optional || top_of(needed.with(demand.requirement.versions))) continue;
+            const auto newer = moved(*demand.by, ">");
+            if (!newer) return std::nullopt;
+            packages.push_back(*newer);
+        }
+        if (packages.empty() || packages.size() >= fault_.unmet.size()) return std::nullopt;
+        packages.push_back(wanted(held.name, needed));
+        return attempt(packages, Proof::unproved);
+    }
+
     // The others need the installed release, so those that refuse it go the way that it lies from them.
     std::optional<Fix> other_askers() {
         const Package* held = environment_.find(fault_.name);
         if (held == nullptr) return std::nullopt;
+        if (auto fix = fewer_holders(*held)) return fix;
         std::vector<PlannedPackage> packages;
         for (const compat::Demand& demand : fault_.unmet) {
             const auto newer = range_of(">", held->version).with(demand.requirement.versions);
@@ -115,7 +134,7 @@ private:
         const bool can_follow = moved(*fault_.asker, ">").has_value();
         const auto demands = stack_.demands_on(fault_.name);
         const auto* own = find_by(demands, &compat::Demand::by, fault_.asker);
-        if (!can_follow && release && own != nullptr && own->requirement.versions.floor()) {
+        if (!can_follow && !is_planned(fault_.name) && release && own != nullptr && own->requirement.versions.floor()) {
             const auto earlier =
                 accepted(provider.name).with(range_of("<", release->first(release->major() == 0 ? 2 : 1).text()));
             if (top_of(earlier)) return attempt({wanted(provider.name, earlier)}, Proof::unproved);

@@ -207,9 +207,14 @@ struct Simulator {
 }  // namespace
 
 Snapshot simulate(Snapshot snapshot, const std::vector<Action>& actions) {
+    const PythonEnvironment* main = snapshot.main_environment();
+    const auto failing = main != nullptr && !main->import_failures.empty() ? std::optional(*main) : std::nullopt;
     Simulator simulator{snapshot};
     for (const Action& action : actions) std::visit(simulator, action);
-    for (PythonEnvironment& environment : snapshot.software.environments) compat::follow_torch(environment, snapshot);
+    for (PythonEnvironment& environment : snapshot.software.environments) {
+        compat::follow_torch(environment, snapshot);
+        if (failing && failing->prefix == environment.prefix) keep_missing_names(environment, *failing);
+    }
     return snapshot;
 }
 

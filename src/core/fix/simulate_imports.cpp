@@ -36,6 +36,20 @@ void follow_removal(PythonEnvironment& environment, const std::string& name) {
     }
 }
 
+void keep_missing_names(PythonEnvironment& environment, const PythonEnvironment& earlier) {
+    const auto keeps_release = [&](const std::string& name) {
+        const Package* was = earlier.find(name);
+        const Package* is = environment.find(name);
+        return was != nullptr && is != nullptr && was->release() == is->release();
+    };
+    for (const ImportFailure& failure : earlier.import_failures) {
+        if (failure.kind == ImportFailure::Kind::name_missing && keeps_release(failure.provider) &&
+            keeps_release(failure.importer) &&
+            find_by(environment.import_failures, &ImportFailure::source, failure.source) == nullptr)
+            environment.import_failures.push_back(failure);
+    }
+}
+
 void follow_import_path(Snapshot& snapshot, const std::string& variable) {
     const std::string list = value_of(snapshot.software.variables, "PYTHONPATH").value_or("");
     const auto is_off_path = [&](const std::string& folder) {

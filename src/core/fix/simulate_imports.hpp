@@ -12,6 +12,8 @@ void follow_installation(PythonEnvironment& environment, const std::string& name
                          const System& system);
 // Before it is removed.
 void follow_removal(PythonEnvironment& environment, const std::string& name);
+// Another build of the same release has the same Python code, and so lacks the same names.
+void keep_missing_names(PythonEnvironment& environment, const PythonEnvironment& earlier);
 // Once PYTHONPATH or PYTHONNOUSERSITE has changed.
 void follow_import_path(Snapshot& snapshot, const std::string& variable);
 

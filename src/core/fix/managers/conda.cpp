@@ -87,6 +87,12 @@ private:
         return find_by(records_, &CondaPackage::name, name);
     }
 
+    bool is_lacked(const std::string& name) const {
+        return std::ranges::any_of(records_, [&](const CondaPackage& record) {
+            return is_among(name, mapped(record.lacks, name_in_conda_spec));
+        });
+    }
+
     // The conda package that brought it, or that should have, if it is gone. Nothing for one of pip's.
     std::optional<CondaPackage> owner_of(const std::string& name) const {
         const Package* package = environment_.find(name);
@@ -98,7 +104,7 @@ private:
         for (const auto& candidate : names) {
             if (const auto* record = record_named(candidate)) return *record;
         }
-        if (package == nullptr) return {};
+        if (package == nullptr) return is_lacked(name) ? std::optional(CondaPackage{name}) : std::nullopt;
         return CondaPackage{package->conda_name.empty() ? names.front() : package->conda_name, package->version};
     }
 
@@ -151,8 +157,8 @@ private:
         if (!owner || !requirement || !requirement->address.empty()) return false;
         moved_.push_back(package.name);
         const Package* present = environment_.find(package.name);
-        const bool suits =
-            requirement->versions.releases().allows(present == nullptr ? owner->version : present->version);
+        const bool suits = !owner->version.empty() && requirement->versions.releases().allows(
+                                                          present == nullptr ? owner->version : present->version);
         if (mode == InstallPackages::Mode::again || (suits && (present == nullptr || is_removed(package.name)))) {
             const std::string spec =
                 owner->name + "=" + owner->version + (owner->build.empty() ? "" : "=" + owner->build);
