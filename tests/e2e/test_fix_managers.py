@@ -1,5 +1,6 @@
 """fix goes through the environment's own manager and breaks nothing: real uv, pip, micromamba, Poetry and pixi."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -229,6 +230,14 @@ def test_torchs_index_serves_torch_alone(cudafit, index, tmp_path, tool, pasted)
     assert project.keeps_comments() and "explicit" in project.file.read_text()
 
 
+def test_poetrys_python_is_no_package(cudafit, index, tmp_path):
+    prefix = make_environment(tmp_path / "project/.venv", [index.add("torch", "2.2.2", files=TORCH)])
+    layouts.write(prefix.parent / "poetry.lock")
+    layouts.write(prefix.parent / "pyproject.toml", '[tool.poetry.dependencies]\npython = "~3.11"\ntool = "*"\n')
+    (finding,) = cudafit("check", "--json", "--python", prefix, *GPU).findings("warning")
+    assert "asks for tool, which" in finding["message"]
+
+
 def test_a_project_that_cannot_take_the_change_is_left_as_it_was(cudafit, index, tmp_path):
     project = Project(cudafit, index, tmp_path)
     with project.file.open("a") as file:
@@ -330,6 +339,27 @@ def test_micromamba_repairs_its_own_package(cudafit, index, tmp_path, channel):
     run = place.fix("--yes")
     assert (run.status, place.version("torch")) == (0, "2.2.2+cu121"), run.out + run.err
     assert not index.requests
+
+
+@pytest.mark.ci
+def test_micromamba_brings_back_its_own_dependency(cudafit, index, tmp_path, channel):
+    files = python_files("torch", "2.2.2", TORCH | {"torch/__init__.py": "import numpy\n"})
+    channel.add("pytorch", "2.2.3", "cuda120_0", depends=["numpy <2"], files=files)
+    place = conda_environment(cudafit, index, tmp_path, channel, "pytorch=2.2.3")
+    place.shell(f"micromamba remove -y --force -p {place.prefix} numpy")
+    (command,) = place.commands()
+    assert command.startswith("micromamba install") and "numpy" in command
+
+
+@pytest.mark.ci
+def test_micromamba_brings_back_a_deleted_python(cudafit, tmp_path):
+    prefix = tmp_path / "env"
+    place = Workplace(cudafit, prefix, dict(os.environ))
+    place.shell(f"micromamba create -y -p {prefix} -c conda-forge python=3.11 pip")
+    layouts.torch(prefix / "lib/python3.11/site-packages", "2.4.1+cu121", "12.1")
+    (prefix / "bin/python3.11").unlink()
+    place.shell("\n".join(place.commands()))
+    assert "python 3.11" in place.shell(f"{prefix}/bin/python -m pip --version")
 
 
 @pytest.mark.full

@@ -109,7 +109,7 @@ bool has_module_without_torch(const std::vector<std::string>& paths, Environment
     });
 }
 
-void scan_unknown_package(Package& package, EnvironmentFiles& files, const TorchProcess& torch, bool has_torch) {
+void scan_unknown_package(Package& package, EnvironmentFiles& files, const TorchProcess& torch, bool torch_fails) {
     const std::vector<std::string> paths = native_paths(package);
     const bool stands_without_torch = has_module_without_torch(paths, files);
     std::size_t own_files = 0;
@@ -120,7 +120,7 @@ void scan_unknown_package(Package& package, EnvironmentFiles& files, const Torch
         ++own_files;
         const bool for_torch = binary::uses_torch(*module);
         if (module->program || (!for_torch && !binary::uses_cuda(*module))) continue;
-        if (for_torch && !torch && has_torch) {
+        if (for_torch && torch_fails) {
             package.binaries.push_back(binary::describe(files.cache(), path));
         } else {
             package.binaries.push_back(
@@ -205,10 +205,10 @@ bool waits_for_torch(const Package& package) {
 }
 
 void scan_after_torch(Package& package, const catalog::Loading* loading, EnvironmentFiles& files,
-                      const TorchProcess& torch, bool has_torch) {
+                      const TorchProcess& torch, bool torch_fails) {
     if (loading != nullptr && waits_for_torch(package))
         scan_framework(package, *loading, files, torch ? &*torch : nullptr);
-    if (loading == nullptr && package.overwritten_by.empty()) scan_unknown_package(package, files, torch, has_torch);
+    if (loading == nullptr && package.overwritten_by.empty()) scan_unknown_package(package, files, torch, torch_fails);
 }
 
 }  // namespace
@@ -231,8 +231,11 @@ void scan_packages(PythonEnvironment& environment, EnvironmentFiles& files) {
     };
     for_each_index(loadings.size(), scan_known, reading_threads);
 
-    const bool has_torch = environment.find("torch") != nullptr;
-    const auto torch_cuda = has_torch ? environment.find("torch")->cuda : std::nullopt;
+    const Package* installed_torch = environment.find("torch");
+    // Where no entry into torch was found, an extension's own links to its libraries are followed.
+    const bool torch_fails = installed_torch != nullptr && !torch &&
+                             (!installed_torch->binaries.empty() || installed_torch->native_files.empty());
+    const auto torch_cuda = installed_torch != nullptr ? installed_torch->cuda : std::nullopt;
     const Package* numpy = environment.find("numpy");
     const bool has_numpy_2 = numpy != nullptr && numpy->release() >= Version{2};
     const auto scan_rest = [&](std::size_t index) {
@@ -240,7 +243,7 @@ void scan_packages(PythonEnvironment& environment, EnvironmentFiles& files) {
         const catalog::Variants* variants = catalog::variants_of(package.name, package.release());
         if (variants != nullptr && package.overwritten_by.empty())
             return scan_variants(package, *variants, files, torch);
-        scan_after_torch(package, loadings[index], files, torch, has_torch);
+        scan_after_torch(package, loadings[index], files, torch, torch_fails);
         if (loadings[index] == nullptr && torch_cuda) prefer_variant_of_torch(package.binaries, *torch_cuda);
         add_damaged_files(package, files);
         note_what_binaries_tell(package, loadings[index]);

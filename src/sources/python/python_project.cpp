@@ -61,6 +61,8 @@ void add_standard_lists(PythonProject& project, const toml::table& file) {
 void add_tabled(PythonProject& project, TomlNode table, const std::string& group, bool from_conda) {
     for (const auto& [key, value] : members_of(table)) {
         const std::string name = from_conda ? key : normal_package_name(key);
+        // Poetry lists the interpreter among the packages.
+        if (name == "python" && !from_conda) continue;
         const std::string extras = join(mapped(items_of(value["extras"]), text_of), ",");
         ProjectDependency* listed = find_first(project.dependencies, [&](const ProjectDependency& other) {
             return other.name == name && other.from_conda == from_conda && (other.group == group || other.is_extra);

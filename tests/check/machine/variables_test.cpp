@@ -19,6 +19,13 @@ TEST(VariableRules, VisibleDevicesCanHideEveryGpu) {
         EXPECT_TRUE(raises_nothing({listed_gpu(), visible_devices(value)})) << value;
 }
 
+TEST(VariableRules, HidingADescribedGpuIsOnlyNoted) {
+    const std::string described = gpu("9.0", R"("source": "--gpu")");
+    EXPECT_TRUE(raises({described, working_driver("580.95", "13.0"), visible_devices("-1")},
+                       "note[devices-hidden] CUDA_VISIBLE_DEVICES"));
+    EXPECT_TRUE(raises_nothing({described, working_driver("580.95", "13.0"), visible_devices("3")}));
+}
+
 TEST(VariableRules, TheNumbersThatWouldDoAreNamed) {
     EXPECT_TRUE(raises({listed_gpu(), visible_devices("1")}, "error[devices-hidden] CUDA_VISIBLE_DEVICES",
                        {"0, the number of the only GPU"}));

@@ -17,7 +17,9 @@ TEST(InstallationRules, AnInterpreterThatCannotStart) {
 TEST(InstallationRules, GoneFilesAreAnErrorWhereImportNeedsThem) {
     const std::string torch =
         package("torch", "2.6.0", R"("damage": {"gone": 2, "recorded": 9, "examples": ["/env/torch/a.py"]})");
-    EXPECT_TRUE(raises({environment({torch})}, "warning[package-damaged] torch", {"2 of its 9", "a.py"}));
+    EXPECT_TRUE(raises({environment({torch}, R"("imports_followed": true)")}, "warning[package-damaged] torch",
+                       {"2 of its 9", "a.py"}));
+    EXPECT_TRUE(raises({environment({torch})}, "error[package-damaged] torch"));
     EXPECT_TRUE(raises({environment({torch}, failing_with(R"("kind": "file_damaged", "path": "/env/torch/b.py")"))},
                        "error[package-damaged] torch", {"b.py"}));
     EXPECT_TRUE(raises_nothing({environment({package("torch", "2.6.0")})}));
@@ -31,6 +33,13 @@ TEST(InstallationRules, TwoFlavoursOfOneReleaseAreOnlyNoted) {
     };
     EXPECT_TRUE(raises({beside("4.11.0.86")}, "note[package-damaged] opencv-python-headless"));
     EXPECT_TRUE(raises({beside("4.10.0.84")}, "warning[package-damaged] opencv-python"));
+}
+
+TEST(InstallationRules, ACpuFlavourMayHaveReplacedTheGpuOne) {
+    EXPECT_TRUE(
+        raises({environment({package("onnxruntime-gpu", "1.20.0", R"("damage": {"shared_with": ["onnxruntime"]})"),
+                             package("onnxruntime", "1.20.0", R"("damage": {"shared_with": ["onnxruntime-gpu"]})")})},
+               "warning[package-damaged] onnxruntime-gpu"));
 }
 
 TEST(InstallationRules, LeftoversMatterIfThePackageIsLost) {

@@ -63,6 +63,11 @@ void check_visible_devices(const Snapshot& snapshot, Findings& findings) {
     const auto gpus = numbered_gpus(snapshot);
     const DeviceSelection selection = select_devices(*value, gpus);
     if (selection.count > 0 || snapshot.host.driver.state == Driver::State::working) {
+        // A described GPU may be another machine's, as on a cluster's login node.
+        if ((value->empty() || *value == "-1") && find_by(snapshot.host.gpus, &Gpu::source, "--gpu") != nullptr) {
+            const Message message{"variables.hides-all"};
+            findings.push_back(about_variable(snapshot, name, FindingId::devices_hidden, Severity::note, message));
+        }
         if (selection.count == 0 || selection.ignored.empty() || selection.ignored == "-1") return;
         const Message message{"variables.partly-ignored", {{"ignored", selection.ignored}, {"count", selection.count}}};
         findings.push_back(about_variable(snapshot, name, FindingId::variable_ignored, Severity::warning, message));

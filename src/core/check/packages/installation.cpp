@@ -25,6 +25,20 @@ struct Examined {
     }
 };
 
+std::vector<Action> conda_python_again(const Examined& examined, const std::string& version) {
+    const PythonEnvironment& environment = examined.environment;
+    const Management& management = environment.management;
+    const std::string program = management.conda.command.empty() ? "conda" : management.conda.command;
+    std::vector<std::string> command{program, "install", "-y", "--prefix", environment.prefix};
+    append(command, {"--force-reinstall", "python=" + version});
+    const CondaPackage* pip = find_by(management.conda_packages, &CondaPackage::name, "pip");
+    if (pip == nullptr || !contains(file_name(program), "mamba")) return {Manual::run(command)};
+    // While it has a record of pip, mamba starts the environment's Python before any change.
+    const std::string record = "conda-meta/pip-" + pip->version + "-" + pip->build + ".json";
+    command.emplace_back("pip");
+    return {examined.deletion({join_path(environment.prefix, record)}), Manual::run(command)};
+}
+
 void check_interpreter(const Examined& examined) {
     const PythonEnvironment& environment = examined.environment;
     if (environment.start_failure.empty()) return;
@@ -34,8 +48,7 @@ void check_interpreter(const Examined& examined) {
         examined.about("python").finding(matters ? Severity::error : Severity::note, FindingId::environment_broken,
                                          {"packages.cannot-start", {{"file", environment.start_failure}}});
     if (environment.kind == PythonEnvironment::Kind::conda) {
-        finding.offer({.actions = {Manual::run({"conda", "install", "--prefix", environment.prefix, "--force-reinstall",
-                                                "python=" + version})}});
+        finding.offer({.actions = conda_python_again(examined, version)});
     } else if (!is_absolute_path(environment.start_failure)) {
         finding.advise("packages.load-its-python");
     } else {
@@ -111,7 +124,9 @@ void check_shared_files(const Examined& examined, const Package& package) {
             (!package.overwritten_by.empty() && compat::uses_gpu(package) &&
              catalog::known_package(package.name) != nullptr))
             continue;
-        const bool alike = other->release() == package.release() ||
+        // Whether a GPU build has prevailed over the other, only its binaries tell.
+        const bool may_have_lost = package.binaries.empty() && compat::uses_gpu(package) && !compat::uses_gpu(*other);
+        const bool alike = (other->release() == package.release() && !may_have_lost) ||
                            (compat::is_nvidia_wheel(name) && !examined.stack.demands_on(name).empty());
         Draft finding = examined.about(package.name)
                             .finding(alike ? Severity::note : Severity::warning, FindingId::package_damaged,

@@ -7,6 +7,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/binary/describe.hpp"
+#include "core/catalog/known_packages.hpp"
 #include "system/files.hpp"
 #include "system/parallel.hpp"
 
@@ -88,12 +89,15 @@ void note_shared_files(PythonEnvironment& environment, const std::vector<Package
         std::map<std::string, std::pair<Package*, std::string>> first_records;
         for (Package* package : sharers) {
             const std::string record = read_record_text(*package);
+            const auto* known = catalog::known_package(package->name);
+            const bool may_be_namespace = known == nullptr || !known->is_framework;
             for (const RecordedFile& file : recorded_files(record)) {
                 const bool is_code = file.path.ends_with(".py") || binary::is_named_like_library(file.path);
-                if (!is_code || is_dispensable(file) || after(file.path, "/") == "__init__.py") continue;
+                if (!is_code || is_dispensable(file) || (may_be_namespace && after(file.path, "/") == "__init__.py"))
+                    continue;
                 const auto& [other, hash] =
                     first_records.try_emplace(std::string(file.path), package, file.hash).first->second;
-                if (other == package || hash == file.hash) continue;
+                if (other == package || (hash == file.hash && !hash.empty())) continue;
                 add_once(package->damage.shared_with, other->name);
                 add_once(other->damage.shared_with, package->name);
             }
