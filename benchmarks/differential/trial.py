@@ -83,12 +83,10 @@ class Tester:
         }
 
     def _breaks_another(self, shell: Terminal, found: list[Finding], mutation: Mutation) -> bool:
-        """A given environment holds more than the probe uses. Imports the other packages that the errors name."""
-        if self.base.manager is not Manager.NONE:
-            return False
+        """An environment holds more than the probe uses. Imports the other packages that the errors name."""
         named = [
-            name.replace("-", "_")
-            for name in packages.read(self.base.prefix_in(self.base.folder))
+            min(package.modules, key=len, default=name.replace("-", "_"))
+            for name, package in packages.read(self.base.prefix_in(self.base.folder)).items()
             if name not in mutation.names
             and any(findings.names_any(one, [name], shell) for one in findings.errors(found))
         ]

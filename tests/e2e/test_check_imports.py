@@ -274,6 +274,22 @@ def test_a_damaged_extension_is_an_error_only_if_it_is_imported(env, tmp_path, m
     assert env.runs() == (severity == "warning")
 
 
+def test_an_extension_copied_over_a_library_that_an_import_loads(env, tmp_path):
+    env.uninstall("helper")
+    layouts.package(env.site, "helper", "2.0", {"helper/__init__.py": "from . import fast\nclass Feature: ...\n"})
+    library, extension = env.site / "helper/libsums.so", env.site / "helper/fast.abi3.so"
+    compile_c = ["gcc", "-shared", "-fPIC", "-xc", "-"]
+    subprocess.run([*compile_c, "-o", library], input="int sum;", text=True, check=True)
+    source = EMPTY_MODULE.replace("NAME", "fast") + "extern int sum; int* total = &sum;"
+    linking = [f"-L{library.parent}", "-lsums", "-Wl,-rpath,$ORIGIN"]
+    subprocess.run([*compile_c, "-o", extension, *linking], input=source, text=True, check=True)
+    with (env.site / "helper-2.0.dist-info/RECORD").open("a") as record:
+        record.writelines(f"{path.relative_to(env.site)},,{path.stat().st_size}\n" for path in (library, extension))
+    assert env.runs() and env.faults() == []
+    build(library, source=EMPTY_MODULE.replace("NAME", "other"))
+    assert not env.runs() and [fault.split()[0] for fault in env.faults()] == ["error"]
+
+
 def test_packages_away_from_the_gpu_get_one_line(env):
     for name in ["plots", "tables"]:
         layouts.package(env.site, name, "1.0", {f"{name}.py": ""}, requires=[f"{name}-data", "helper<1"])

@@ -168,9 +168,10 @@ Damage EnvironmentFiles::damage_of(const std::string& path) {
     const auto source = cache_.open(path);
     const bool named_otherwise =
         !module->soname.empty() && lower(before(module->soname, ".")) != lower(before(name, "."));
-    const bool is_other = binary::is_python_extension(name)
-                              ? source && !binary::exports_any(**source, *module, is_entry)
-                              : named_otherwise;
+    const auto is_any_entry = [](std::string_view symbol) { return symbol.starts_with("PyInit_"); };
+    const bool is_module =
+        binary::is_python_extension(name) || (source && binary::exports_any(**source, *module, is_any_entry));
+    const bool is_other = is_module ? source && !binary::exports_any(**source, *module, is_entry) : named_otherwise;
     return {is_other ? Damage::Kind::other_file : Damage::Kind::none};
 }
 

@@ -67,6 +67,13 @@ TEST(CpuBuildRules, OfTwoBuildsThatShareFilesTheLastInstalledCounts) {
                       gpu_package("onnxruntime-gpu", "1.20.1", "12.2")})}));
 }
 
+TEST(CpuBuildRules, TheRecordOfTheGpuBuildMayBeOverwrittenToo) {
+    const std::string lost =
+        package("tensorflow", "2.19.0", R"("gpu_build": false, "overwritten_by": "tensorflow-cpu")");
+    EXPECT_TRUE(raises({pc(), environment({lost, cpu_package("tensorflow-cpu", "2.19.0")})},
+                       "error[cpu-only-build] tensorflow, note[cpu-only-build] tensorflow-cpu"));
+}
+
 TEST(CpuBuildRules, TwoGpuBuildsOfOneProjectConflict) {
     const std::string winner = gpu_package("cupy-cuda12x", "13.3.0", "12.0");
     EXPECT_TRUE(raises(

@@ -53,6 +53,19 @@ TEST(InstallationRules, LeftoversMatterIfThePackageIsLost) {
         "warning[package-damaged] torch", {"torch-2.5.1.dist-info"}));
 }
 
+TEST(InstallationRules, APackageBesideTheStackThatIsLostOrLacksALibrary) {
+    const std::string torch = package("torch", "2.6.0");
+    const std::string leftovers =
+        R"("leftovers": [{"path": "/env/~cipy-1.15.0.dist-info", "name": "scipy", "version": "1.15.0"}])";
+    EXPECT_TRUE(raises({environment({torch}, leftovers)}, "warning[package-damaged] scipy, note[package-damaged] pip"));
+    const auto lacking = [&](const std::string& file) {
+        return environment(
+            {torch, package("scipy", "1.15.0", R"("damage": {"gone": 1, "examples": [")" + file + R"("]})")});
+    };
+    EXPECT_TRUE(raises({lacking("/env/scipy.libs/libblas.so")}, "warning[package-damaged] scipy"));
+    EXPECT_TRUE(raises_nothing({lacking("/env/scipy/misc.py")}));
+}
+
 TEST(InstallationRules, WhatImportFindsFirst) {
     const std::string torch = package("torch", "2.6.0");
     const std::string shadow = R"("kind": "shadowed", "path": "/work/torch.py")";

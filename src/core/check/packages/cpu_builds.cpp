@@ -20,8 +20,12 @@ bool has_gpu_build(const PythonEnvironment& environment, Predicate wanted) {
 std::optional<Finding> overwritten_build(const PythonEnvironment& environment, const Package& package,
                                          const catalog::KnownPackage& known) {
     const Package* winner = environment.find(package.overwritten_by);
-    if (winner == nullptr || !known.is_framework || (package.gpu_build != true && !package.name.ends_with("-gpu")))
-        return std::nullopt;
+    if (winner == nullptr || !known.is_framework) return std::nullopt;
+    // The record of its build may have been overwritten too.
+    const auto* winner_known = catalog::known_package(winner->name);
+    const bool lost_to_cpu_flavour =
+        known.cpu_build != CpuBuild::usual && winner_known != nullptr && winner_known->cpu_build == CpuBuild::usual;
+    if (package.gpu_build != true && !package.name.ends_with("-gpu") && !lost_to_cpu_flavour) return std::nullopt;
     const std::vector<Argument> names{{"package", package.name}, {"winner", winner->name}};
     const Topic topic{Layer::python, package.name, environment.prefix};
     return (winner->gpu_build == true ? topic.warning(FindingId::packages_conflict, {"packages.share-files", names})

@@ -82,7 +82,11 @@ bool loader_misses_a_file_of(const Package& package, const PythonEnvironment& en
 void check_files(const Examined& examined, const Package& package) {
     const FileDamage& damage = package.damage;
     const ImportFailure* failure = failure_in(examined.environment, ImportFailure::Kind::file_damaged, package.name);
-    const bool noteworthy = damage.gone > 0 && examined.stack.contains(package.name);
+    const auto is_native = [](const std::string& path) {
+        return contains(file_name(path), ".so") || path.ends_with(".dll") || path.ends_with(".pyd");
+    };
+    const bool noteworthy =
+        damage.gone > 0 && (examined.stack.contains(package.name) || std::ranges::any_of(damage.examples, is_native));
     if (failure == nullptr && (!noteworthy || loader_misses_a_file_of(package, examined.environment))) return;
     // The rules for libraries tell of one that is there but damaged.
     if (failure != nullptr && find_by(package.binaries, &Binary::path, failure->path) != nullptr && damage.gone == 0)
@@ -160,19 +164,21 @@ void check_leftovers(const Examined& examined) {
     const auto paths = mapped(environment.leftovers, &Leftover::path);
     for (const Leftover& leftover : environment.leftovers) {
         const Package lost{.name = leftover.name, .version = leftover.version};
-        if (lost.name.empty() || environment.find(lost.name) != nullptr || !compat::uses_gpu(lost)) continue;
+        if (lost.name.empty() || environment.find(lost.name) != nullptr) continue;
+        // The rule for requirements tells of the others.
+        if (!compat::uses_gpu(lost) && (examined.stack.tops().empty() || examined.stack.is_required(lost.name)))
+            continue;
+        // Whether a library is missed is for its users to tell.
+        const bool stops = compat::uses_gpu(lost) && !compat::is_nvidia_wheel(lost.name);
         PythonEnvironment as_before{.prefix = environment.prefix,
                                     .interpreter = environment.interpreter,
                                     .kind = environment.kind,
                                     .has_pip = environment.has_pip,
                                     .packages = {lost}};
-        Draft finding =
-            examined
-                .about(lost.name)
-                // Whether a library is missed is for its users to tell.
-                .finding(compat::is_nvidia_wheel(lost.name) ? Severity::warning : Severity::error,
-                         FindingId::package_damaged, {"packages.interrupted", {{"package", name_and_version(lost)}}})
-                .found(Message::verbatim(file_name(leftover.path)), leftover.path);
+        Draft finding = examined.about(lost.name)
+                            .finding(stops ? Severity::error : Severity::warning, FindingId::package_damaged,
+                                     {"packages.interrupted", {{"package", name_and_version(lost)}}})
+                            .found(Message::verbatim(file_name(leftover.path)), leftover.path);
         if (auto fix = reinstall_fix({examined.snapshot, &as_before, lost}, lost.name)) finding.offer(std::move(*fix));
         examined.findings.push_back(std::move(finding));
     }
