@@ -5,7 +5,7 @@ import shlex
 import shutil
 
 import pytest
-from support import binaries
+from support import binaries, layouts
 from support.binaries import Environment, build, fatbin, rpath, runpath
 
 TORCH_TARGETS = "sm_75 sm_80 sm_86 sm_90"
@@ -273,6 +273,22 @@ def test_a_library_that_is_opened_by_name(tmp_path, cudafit):
     assert errors(cudafit(*arguments)) == [("library-missing", "ctranslate2")]
     build(tmp_path / "cuda/libcublas.so.11")
     assert errors(cudafit(*arguments, env={"LD_LIBRARY_PATH": tmp_path / "cuda"})) == []
+
+
+def test_a_carried_cudnn_needs_its_parts(tmp_path, cudafit):
+    env = Environment(tmp_path / "whisper")
+    cudnn = build(env.site / "ctranslate2/libcudnn-463fd6d5.so.8.9.7")
+    extension = env.site / "ctranslate2/_ext.cpython-311-x86_64-linux-gnu.so"
+    build(extension, "-Wl,-rpath,$ORIGIN", code=fatbin("sm_80", cuda=122), needs=[cudnn])
+    env.record("ctranslate2", "4.4.0", "ctranslate2")
+    layouts.package(env.site, "faster-whisper", "1.1.1")
+    build(tmp_path / "cuda/libcublas.so.12")
+    arguments = ("check", "--json", "--python", env.prefix, "--gpu", "8.0")
+    variables = {"LD_LIBRARY_PATH": tmp_path / "cuda"}
+    assert errors(cudafit(*arguments, env=variables)) == [("library-missing", "ctranslate2")]
+    for part in ["ops_infer", "cnn_infer"]:
+        build(tmp_path / f"cuda/libcudnn_{part}.so.8")
+    assert errors(cudafit(*arguments, env=variables)) == []
 
 
 def test_the_flags_that_xla_knows_are_read_from_its_library(env, check):

@@ -113,7 +113,7 @@ std::optional<Version> cuda_of_compiler(const FileTree& tree, const std::string&
 
 std::vector<std::string> cudnn_parts(const std::string& name) {
     const catalog::Component* component = catalog::component_of(name);
-    const std::int64_t major = parse_integer(catalog::number_in_name(name)).value_or(0);
+    const std::int64_t major = parse_integer(before(catalog::number_in_name(name), ".")).value_or(0);
     if (component == nullptr || component->name != "cudnn" || (major != 8 && major != 9)) return {};
     const bool windows = !contains(name, ".so");
     std::vector<std::string> names =

@@ -58,8 +58,8 @@ Importing importing_of(const Package& package) {
     });
     for (const auto& [filter, row] : rows) {
         if (filter.matches(package))
-            return {split_words((*row)["enforces"]), split_words((*row)["entries"]), row->text("optional"),
-                    row->text("with")};
+            return {split_words((*row)["enforces"]), split_words((*row)["least"]), split_words((*row)["entries"]),
+                    row->text("optional"), row->text("with")};
     }
     return {};
 }

@@ -23,6 +23,7 @@ bool may_provide(std::string_view package, std::string_view module);
 
 struct Importing {
     std::vector<std::string> enforces;
+    std::vector<std::string> least;
     std::vector<std::string> entries;
     std::string optional;
     std::string with;

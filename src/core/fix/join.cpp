@@ -114,6 +114,26 @@ private:
     bool outranked_ = false;
 };
 
+// Pasted one after the other, a second value of a variable would take the place of the first.
+void share_variable_fixes(Verifier& verifier, std::vector<Finding>& findings) {
+    const auto variables_of = [](const Finding& finding) {
+        const bool sets_some = !finding.fixes.empty() && finding.fixes.front().scope == Fix::Scope::variable;
+        return sets_some ? mapped(actions_of<ChangeVariable>(finding.fixes.front().actions), &ChangeVariable::name)
+                         : std::vector<std::string>{};
+    };
+    for (auto later = findings.begin(); later != findings.end(); ++later) {
+        const auto names = variables_of(*later);
+        const auto first =
+            std::find_if(findings.begin(), later, [&](const Finding& one) { return variables_of(one) == names; });
+        if (names.empty() || first == later) continue;
+        const Fix& fix = first->fixes.front();
+        verifier.turn_to(*first);
+        if (verifier.verify(fix.actions).has(*later)) continue;
+        later->fixes = {
+            {Fix::Scope::variable, {"fixes.same-change", {{"name", first->subject}}}, fix.actions, fix.proof, true}};
+    }
+}
+
 class Joiner {
 public:
     Joiner(Verifier& verifier, PlannerMemory& memory, std::vector<Finding>& findings, Proof least)
@@ -275,6 +295,7 @@ private:
 }  // namespace
 
 void join_fixes(Verifier& verifier, PlannerMemory& memory, std::vector<Finding>& findings, Proof least) {
+    share_variable_fixes(verifier, findings);
     Joiner(verifier, memory, findings, least).run();
 }
 

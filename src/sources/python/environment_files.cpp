@@ -105,16 +105,15 @@ void EnvironmentFiles::open_cudnn_parts(std::vector<Library>& libraries, binary:
     loader.habits.dlls.first_folder = parent_path(cudnn.path);
     std::string deciding = cudnn.path;
     for (const std::string& part : parts) {
-        // Another release's part is no stand-in. cuDNN does without the engines that it cannot load.
+        // cuDNN does without the engines that it cannot load.
+        const auto part_need = contains(part, "engines") ? std::max(need, Library::Need::for_feature) : need;
+        // Another release's part is no stand-in.
         const std::string own = join_path(parent_path(cudnn.path), part);
         if (package_of(own) != nullptr && !is_file(own)) {
-            const bool is_engine = contains(part, "engines");
-            libraries.push_back({.name = part,
-                                 .needed_by = cudnn.path,
-                                 .need = is_engine ? std::max(need, Library::Need::for_feature) : need});
+            libraries.push_back({.name = part, .needed_by = cudnn.path, .need = part_need});
             continue;
         }
-        append(libraries, loader.open({cudnn_part_spelling(part, cudnn.path, loader)}, {cudnn.path}, need));
+        append(libraries, loader.open({cudnn_part_spelling(part, cudnn.path, loader)}, {cudnn.path}, part_need));
         if (&part == parts.data()) deciding = loader.path_of(part);
     }
     const binary::CudnnFile file = deciding.empty() ? binary::CudnnFile{} : binary::read_cudnn(cache_, deciding);

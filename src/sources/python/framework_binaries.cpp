@@ -176,15 +176,16 @@ private:
         const std::vector<std::string> places = opening_.places_of(component.name, on_windows);
         if (places.empty())
             return package_.cuda ? loader_.open(names_of(component), openers, need) : std::vector<Library>();
+        std::vector<std::string> asked;
         const std::string found = first_place_with_file(
-            places, files_, [&](const std::string& name) { return loader_.finds(name, openers); });
+            places, files_, [&](const std::string& name) { return loader_.finds(asked.emplace_back(name), openers); });
         const std::string name = found.empty() ? name_sought(component) : file_name(found);
         if (name == found) return loader_.open({name}, openers, need);
         if (name.ends_with(".bc"))
             return {{.name = name, .path = found, .needed_by = package_.binaries.front().path, .need = need}};
         std::vector<Library> opened = loader_.open_picked(name, found, openers.front(), need);
         // No variable leads to a copy under a name that it does not ask the loader for.
-        if (!opened.empty() && !is_among(name, places)) opened.front().other_copy.clear();
+        if (!opened.empty() && !is_among(name, found.empty() ? asked : places)) opened.front().other_copy.clear();
         return opened;
     }
 

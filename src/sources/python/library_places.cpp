@@ -28,6 +28,8 @@ std::vector<std::string> folders_called(std::string_view token, const Environmen
     if (token == "site") return environment.site_folders;
     if (token == "runtime") return folders_above_runtime(files.context());
     if (token == "root" && !on_windows) return {files.context().root + "/"};
+    if (const std::string usual = files.context().root + "/usr/local/cuda"; token == "system" && is_folder(usual))
+        return {usual};
     if (token == "conda" && is_folder(join_path(environment.prefix, "conda-meta"))) return {environment.prefix};
     if (token != "home") return {};
     for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {

@@ -52,6 +52,11 @@ TEST(RequirementRules, AConflictIsAnErrorWhereItIsEnforcedOrANameIsLacking) {
     const std::string on_gpu = R"(, "gpu_build": true)";
     EXPECT_TRUE(raises({environment({package("numba", "0.61.2", needing({"numpy<2.3"}) + on_gpu), numpy}, followed())},
                        "error[python-package-conflict] numba"));
+    const std::string numba = package("numba", "0.62.1", needing({"llvmlite>=0.45,<0.46"}));
+    EXPECT_TRUE(raises({environment({numba, package("llvmlite", "0.44.0")}, followed())},
+                       "error[python-package-conflict] numba"));
+    EXPECT_TRUE(raises({environment({numba, package("llvmlite", "0.47.0")}, followed())},
+                       "warning[python-package-conflict] numba"));
     EXPECT_TRUE(raises({environment({package("cupy", "13.4.0", needing({"numpy<2.3"})), numpy}, followed())},
                        "warning[python-package-conflict] cupy"));
     const std::string lacking =

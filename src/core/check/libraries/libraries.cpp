@@ -177,6 +177,8 @@ Findings package_faults(const LibraryUser& user) {
         const bool its_own = binary.role != Binary::Role::support;
         if (!binary.damage) continue;
         faults.push_back(damaged_file(user, binary.path, binary.damage, its_own ? user.package.name : ""));
+        if (const auto* failure = find_by(user.environment->import_failures, &ImportFailure::path, binary.path))
+            faults.back().evidence.push_back(broken_imports(*failure));
         if (is_set_aside(binary, *user.environment) || is_off_the_way(binary, user, framework))
             faults.back().severity = Severity::warning;
     }

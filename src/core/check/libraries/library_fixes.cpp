@@ -293,6 +293,12 @@ std::vector<Fix> reach_fixes(const LibraryUser& user, const Binary& binary,
         ignores_path = ignores_path || (binary.ignores_path && library->need == Library::Need::at_start);
     }
     if (folders.empty()) return {};
+    // The same change brings the environment's other wheels before the system's copies.
+    for (const Library& library : binary.libraries) {
+        if (library.route == Library::Route::cache && (library.cudnn || library.cuda_major) &&
+            user.holds(library.other_copy))
+            add_once(folders, parent_path(library.other_copy));
+    }
     if (ignores_path) return {{Fix::Scope::manual, {"libraries.add-dll-directory", {{"folders", folders}}}}};
 
     Action step = extend_search(user, std::move(folders), false);

@@ -42,7 +42,11 @@ Severity severity_of_demand(const compat::Demand& demand, const PythonEnvironmen
     const std::string& name = demand.requirement.name;
     const Package* installed = environment.find(name);
     if (compat::is_nvidia_wheel(name) && installed != nullptr) return severity_for_nvidia_wheel(demand, *installed);
-    if (!demand.optional && is_among(name, catalog::importing_of(asker).enforces))
+    const catalog::Importing importing = catalog::importing_of(asker);
+    const bool tolerated = installed != nullptr && is_among(name, importing.least) &&
+                           installed->release() >= demand.requirement.versions.floor();
+    if (tolerated) return Severity::warning;
+    if (!demand.optional && is_among(name, importing.enforces))
         return compat::uses_gpu(asker) || catalog::known_package(asker.name) != nullptr ? Severity::error
                                                                                         : Severity::warning;
     // That the rest of an extra is installed may be chance.
