@@ -99,6 +99,14 @@ CHANGES = {
     "a folder of data named torch": (lambda env: write(env.cudafit.home / "torch/model.pt"), None),
     "helper.py here": (lambda env: write(env.cudafit.home / "helper.py"), "error package-shadowed helper"),
     "random.py here": (lambda env: write(env.cudafit.home / "random.py"), "error package-shadowed random"),
+    "random.py here, once a start-up hook has led to Python's": (
+        lambda env: [
+            write(env.cudafit.home / "random.py"),
+            write(env.site / "hook.pth", "import hook\n"),
+            write(env.site / "hook.py", "from tempfile import mkdtemp\n"),
+        ],
+        None,
+    ),
     "test.py and time.py here": (lambda env: [write(env.cudafit.home / name) for name in ["test.py", "time.py"]], None),
 }
 

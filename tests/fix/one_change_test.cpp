@@ -97,6 +97,12 @@ TEST(OneChange, XformersIsReplacedWithTorchAtTheSameVersion) {
     }
 }
 
+TEST(OneChange, APluginLeftBehindKeepsItsCuda) {
+    const Snapshot snapshot = machine_with({8, 6}, {ordinary("jax", "0.8.0"), ordinary("jaxlib", "0.8.0"),
+                                                    cuda_build("jax-cuda12-plugin", "0.4.38", {12, 3})});
+    EXPECT_THAT(the_change(with_driver(snapshot, {580, 95})), HasSubstr("jax[cuda12]==0.8.0"));
+}
+
 TEST(OneChange, TheNewestCusparseTakesItsLinkerAlong) {
     const Snapshot snapshot =
         machine_with({8, 6}, {ordinary("nvidia-cusolver-cu12", "11.6.3.83", {"nvidia-cusparse-cu12"}),

@@ -67,6 +67,7 @@ private:
     std::optional<Fix> numpy_abi_fix();
     std::optional<Fix> same_build();
     std::optional<Fix> matching_companion(const Package& torch, const std::string& family);
+    std::optional<Fix> matching_plugin(const Package& jax);
     Wishes neighbours_of(const std::string& family) const;
     Wishes torch_under(const std::string& family) const;
     std::optional<Fix> sharing_build(const Package& leader, const std::string& family);

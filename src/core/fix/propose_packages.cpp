@@ -26,6 +26,7 @@ std::optional<Fix> PackageProposer::best_fix() {
     if (const Package* jax = environment_.find("jax"); family == "jax" && jax != nullptr) leader = jax;
     const bool for_other_torch = is_about({FindingId::companion_version_mismatch, FindingId::extension_abi_mismatch});
     if (auto fix = for_other_torch && family != "jax" ? required_releases() : std::nullopt) return fix;
+    if (auto fix = for_other_torch && family == "jax" ? matching_plugin(*leader) : std::nullopt) return fix;
     // No build can be chosen for an unknown GPU, and another release does not bring a missing library back.
     if (compat::machine_of(snapshot_.host).gpus.empty() ||
         is_about({FindingId::library_missing, FindingId::library_shadowed, FindingId::library_too_old}))
@@ -85,6 +86,14 @@ std::optional<Fix> PackageProposer::matching_companion(const Package& torch, con
     if (build->numpy.allows("2.0") || environment_.version >= Version{3, 13}) return std::nullopt;
     return attempt({.python = kept_python().value_or(Version{3}),
                     .packages = {package, {.name = "numpy", .requirement = "numpy<2"}}});
+}
+
+// JAX's release in the CUDA of the plug-in that it has left behind, so that NVIDIA's wheels stay.
+std::optional<Fix> PackageProposer::matching_plugin(const Package& jax) {
+    if (!subject_.cuda || compat::machine_of(snapshot_.host).gpus.empty()) return std::nullopt;
+    Wishes wishes = neighbours_of("jax");
+    wishes.push_back(family_wish("jax", "==" + public_version(jax) + "+cu" + subject_.cuda->first(1).text()));
+    return attempt_wishes(std::move(wishes));
 }
 
 // The other frameworks here that take NVIDIA's libraries from pip, as they are: a new build must share those.

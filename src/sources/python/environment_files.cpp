@@ -159,8 +159,10 @@ std::optional<bool> EnvironmentFiles::is_as_recorded(const std::string& path) {
 Damage EnvironmentFiles::damage_of(const std::string& path) {
     const binary::Module* module = cache_.module(path);
     if (module == nullptr || module->damage) return module == nullptr ? Damage{} : module->damage;
-    if (is_as_recorded(path) != false) return {};
-    if (module->format == Binary::Format::unknown) return binary::damage_as_library(cache_, path);
+    const bool unreadable = module->format == Binary::Format::unknown;
+    // conda records no sizes, but ships no extension for another system.
+    if (is_as_recorded(path).value_or(!unreadable || !binary::is_python_extension(file_name(path)))) return {};
+    if (unreadable) return binary::damage_as_library(cache_, path);
     const std::string name = file_name(path);
     const std::string entry = "PyInit_" + std::string(before(name, "."));
     const auto is_entry = [&](std::string_view symbol) { return symbol == entry; };

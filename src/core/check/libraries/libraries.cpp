@@ -156,6 +156,12 @@ bool is_off_the_way(const Binary& binary, const LibraryUser& user, bool framewor
         return library != nullptr && library->need <= Library::Need::for_gpu;
     };
     if (framework) return std::ranges::none_of(user.package.binaries, loads_it);
+    // What auditwheel put beside a package serves its modules, as libwebp serves torchvision's decoders.
+    const auto operators_load_it = [&](const Binary& other) {
+        return holds_torch_operators(user.package, other.path) && loads_it(other);
+    };
+    if (parent_path(binary.path).ends_with(".libs"))
+        return std::ranges::none_of(user.package.binaries, operators_load_it);
     return binary.use == Binary::Use::extension || !compat::uses_gpu(user.package);
 }
 

@@ -4,6 +4,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/python_modules.hpp"
+#include "core/python/module_source.hpp"
 
 namespace cudafit::sources {
 namespace {
@@ -32,6 +33,7 @@ ModuleFinder::ModuleFinder(const PythonEnvironment& environment, std::vector<std
     : environment_(environment), user_folders_(std::move(user_folders)), gone_(gone) {
     read_import_hooks();
     admit_standard_library();
+    follow_startup_imports();
 }
 
 const std::vector<FolderEntry>* ModuleFinder::listing(const std::string& folder) {
@@ -42,9 +44,7 @@ const std::vector<FolderEntry>* ModuleFinder::listing(const std::string& folder)
 
 void ModuleFinder::read_startup_module(const std::string& site, const std::string& module) {
     const std::string code = read_file_or_empty(join_path(site, module + ".py"));
-    for (const auto statement : split_lines(code)) {
-        if (trim(statement).starts_with("import ")) started_.emplace_back(trim(after(statement, "import ")));
-    }
+    append(started_, mapped(python::read_module_source(code).imports, &python::Import::module));
     if (contains(code, "meta_path") && !module.starts_with("__editable__")) hooks_ += replace_all(code, "'", "\"");
 }
 
@@ -75,6 +75,20 @@ void ModuleFinder::admit_standard_library() {
         standard_folders_ = {parent_path(os)};
 }
 
+void ModuleFinder::follow_startup_imports() {
+    for (std::size_t next = 0; next < started_.size() && !standard_folders_.empty(); ++next) {
+        std::vector<std::string> folders = standard_folders_;
+        for (const std::string& part : split(std::string(started_[next]), '.')) {
+            const ModulePlace place = search(folders, part);
+            folders = place.folders;
+            if (place.kind != PlaceKind::source) break;
+            for (const python::Import& statement : python::read_module_source(read_file_or_empty(place.file)).imports) {
+                if (statement.level == 0) add_once(started_, statement.module);
+            }
+        }
+    }
+}
+
 ModulePlace ModuleFinder::search(const std::vector<std::string>& folders, const std::string& name) {
     ModulePlace portions;
     for (const std::string& folder : folders) {
@@ -103,7 +117,9 @@ ModulePlace ModuleFinder::find_top_level(const std::string& name) {
     const bool standard = catalog::is_standard_module(name, environment_.version);
     // The current folder comes onto the path only after the .pth files have run.
     const auto counts = [&](const std::string& folder) { return !same_path(folder, current_folder()); };
-    ModulePlace own = search(is_among(name, started_) ? filtered(user_folders_, counts) : user_folders_, name);
+    const auto is_within = [&](const std::string& started) { return before(started, ".") == name; };
+    ModulePlace own =
+        search(std::ranges::any_of(started_, is_within) ? filtered(user_folders_, counts) : user_folders_, name);
     own.users_own = true;
     own.standard = standard;
     if (!own.file.empty()) return own;

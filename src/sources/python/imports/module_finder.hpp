@@ -44,6 +44,7 @@ private:
     void read_startup_module(const std::string& site, const std::string& module);
     void read_import_hooks();
     void admit_standard_library();
+    void follow_startup_imports();
 
     const PythonEnvironment& environment_;
     std::vector<std::string> user_folders_;

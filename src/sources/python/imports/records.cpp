@@ -77,7 +77,16 @@ Comparison compare_package(const Package* package) {
     return comparison;
 }
 
-// Only packages with a top-level module in common can overlap. Those of a namespace may all hold its __init__.py.
+// The packages of a namespace may all hold its __init__.py.
+bool is_own_code(const RecordedFile& file, const Package& package) {
+    if (is_dispensable(file) || (!file.path.ends_with(".py") && !binary::is_named_like_library(file.path)))
+        return false;
+    if (after(file.path, "/") != "__init__.py") return true;
+    const auto* known = catalog::known_package(package.name);
+    return known != nullptr && known->is_framework;
+}
+
+// Only packages with a top-level module in common can overlap.
 void note_shared_files(PythonEnvironment& environment, const std::vector<Package*>& packages) {
     std::map<std::string, std::vector<Package*>> by_module;
     for (Package& package : environment.packages) {
@@ -89,12 +98,8 @@ void note_shared_files(PythonEnvironment& environment, const std::vector<Package
         std::map<std::string, std::pair<Package*, std::string>> first_records;
         for (Package* package : sharers) {
             const std::string record = read_record_text(*package);
-            const auto* known = catalog::known_package(package->name);
-            const bool may_be_namespace = known == nullptr || !known->is_framework;
             for (const RecordedFile& file : recorded_files(record)) {
-                const bool is_code = file.path.ends_with(".py") || binary::is_named_like_library(file.path);
-                if (!is_code || is_dispensable(file) || (may_be_namespace && after(file.path, "/") == "__init__.py"))
-                    continue;
+                if (!is_own_code(file, *package)) continue;
                 const auto& [other, hash] =
                     first_records.try_emplace(std::string(file.path), package, file.hash).first->second;
                 if (other == package || (hash == file.hash && !hash.empty())) continue;
