@@ -22,9 +22,11 @@ def test_the_log_readers_survive(build_folder, tmp_path):
     fuzzer = tmp_path / "fuzzer"
     (tmp_path / "found").mkdir()
     sanitize = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+    headers = subprocess.check_output(["pkg-config", "--cflags", "uchardet"], text=True).split()
     libraries = ["-Wl,--start-group", *sorted(build_folder.glob("libcudafit_*.a")), "-Wl,--end-group"]
     subprocess.run(
-        ["clang++", "-std=c++20", "-gline-tables-only", f"-I{ROOT / 'src'}", *sanitize, "-xc++", "-", "-xnone"]
+        ["clang++", "-std=c++20", "-gline-tables-only", f"-I{ROOT / 'src'}", *headers, *sanitize]
+        + ["-xc++", "-", "-xnone"]
         + [*libraries, "-lre2", "-luchardet", "-lfmt", "-o", fuzzer],
         input="".join(f'#include "{source}"\n' for source in SOURCES).encode(),
         check=True,

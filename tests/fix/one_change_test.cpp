@@ -103,6 +103,14 @@ TEST(OneChange, APluginLeftBehindKeepsItsCuda) {
     EXPECT_THAT(the_change(with_driver(snapshot, {580, 95})), HasSubstr("jax[cuda12]==0.8.0"));
 }
 
+TEST(OneChange, JaxAloneGoesBackToItsPartsUnlessItIsNeeded) {
+    std::vector packages{ordinary("jax", "0.10.2", {"jaxlib>=0.10.1,<=0.10.2"}), ordinary("jaxlib", "0.4.38"),
+                         cuda_build("jax-cuda12-plugin", "0.4.38", {12, 3})};
+    EXPECT_THAT(the_change(machine_with({8, 6}, packages)), HasSubstr("install jax==0.4.38"));
+    packages.push_back(ordinary("flax", "0.12.5", {"jax>=0.8"}));
+    EXPECT_THAT(the_change(machine_with({8, 6}, packages)), HasSubstr("jax[cuda12]==0.10.2"));
+}
+
 TEST(OneChange, TheNewestCusparseTakesItsLinkerAlong) {
     const Snapshot snapshot =
         machine_with({8, 6}, {ordinary("nvidia-cusolver-cu12", "11.6.3.83", {"nvidia-cusparse-cu12"}),

@@ -88,11 +88,18 @@ std::optional<Fix> PackageProposer::matching_companion(const Package& torch, con
                     .packages = {package, {.name = "numpy", .requirement = "numpy<2"}}});
 }
 
-// JAX's release in the CUDA of the plug-in that it has left behind, so that NVIDIA's wheels stay.
+// If jax alone has moved, it goes back. Else its parts follow in the CUDA that they have, so that NVIDIA's wheels stay.
 std::optional<Fix> PackageProposer::matching_plugin(const Package& jax) {
-    if (!subject_.cuda || compat::machine_of(snapshot_.host).gpus.empty()) return std::nullopt;
+    if (const Package* jaxlib = environment_.find("jaxlib"); jaxlib != nullptr && &subject_ == &jax) {
+        if (auto fix = attempt_here({.name = jax.name, .requirement = jax.name + "==" + public_version(*jaxlib)}))
+            return fix;
+    }
+    const Package* plugin = find_first(environment_.packages, [](const Package& package) {
+        return package.cuda && catalog::family_of(package.name) == "jax";
+    });
+    if (plugin == nullptr || compat::machine_of(snapshot_.host).gpus.empty()) return std::nullopt;
     Wishes wishes = neighbours_of("jax");
-    wishes.push_back(family_wish("jax", "==" + public_version(jax) + "+cu" + subject_.cuda->first(1).text()));
+    wishes.push_back(family_wish("jax", "==" + public_version(jax) + "+cu" + plugin->cuda->first(1).text()));
     return attempt_wishes(std::move(wishes));
 }
 

@@ -72,8 +72,10 @@ void PackageProposer::reduce_to_changes(Plan& plan) const {
         is_about({FindingId::library_corrupt, FindingId::package_damaged, FindingId::wheel_platform_mismatch}))
         add_once(plan.removals, subject_.name);
     // JAX brings its parts, but pip would leave those for another CUDA.
-    const PlannedPackage* whole =
-        own != nullptr ? nullptr : find_by(plan.packages, &PlannedPackage::name, catalog::family_of(subject_.name));
+    const bool misses_parts = subject_.name == "jax" && is_about({FindingId::companion_version_mismatch});
+    const PlannedPackage* whole = own != nullptr && !misses_parts ? nullptr
+                                                                  : find_by(plan.packages, &PlannedPackage::name,
+                                                                            catalog::family_of(subject_.name));
     const std::string kept = whole == nullptr ? "" : whole->name;
     for (const Package& part : environment_.packages) {
         if (whole != nullptr && whole->cuda && part.cuda && part.cuda->major() != whole->cuda->major() &&
