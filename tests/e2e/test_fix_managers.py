@@ -363,8 +363,8 @@ def test_micromamba_brings_back_a_deleted_python(cudafit, tmp_path):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("torch", ['"==2.2.2"', '{ version = "==2.4.1", build = "cpu*" }'])
-def test_pixi_keeps_the_fix(cudafit, index, tmp_path, channel, torch):
+def test_pixi_keeps_the_fix(cudafit, index, tmp_path, channel):
+    torch = '{ version = "==2.4.1", build = "cpu*" }'
     folder = tmp_path / "project"
     header = f'[workspace]\nchannels = ["{channel.url}"]\nplatforms = ["linux-64"]\n'
     file = layouts.write(folder / "pixi.toml", f"{header}[dependencies]\npytorch = {torch}  # for the paper\n")

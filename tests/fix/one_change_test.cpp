@@ -111,6 +111,14 @@ TEST(OneChange, JaxAloneGoesBackToItsPartsUnlessItIsNeeded) {
     EXPECT_THAT(the_change(machine_with({8, 6}, packages)), HasSubstr("jax[cuda12]==0.10.2"));
 }
 
+TEST(OneChange, AnOlderTensorflowLowersItsOwnParts) {
+    Package tensorflow = cuda_build("tensorflow", "2.19.0", {12, 5}, {"ml-dtypes>=0.5.1,<1"});
+    tensorflow.targets = parse_targets("6.0 7.0");
+    const Snapshot snapshot =
+        machine_with({5, 0}, {tensorflow, ordinary("ml-dtypes", "0.7.0", {"numpy>=2"}), ordinary("numpy", "2.1.3")});
+    EXPECT_THAT(the_change(snapshot), AllOf(HasSubstr("tensorflow[and-cuda]==2.16.2"), Not(HasSubstr("venv"))));
+}
+
 TEST(OneChange, TheNewestCusparseTakesItsLinkerAlong) {
     const Snapshot snapshot =
         machine_with({8, 6}, {ordinary("nvidia-cusolver-cu12", "11.6.3.83", {"nvidia-cusparse-cu12"}),

@@ -56,8 +56,7 @@ std::optional<Version> triton_series_of(const Version& torch, bool windows) {
     const Row* row =
         find_first(table("builds/torch_companions"), [&](const Row& one) { return one.version("torch") == torch; });
     if (row == nullptr) return std::nullopt;
-    auto triton = row->version("triton_windows");
-    if (!windows || !triton) triton = row->version("triton");
+    const auto triton = row->version(windows ? "triton_windows" : "triton");
     return triton ? std::optional(triton->first(2)) : std::nullopt;
 }
 

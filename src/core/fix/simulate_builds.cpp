@@ -41,6 +41,22 @@ void follow_torch(PythonEnvironment& environment, Package& torch, const catalog:
     }
 }
 
+// A release from before NumPy 2 has limits of its own for the parts that its successor limits, as TensorFlow has for
+// ml-dtypes, and the installer lowers those with it.
+void follow_older_numpy(PythonEnvironment& environment, const Package& incoming, const System& system) {
+    const Package* outgoing = environment.find(incoming.name);
+    if (outgoing == nullptr || incoming.numpy_abi != 1 || outgoing->release() <= incoming.release()) return;
+    const auto refuses_numpy_1 = [](const python::Requirement& one) {
+        return one.name == "numpy" && !one.versions.allows("1.26.4");
+    };
+    for (const auto& required : compat::requirements_of(*outgoing, &environment, system)) {
+        Package* part = environment.find(required.name);
+        if (part != nullptr && !required.versions.empty() &&
+            std::ranges::any_of(compat::requirements_of(*part, &environment, system), refuses_numpy_1))
+            forget_release(*part);
+    }
+}
+
 void follow_tied(PythonEnvironment& environment, Package& incoming, const catalog::TiedRelease& release,
                  const System& system) {
     incoming.requirements = mapped(release.requirements, &python::Requirement::text);
@@ -68,7 +84,7 @@ void follow_build(PythonEnvironment& environment, Package& incoming, const catal
                   const System& system) {
     if (build != nullptr) {
         if (build->family == "torch") follow_torch(environment, incoming, *build, system);
-        return;
+        return follow_older_numpy(environment, incoming, system);
     }
     const auto releases = catalog::tied_releases(incoming.name, catalog::platform_of(system));
     if (const auto* release = find_by(releases, &catalog::TiedRelease::version, incoming.version))
