@@ -27,7 +27,7 @@ ENVIRONMENTS: dict[str, tuple[str, list[str]]] = {
     "tensorflow": ("3.12", ["tensorflow[and-cuda]==2.19.0"]),
     "many-frameworks": (
         "3.12",
-        ["torch==2.11.0", "torchvision", "torchaudio", "jax[cuda13]", "cupy-cuda13x", "numba-cuda", "mpi4py"]
+        ["torch==2.11.0", "torchvision", "torchaudio==2.11.0", "jax[cuda13]", "cupy-cuda13x", "numba-cuda", "mpi4py"]
         + ["opencv-python-headless", "onnxruntime", "bitsandbytes"],
     ),
 }
