@@ -93,9 +93,14 @@ Snapshot Case::installed() const {
         return row.label() == build->label() && row.libraries == Libraries::toolkit;
     };
     if (std::ranges::none_of(catalog::builds_of(build->family, build->platform), takes_toolkit)) return snapshot;
-    const Version& first_for_gpu = catalog::architecture_of(*host.gpus.front().capability)->first_toolkit;
-    snapshot.software.toolkits = {
-        {.version = compat::has_libraries_for(first_for_gpu, build->cuda) ? first_for_gpu : build->cuda}};
+    // As a plan would have it: the first toolkit for the GPU, else for its family, if that serves the build.
+    const Capability gpu = *host.gpus.front().capability;
+    snapshot.software.toolkits = {{.version = build->cuda}};
+    for (const Capability target : {Capability{gpu.major, 0}, gpu}) {
+        const auto* architecture = catalog::architecture_of(target);
+        if (architecture != nullptr && compat::has_libraries_for(architecture->first_toolkit, build->cuda))
+            snapshot.software.toolkits = {{.version = architecture->first_toolkit}};
+    }
     if (build->cudnn) snapshot.software.cudnns = {{.library_version = build->cudnn}};
     return snapshot;
 }
