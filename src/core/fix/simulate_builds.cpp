@@ -15,6 +15,14 @@ void forget_release(Package& package) {
         .name = package.name, .folder = package.folder, .modules = package.modules, .gpu_build = package.gpu_build};
 }
 
+// Forgets the release of each package that `outgoing` requires and that `moves(requirement, package)` picks.
+void forget_parts(PythonEnvironment& environment, const Package& outgoing, const System& system, const auto& moves) {
+    for (const auto& required : compat::requirements_of(outgoing, &environment, system)) {
+        Package* part = environment.find(required.name);
+        if (part != nullptr && moves(required, *part)) forget_release(*part);
+    }
+}
+
 // From CUDA 13 on, most of NVIDIA's wheels no longer have it in their names.
 bool is_pinned_by(const catalog::Build& torch, const std::string& name) {
     if (torch.libraries != catalog::Libraries::pinned ||
@@ -49,12 +57,10 @@ void follow_older_numpy(PythonEnvironment& environment, const Package& incoming,
     const auto refuses_numpy_1 = [](const python::Requirement& one) {
         return one.name == "numpy" && !one.versions.allows("1.26.4");
     };
-    for (const auto& required : compat::requirements_of(*outgoing, &environment, system)) {
-        Package* part = environment.find(required.name);
-        if (part != nullptr && !required.versions.empty() &&
-            std::ranges::any_of(compat::requirements_of(*part, &environment, system), refuses_numpy_1))
-            forget_release(*part);
-    }
+    forget_parts(environment, *outgoing, system, [&](const python::Requirement& required, const Package& part) {
+        return !required.versions.empty() &&
+               std::ranges::any_of(compat::requirements_of(part, &environment, system), refuses_numpy_1);
+    });
 }
 
 void follow_tied(PythonEnvironment& environment, Package& incoming, const catalog::TiedRelease& release,
@@ -62,11 +68,9 @@ void follow_tied(PythonEnvironment& environment, Package& incoming, const catalo
     incoming.requirements = mapped(release.requirements, &python::Requirement::text);
     const Package* outgoing = environment.find(incoming.name);
     if (outgoing == nullptr) return;
-    for (const auto& required : compat::requirements_of(*outgoing, &environment, system)) {
-        Package* part = environment.find(required.name);
-        if (part != nullptr && !required.versions.pinned().empty() && catalog::family_of(part->name).empty())
-            forget_release(*part);
-    }
+    forget_parts(environment, *outgoing, system, [](const python::Requirement& required, const Package& part) {
+        return !required.versions.pinned().empty() && catalog::family_of(part.name).empty();
+    });
 }
 
 }  // namespace
