@@ -12,7 +12,6 @@ from support.package_index import (
     PYTHON_VERSION,
     bundled_pip,
     contents,
-    index,  # noqa: F401
     make_environment,
     make_wheel,
     torch_files,
@@ -22,7 +21,6 @@ from support.package_index import (
 )
 from support.real_packages import _tool
 
-# ruff: noqa: F811
 HERE = ["--gpu", "RTX 3060", "--driver", "535.104.05", "--os", "linux", "--glibc", "2.31", "--python", PYTHON_VERSION]
 WINDOWS_7 = ["--gpu", "GTX 1060", "--driver", "472.12", "--os", "windows7"]
 

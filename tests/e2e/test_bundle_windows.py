@@ -8,14 +8,12 @@ from support import real_packages, redist
 from support.package_index import (
     PYTHON,
     contents,
-    index,  # noqa: F401
     make_wheel,
     torch_files,
     uv_folder,
 )
 from support.wine import USER_VARIABLES, link_tree
 
-# ruff: noqa: F811
 pytestmark = pytest.mark.ci
 GPU = ["--gpu", "GTX 1060", "--driver", "472.12"]
 TAG = "cp38-cp38-win_amd64"

@@ -15,7 +15,6 @@ from support.package_index import (
     bundled_pip,
     contents,
     evaluate,
-    index,  # noqa: F401
     make_environment,
     make_wheel,
     torch_files,
@@ -23,7 +22,6 @@ from support.package_index import (
     version_in,
 )
 
-# ruff: noqa: F811
 GPU = ["--gpu", "RTX 3060"]
 BY_PIP = [pytest.param(name, marks=pytest.mark.ci) for name in ("pip", "ensurepip")]
 

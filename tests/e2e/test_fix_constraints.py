@@ -7,15 +7,12 @@ import subprocess
 import pytest
 from support.package_index import (
     bundled_pip,
-    index,  # noqa: F401
     make_environment,
     make_wheel,
     torch_files,
     uv_folder,
     version_in,
 )
-
-# ruff: noqa: F811
 
 
 @pytest.mark.parametrize("installer", ["uv", pytest.param("pip", marks=pytest.mark.ci)])

@@ -14,7 +14,6 @@ from support.package_index import (
     add_packages,
     bundled_pip,
     contents,
-    index,  # noqa: F401
     make_environment,
     make_wheel,
     torch_files,
@@ -23,7 +22,6 @@ from support.package_index import (
     without_network,
 )
 
-# ruff: noqa: F811
 GPU = ["--gpu", "RTX 3060", "--driver", "550.54.14"]
 INSTALLERS = ["uv", pytest.param("pip", marks=pytest.mark.ci)]
 TORCH = torch_files("2.2.2+cu121", "12.1")

@@ -10,14 +10,12 @@ from support.package_index import (
     add_packages,
     contents,
     evaluate,
-    index,  # noqa: F401
     make_environment,
     uv_folder,
     without_network,
 )
 from support.wine import link_tree
 
-# ruff: noqa: F811
 pytestmark = pytest.mark.full
 USES_BOTH = """
 import numpy, torch, torchvision

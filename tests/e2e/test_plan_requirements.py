@@ -10,7 +10,6 @@ from support.package_index import (
     PYTHON_VERSION,
     bundled_pip,
     evaluate,
-    index,  # noqa: F401
     make_environment,
     make_wheel,
     torch_files,
@@ -234,7 +233,7 @@ def torch_wheel(folder, version, maker):
         ("url", "2.3.1+mine", True),
     ],
 )
-def test_the_named_wheel_is_the_one_that_gets_installed(cudafit, index, tmp_path, form, version, applies):  # noqa: F811
+def test_the_named_wheel_is_the_one_that_gets_installed(cudafit, index, tmp_path, form, version, applies):
     """The index and the environment both have another wheel of the very same name."""
     theirs = index.publish(torch_wheel(tmp_path / "theirs", version, "theirs"))
     prefix = make_environment(tmp_path / "env", [bundled_pip(), theirs])
