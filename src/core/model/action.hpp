@@ -45,6 +45,8 @@ struct PlannedPackage {
     bool unrecorded = false;   // what is installed has lost its RECORD, so pip refuses to remove it
     // It is installed and stays: named only so that the installer honours it and its requirements.
     bool kept = false;
+    bool dependency =
+        false;  // nobody asked for it: it is here so that the installer takes the release that was resolved
 };
 
 // The Python environment that an action changes, and the program that does it.
@@ -92,7 +94,8 @@ struct RemovePackages {
 // Either wheels, which are resolved together, or one package to compile.
 struct InstallPackages {
     // `missing` keeps what meets its requirement. `again` fetches the files anew, and none of their dependencies.
-    enum class Mode { missing, upgrade, again };
+    // `exact` lists all that is needed, so the installer is to add nothing.
+    enum class Mode { missing, upgrade, again, exact };
     Destination environment;
     std::vector<PlannedPackage> packages;  // none of kind `manual`; for conda, `requirement` is in conda's syntax
     Mode mode = Mode::missing;

@@ -18,6 +18,23 @@ struct PlannedTool {
     std::optional<Version> assumed_at_least;  // of a driver that was not seen
 };
 
+// A package of the whole set, as the resolver chose it.
+struct ResolvedRelease {
+    std::string name;  // normalised
+    std::string version;
+    bool is_source = false;  // it has no wheel for the target
+    // It belongs to PyPI's build of torch, whose metadata stood in for the planned build's. Nothing pins it.
+    bool of_stand_in = false;
+};
+
+// A requirement that the plan does not keep to.
+struct MovedPin {
+    std::string name;
+    std::string asked;  // "==1.7.1"
+    std::string taken;  // empty if it is left out
+    Message reason;
+};
+
 struct Plan {
     std::optional<PlannedTool> driver;
     std::optional<PlannedTool> toolkit;  // absent when nothing needs one
@@ -36,6 +53,12 @@ struct Plan {
     std::string pypi_mirror;
     std::vector<std::string> pip_options;  // from a requirements file, for every command
     Variables address_variables;           // those that such a file put into addresses
+
+    std::string project_name;
+    std::vector<std::string> files_read;
+    std::optional<std::vector<ResolvedRelease>> resolved;  // absent if only the tables were asked
+    std::string as_of;                                     // "2023-12-01"; empty for today's releases
+    std::vector<MovedPin> moved;
 
     // What to do, in order. A stage whose scope is `manual` needs root or a person, and is never run for them.
     std::vector<Fix> stages;

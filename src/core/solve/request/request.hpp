@@ -7,6 +7,7 @@
 #include "core/base/result.hpp"
 #include "core/catalog/builds.hpp"
 #include "core/model/finding.hpp"
+#include "core/model/source_package.hpp"
 
 namespace cudafit::solve {
 
@@ -16,10 +17,12 @@ struct Wish {
     std::string name;    // normalised; empty for an address that does not tell it
     std::string extras;  // "[export]"
     python::VersionRange versions;
-    std::string marker;   // what follows ";"
-    std::string family;   // the catalog's; empty for what passes through to pip
-    std::string address;  // the URL or path that it must come from
-    bool applies = true;  // false: its marker does not hold, so pip will skip it
+    std::string marker;                   // what follows ";"
+    std::string family;                   // the catalog's; empty for what passes through to pip
+    std::string address;                  // the URL or path that it must come from
+    bool applies = true;                  // false: its marker does not hold, so pip will skip it
+    std::optional<SourcePackage> source;  // of a folder, a repository or an archive that has been read
+    bool from_conda = false;              // conda's list named it, so PyPI may lack it or that release
 
     static Wish for_any(const std::string& family) { return {.text = family, .name = family, .family = family}; }
     // Whether its versions allow this build, which they may name by its variant: "==2.3.1+cu121".
@@ -49,6 +52,18 @@ struct Request {
     bool with_companions = false;  // torch comes with those of torchvision and torchaudio that its release has
     bool spares_base = false;      // conda's base environment gets no first GPU package
     std::string new_environment;   // a folder in which to make one, whatever there is already
+
+    bool others_wheels = false;  // wheels that their makers did not build are taken where they fit
+    bool takes_nearest = false;  // where no plan keeps to the pins, the nearest one is the plan
+    std::string as_of;           // "2023-12-01": no later release is taken unless it must be
+
+    // What a project's files said of it.
+    std::string project_name;
+    std::vector<std::string> files_read;
+    python::VersionRange pythons;        // those that it allows
+    std::optional<Version> python_used;  // the one that its makers used, which is kept where it can be
+    std::string project_date;            // of the last commit to its code or its requirements
+    std::vector<Wish> overrides;         // in the place of whatever any package asks of these
 
     // What else requirements files said.
     std::vector<Wish> constraints;  // they limit what is installed, and ask for nothing
