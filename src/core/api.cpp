@@ -48,7 +48,11 @@ Reply<explain::LogDiagnosis> explain(logs::Facts facts, const Snapshot* machine,
 
 Reply<solve::Outcome> plan(const Snapshot& snapshot, const solve::Request& request,
                            const std::vector<solve::Wish>& why) {
-    const solve::Outcome outcome = solve::solve(snapshot, request);
+    return plan(snapshot, request, why, solve::solve(snapshot, request));
+}
+
+Reply<solve::Outcome> plan(const Snapshot& snapshot, const solve::Request& request, const std::vector<solve::Wish>& why,
+                           const solve::Outcome& outcome) {
     std::vector<solve::BuildVerdict> verdicts;
     for (const auto& wish : why) {
         std::ranges::move(solve::explain_rejection(snapshot, request, wish), std::back_inserter(verdicts));

@@ -30,6 +30,9 @@ Reply<explain::LogDiagnosis> explain(logs::Facts facts, const Snapshot* machine,
 // `why` names builds of which the document says whether they fit, and why not.
 Reply<solve::Outcome> plan(const Snapshot& snapshot, const solve::Request& request,
                            const std::vector<solve::Wish>& why = {});
+// The same for an outcome that is at hand, such as `solve::solve_whole` gives.
+Reply<solve::Outcome> plan(const Snapshot& snapshot, const solve::Request& request, const std::vector<solve::Wish>& why,
+                           const solve::Outcome& outcome);
 
 // Fails for a CUDA that never was, and for a cuDNN where the project takes none.
 Result<Reply<solve::FlagsOutcome>> flags(const Snapshot& snapshot, const solve::BuildRequest& request,

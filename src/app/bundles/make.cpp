@@ -1,4 +1,5 @@
 #include "app/bundles/workflows.hpp"
+#include "app/planning.hpp"
 #include "apply/bundle/bundling.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
@@ -54,7 +55,8 @@ void add_missing_prerequisites(report::Document& document, const apply::Bundle& 
 // `by_hand` are the plan's stages that cudafit does not do.
 report::Document readme_of(const apply::Bundle& bundle, const std::vector<Fix>& by_hand, bool has_cudafit) {
     const Plan& plan = bundle.plan;
-    auto contents = mapped(plan.packages, &PlannedPackage::requirement);
+    auto contents =
+        mapped(filtered(plan.packages, std::not_fn(&PlannedPackage::dependency)), &PlannedPackage::requirement);
     if (plan.toolkit && plan.toolkit->install) contents.push_back("CUDA " + plan.toolkit->version.text());
     if (plan.cudnn && plan.cudnn->install) contents.push_back("cuDNN " + plan.cudnn->version.text());
     report::Document readme;
@@ -98,8 +100,8 @@ report::Value json_value(const Json& json) {
 
 class BundleMaker {
 public:
-    BundleMaker(const Context& context, const BundleOptions& options, Snapshot target)
-        : context_(context), options_(options), target_(std::move(target)) {}
+    BundleMaker(const Context& context, const BundleOptions& options, Snapshot target, solve::Outcome outcome)
+        : context_(context), options_(options), target_(std::move(target)), outcome_(std::move(outcome)) {}
 
     Result<Report> run() {
         if (!outcome_.plan) return closing_report();
@@ -181,7 +183,7 @@ private:
     const Context& context_;
     const BundleOptions& options_;
     Snapshot target_;
-    solve::Outcome outcome_ = solve::solve(target_, options_.request);
+    solve::Outcome outcome_;
     std::optional<apply::Bundle> bundle_;
     std::string folder_;  // once it is written
 };
@@ -202,7 +204,10 @@ Result<Report> make_bundle(const Context& context, const BundleOptions& options)
     // A bundle stands on no package that is installed, so that it also fills a new environment.
     for (auto& environment : target->software.environments) environment.packages.clear();
     std::erase_if(target->software.toolkits, [](const Toolkit& toolkit) { return toolkit.origin == Origin::pip; });
-    return BundleMaker(context, options, std::move(*target)).run();
+    return plan_whole(context, {.index = options.index}, *target, options.request)
+        .and_then([&](solve::Outcome outcome) {
+            return BundleMaker(context, options, std::move(*target), std::move(outcome)).run();
+        });
 }
 
 }  // namespace cudafit::app

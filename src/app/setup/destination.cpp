@@ -1,6 +1,7 @@
 // Which environment `setup` fills.
 #include <re2/re2.h>
 
+#include "app/planning.hpp"
 #include "app/setup/setup.hpp"
 #include "apply/bundle/bundle.hpp"
 #include "core/base/display.hpp"
@@ -44,13 +45,23 @@ bool is_free(const std::string& folder) { return !is_file(folder) && entries_of(
 
 bool is_ours(const std::string& folder) { return is_file(join_path(folder, apply::setup_mark_name)); }
 
-Result<PlannedSetup> plan_for_existing(const Context& context, solve::Request request, const std::string& environment) {
+// A dry run asks no index.
+Result<PlannedSetup> plan_on(Snapshot snapshot, const solve::Request& request, const Context& context,
+                             const SetupOptions& options) {
+    return (context.dry_run ? solve::solve(snapshot, request) : plan_whole(context, options.change, snapshot, request))
+        .map([&](solve::Outcome outcome) {
+            return PlannedSetup{std::move(snapshot), std::move(outcome)};
+        });
+}
+
+Result<PlannedSetup> plan_for_existing(const Context& context, const SetupOptions& options, solve::Request request,
+                                       const std::string& environment) {
     auto snapshot = context.probe({sources::Scope::Hardware::listed, sources::Scope::Python::packages, environment});
     if (!snapshot) return fail(snapshot.error());
     if (snapshot->main_environment()->conda_base) return fail("setup.never-base");
     if (request.installer == solve::Installer::conda) request.installer = solve::Installer::automatic;
-    solve::Outcome outcome = solve::solve(*snapshot, request);
-    return PlannedSetup{std::move(*snapshot), std::move(outcome)};
+    if (!request.files_read.empty()) request.python_used = snapshot->main_environment()->version;
+    return plan_on(std::move(*snapshot), request, context, options);
 }
 
 bool stays_there(const Result<PlannedSetup>& planned) {
@@ -63,7 +74,7 @@ Result<PlannedSetup> plan_setup(const Context& context, const SetupOptions& opti
     solve::Request request = options.request;
     if (!options.change.environment.empty()) {
         // Where it will not do, its Python still serves the new one.
-        auto planned = plan_for_existing(context, request, options.change.environment);
+        auto planned = plan_for_existing(context, options, request, options.change.environment);
         if (!planned || !planned->outcome.plan || stays_there(planned)) return planned;
     }
     auto snapshot = context.probe({sources::Scope::Hardware::listed, sources::Scope::Python::packages});
@@ -74,16 +85,18 @@ Result<PlannedSetup> plan_setup(const Context& context, const SetupOptions& opti
         request.installer = conda ? solve::Installer::conda : solve::Installer::pip;
     const std::string parent =
         request.installer == solve::Installer::conda ? conda->environments : venvs_folder(context.machine);
-    const auto places = places_for(options.name, request.wishes.front().name, parent);
+    const auto places = places_for(
+        options.name,
+        request.project_name.empty() ? request.wishes.front().name : python::normal_package_name(request.project_name),
+        parent);
     if (!places) return fail(places.error());
     for (const std::string& folder : *places) {
         if (is_free(folder)) {
             request.new_environment = folder;
-            solve::Outcome outcome = solve::solve(*snapshot, request);
-            return PlannedSetup{std::move(*snapshot), std::move(outcome)};
+            return plan_on(std::move(*snapshot), request, context, options);
         }
         if (options.name.empty() && !is_ours(folder)) continue;
-        auto planned = plan_for_existing(context, request, folder);
+        auto planned = plan_for_existing(context, options, request, folder);
         if (stays_there(planned) || (!options.name.empty() && (!planned || !planned->outcome.plan))) return planned;
     }
     return fail("setup.name-taken", {{"folder", places->front()}});

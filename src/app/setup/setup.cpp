@@ -108,6 +108,24 @@ Result<Report> carry_out(const Context& context, const SetupOptions& options, ap
     return result;
 }
 
+// Pins are moved only for someone who has seen which, or who has asked for it.
+Result<Report> offer_nearest(const Context& context, SetupOptions options, const PlannedSetup& planned) {
+    const solve::Outcome& outcome = planned.outcome;
+    const Report refusal{report::plan_document(planned.snapshot, outcome, {}), unfinished_status};
+    if (!outcome.nearest_is_here || options.request.files_read.empty() || options.request.takes_nearest ||
+        options.change.unattended || context.dry_run)
+        return refusal;
+    report::Document offer{.diagnosis = {filtered(outcome.diagnosis.findings, [](const Finding& finding) {
+                               return finding.severity == Severity::error || finding.id == FindingId::pin_moved;
+                           })}};
+    for (Finding& finding : offer.diagnosis.findings) finding.fixes.clear();
+    offer.findings();
+    context.ui.show(offer);
+    if (!context.ui.ask(Message{"whole.ask-nearest"})) return refusal;
+    options.request.takes_nearest = true;
+    return set_up(context, options);
+}
+
 Result<Report> set_up_from_bundle(const Context& context, const SetupOptions& options) {
     auto prepared = place_for_bundle(context, options).and_then([&](const std::string& place) {
         return prepare_bundle(context, options.bundle, place);
@@ -140,7 +158,7 @@ Result<Report> set_up(const Context& context, const SetupOptions& options) {
     auto faults = driver_faults(snapshot, outcome.plan, options.change.mirror);
     const auto prerequisites = outcome.plan ? prerequisites_of(*outcome.plan, snapshot.host) : std::vector<Fix>{};
     if (!faults.empty() || !prerequisites.empty()) return stop_for_person(*planned, std::move(faults), prerequisites);
-    if (!outcome.plan) return Report{report::plan_document(snapshot, outcome, {}), unfinished_status};
+    if (!outcome.plan) return offer_nearest(context, options, *planned);
 
     Plan plan = with_index(*outcome.plan, options.change.index);
     report::Document choices{.diagnosis = outcome.diagnosis};

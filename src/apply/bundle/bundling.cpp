@@ -140,7 +140,9 @@ Result<BundleContents> list_contents(const Plan& plan, const Snapshot& target, c
     for (const auto& select : actions_of<SelectToolkit>(actions))
         contents.bundle.switching =
             select.with_libraries ? Libraries::on_search_path : Libraries::recorded_when_linking;
-    const PackageChange wanted = package_change_of(actions);
+    PackageChange wanted = package_change_of(actions);
+    // A bundle is installed with pip's own check of dependencies, so it must hold them all.
+    wanted.alone.clear();
     Plan& carried = contents.bundle.plan;
     carried = {
         .toolkit = plan.toolkit, .cudnn = plan.cudnn, .python = plan.python, .packages = fetched_packages(wanted)};

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "apply/bundle/bundle.hpp"
-#include "apply/packages/resolver.hpp"
+#include "apply/resolving/package_files.hpp"
 #include "apply/store/store.hpp"
 #include "core/model/snapshot.hpp"
 #include "core/model/system.hpp"

@@ -18,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t downloads_at_once = 4;
 constexpr int fruitless_tries_allowed = 5;
-constexpr std::size_t text_download_limit = std::size_t{8} << 20;
+constexpr std::size_t text_download_limit = std::size_t{64} << 20;
 constexpr int brief_seconds = 10;
 constexpr int sampling_seconds = 5;
 
@@ -219,13 +219,14 @@ std::uint64_t bytes_to_come(const std::vector<Download>& downloads) {
     return bytes;
 }
 
-Result<std::optional<std::string>> download_text(const std::string& url, Patience patience) {
+Result<std::optional<std::string>> download_text(const std::string& url, Patience patience, const std::string& accept) {
     for (int tries = 1;; ++tries) {
         HttpHead head;
         std::string text;
         const auto http_failure = http_get(
             {.url = url,
              .patience_seconds = seconds_of(patience),
+             .accept = accept,
              .on_head = [&](const HttpHead& got) { return (head = got).status == 200; },
              .on_body = [&](std::string_view bytes) { return text.append(bytes).size() <= text_download_limit; }});
         if (text.size() > text_download_limit) return fail("download.too-large", {{"url", shown_address(url)}});
@@ -236,6 +237,15 @@ Result<std::optional<std::string>> download_text(const std::string& url, Patienc
             return fail(failure.reason);
         pause_before_try(tries);
     }
+}
+
+std::optional<int> status_of(const std::string& url) {
+    std::optional<int> status;
+    http_get({.url = url, .patience_seconds = brief_seconds, .on_head = [&](const HttpHead& head) {
+                  status = head.status;
+                  return false;
+              }});
+    return status;
 }
 
 Result<std::optional<std::uint64_t>> remote_size(const std::string& url) {

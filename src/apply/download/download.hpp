@@ -33,7 +33,10 @@ Result<> download_all(const std::vector<Download>& downloads, Observer& observer
 std::uint64_t bytes_to_come(const std::vector<Download>& downloads);
 
 // A small file, such as a manifest. Empty if the server says that it has none.
-Result<std::optional<std::string>> download_text(const std::string& url, Patience patience = Patience::full);
+Result<std::optional<std::string>> download_text(const std::string& url, Patience patience = Patience::full,
+                                                 const std::string& accept = {});
+// Of HTTP; nothing if the host does not answer within seconds.
+std::optional<int> status_of(const std::string& url);
 // Nothing if the server does not state it. Fails if it does not offer the file at once.
 Result<std::optional<std::uint64_t>> remote_size(const std::string& url);
 // Bytes a second over the file's first megabytes or seconds; 0 if it fails or stalls.

@@ -22,6 +22,7 @@ struct HttpRequest {
     std::string url;
     std::uint64_t first_byte = 0;
     int patience_seconds = 30;  // how long it waits for the next byte
+    std::string accept;         // the kinds of text that are wanted, which may then come compressed
     // Each returns false to end the request, which is then no failure.
     std::function<bool(const HttpHead&)> on_head;
     std::function<bool(std::string_view)> on_body;

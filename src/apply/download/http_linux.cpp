@@ -113,6 +113,12 @@ std::optional<HttpFailure> http_get(const HttpRequest& request) {
     set(CURLOPT_LOW_SPEED_TIME, long{request.patience_seconds});
     set(CURLOPT_URL, request.url.c_str());
     if (request.first_byte > 0) set(CURLOPT_RANGE, (std::to_string(request.first_byte) + "-").c_str());
+    const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
+        request.accept.empty() ? nullptr
+                               : CUDAFIT_CURL(curl_slist_append)(nullptr, ("Accept: " + request.accept).c_str()),
+        CUDAFIT_CURL(curl_slist_free_all));
+    set(CURLOPT_HTTPHEADER, headers.get());
+    if (headers) set(CURLOPT_ACCEPT_ENCODING, "");
     set(CURLOPT_ERRORBUFFER, reason.data());
     set(CURLOPT_HEADERFUNCTION, take_curl_header);
     set(CURLOPT_HEADERDATA, &exchange);

@@ -188,10 +188,11 @@ std::optional<HttpFailure> http_get(const HttpRequest& request) {
         WinHttpSetCredentials(handle.get(), WINHTTP_AUTH_TARGET_SERVER, WINHTTP_AUTH_SCHEME_BASIC,
                               address->user.c_str(), address->password.c_str(), nullptr);
     }
-    const std::wstring range =
-        request.first_byte > 0 ? L"Range: bytes=" + std::to_wstring(request.first_byte) + L"-" : L"";
-    const bool answered = WinHttpSendRequest(handle.get(), range.empty() ? nullptr : range.c_str(),
-                                             static_cast<DWORD>(range.size()), nullptr, 0, 0, 0) != FALSE &&
+    std::wstring headers =
+        request.first_byte > 0 ? L"Range: bytes=" + std::to_wstring(request.first_byte) + L"-\r\n" : L"";
+    if (!request.accept.empty()) headers += L"Accept: " + std::wstring(request.accept.begin(), request.accept.end());
+    const bool answered = WinHttpSendRequest(handle.get(), headers.empty() ? nullptr : headers.c_str(),
+                                             static_cast<DWORD>(headers.size()), nullptr, 0, 0, 0) != FALSE &&
                           WinHttpReceiveResponse(handle.get(), nullptr) != FALSE;
     return answered ? read_winhttp_answer(handle.get(), request) : last_winhttp_failure();
 }

@@ -60,6 +60,14 @@ Words repairs_beside(const PackageJob& job, const Words& moved) {
     return mapped(filtered(job.change.repairs.packages, stays), &PlannedPackage::requirement);
 }
 
+enum class Dependencies { left_to_installer, listed };
+
+std::vector<PlannedPackage> packages_whose(Dependencies dependencies, const PackageChange& change) {
+    return filtered(fetched_packages(change), [&](const PlannedPackage& package) {
+        return is_among(package.name, change.alone) == (dependencies == Dependencies::listed);
+    });
+}
+
 class PipInstaller : public PackageInstaller {
 public:
     PipInstaller(PackageJob job, Words pip, std::optional<Version> version)
@@ -73,6 +81,8 @@ public:
         if (!file) return fail(file.error());
         if (!file->empty()) constraints_ = {"--constraint", *file};
         if (job_.bundled_wheels.empty() && !fetched_packages(job_.change).empty()) {
+            if (const auto* own = find_by(job_.change.packages, &PlannedPackage::name, "pip"))
+                borrow_pip(own->requirement);
             auto fetched = make_folders(wheels_).and_then([&] { return fetch_named(); }).and_then([&] {
                 return fetch_dependencies();
             });
@@ -94,14 +104,18 @@ public:
             if (auto repaired = run(offline + Words{"--force-reinstall", "--no-deps"} + wheels); !repaired)
                 return repaired;
         }
-        if (requirements().empty()) return {};
-        return run(offline + Words{"--find-links", wheels_} + resolving() + requirements());
+        const Words command = offline + Words{"--find-links", wheels_};
+        const Words alone = requirements(Dependencies::listed);
+        return (requirements().empty() ? Result<>{} : run(command + resolving() + requirements())).and_then([&] {
+            return alone.empty() ? Result<>{} : run(command + Words{"--no-deps"} + alone);
+        });
     }
 
     Result<> compile(const PlannedPackage& package, const std::vector<VariableChange>& settings) const override {
         // A cached wheel may be an earlier build without CUDA.
         Words command = pip_ + Words{"install", "--no-cache-dir", package.requirement} + place();
         if (!package.build_isolation) command.emplace_back("--no-build-isolation");
+        if (is_among(package.name, job_.change.alone)) command.emplace_back("--no-deps");
         return run_pip(command + index_options(job_.change), with_changes(job_.machine.variables, settings), Echo::yes);
     }
 
@@ -128,9 +142,9 @@ private:
     }
 
     // A build that was chosen goes by its file, since another build may bear the same version.
-    Words requirements() const {
+    Words requirements(Dependencies dependencies = Dependencies::left_to_installer) const {
         Words arguments;
-        for (const auto& package : fetched_packages(job_.change)) {
+        for (const auto& package : packages_whose(dependencies, job_.change)) {
             const bool by_address = !requirement_in(package.requirement).address.empty();
             const std::string wheel = wheel_in(wheels_, package.name);
             const std::string suffix = requirement_in(package.requirement).extras;
@@ -148,14 +162,16 @@ private:
     Result<> fetch_named() const {
         Words named;
         for (const auto& package : fetched_packages(job_.change)) {
-            if (!stays(package) && wheel_in(wheels_, package.name).empty()) named.push_back(package.requirement);
+            const bool is_fetched = !stays(package) || is_among(package.name, job_.change.alone);
+            if (is_fetched && wheel_in(wheels_, package.name).empty()) named.push_back(package.requirement);
         }
         return named.empty() ? Result<>{} : fetch(Words{"--no-deps"} + named);
     }
 
-    void borrow_newer_pip() {
+    void borrow_pip(const std::string& requirement) {
         const std::string folder = join_path(job_.scratch, "pip");
-        run(Words{"download", "--no-deps", "--only-binary=:all:", "--dest", folder, "pip"} + index_options(job_.change),
+        run(Words{"download", "--no-deps", "--only-binary=:all:", "--dest", folder, requirement} +
+                index_options(job_.change),
             Echo::no);
         const std::string wheel = wheel_in(folder, "pip");
         if (wheel.empty()) return;
@@ -164,7 +180,8 @@ private:
     }
 
     Result<> fetch_dependencies() {
-        if (version_ < first_pip_with_reports) borrow_newer_pip();
+        if (requirements().empty()) return {};
+        if (version_ < first_pip_with_reports) borrow_pip("pip");
         // This one cannot say what is missing, so it fetches what is installed too.
         if (version_ < first_pip_with_reports) return fetch(requirements());
         const std::string report = join_path(job_.scratch, "report.json");
@@ -198,14 +215,6 @@ Words pins_in_dry_run(const std::string& output) {
     return pins;
 }
 
-// uv splits a path at its spaces.
-std::string file_address(const std::string& path) {
-    std::string address = on_windows ? "/" + replace_all(path, "\\", "/") : path;
-    for (const char special : {'%', ' ', '#', '?'})
-        address = replace_all(address, std::string(1, special), fmt::format("%{:02X}", static_cast<int>(special)));
-    return "file://" + address;
-}
-
 class UvInstaller : public PackageInstaller {
 public:
     UvInstaller(PackageJob job, std::string uv)
@@ -216,6 +225,9 @@ public:
 
     Result<Words> download() override {
         if (auto resolved = resolve(); !resolved) return fail(resolved.error());
+        std::erase_if(pins_,
+                      [&](const std::string& pin) { return is_among(requirement_in(pin).name, job_.change.alone); });
+        append(pins_, mapped(packages_whose(Dependencies::listed, job_.change), &PlannedPackage::requirement));
         Words names = mapped(pins_, [](const std::string& pin) { return requirement_in(pin).name; });
         repairs_ = repairs_beside(job_, names);
         const auto aside = [&](const char* folder) { return Words{"--target", join_path(job_.scratch, folder)}; };
@@ -234,6 +246,7 @@ public:
     Result<> compile(const PlannedPackage& package, const std::vector<VariableChange>& settings) const override {
         Words words = command("install") + Words{"--no-cache", package.requirement};
         if (!package.build_isolation) words.emplace_back("--no-build-isolation");
+        if (is_among(package.name, job_.change.alone)) words.emplace_back("--no-deps");
         return run_tool(words + index_options(job_.change), with_changes(variables_, settings), Echo::yes);
     }
 
@@ -245,7 +258,8 @@ private:
     Result<> run(const Words& words) const { return run_tool(words, variables_, Echo::yes); }
 
     Result<> resolve() {
-        const Words requirements = mapped(fetched_packages(job_.change), &PlannedPackage::requirement);
+        const Words requirements =
+            mapped(packages_whose(Dependencies::left_to_installer, job_.change), &PlannedPackage::requirement);
         if (requirements.empty()) return {};
         const auto file = write_constraints(job_);
         if (!file) return fail(file.error());
@@ -289,6 +303,7 @@ void add_installation(PackageChange& change, const InstallPackages& action) {
             continue;
         }
         list.packages.push_back(package);
+        if (action.mode == InstallPackages::Mode::exact) change.alone.push_back(package.name);
         if (action.mode == InstallPackages::Mode::upgrade) change.upgrades.push_back(package.name);
     }
 }

@@ -14,6 +14,7 @@ struct PackageChange : InstallPackages {
     Words removals;           // conda's too
     Words upgrades;           // names among `packages`
     InstallPackages repairs;  // their files are fetched anew, and none of their dependencies
+    Words alone;              // names among `packages`, whose dependencies the installer is not to look at
     Words constraints;        // requirements that must hold afterwards, if their package is there
 
     std::vector<RemovePackages> conda_removals;

@@ -1,8 +1,9 @@
 #include "apply/packages/python_tools.hpp"
 
-#include <re2/re2.h>
+#include <fmt/format.h>
 
 #include "core/base/data_files.hpp"
+#include "core/base/display.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -18,8 +19,8 @@ namespace {
 constexpr std::size_t longest_complaint = 1000;
 
 // pip's first error line; the whole explanation of the others, from its first line; else the last line of words.
-std::string complaint_in(std::string output) {
-    RE2::GlobalReplace(&output, R"(\x1b\[[0-9;?]*[A-Za-z])", "");
+std::string complaint_in(std::string_view coloured) {
+    const std::string output = without_escapes(coloured);
     const auto lines = split_lines(trim(output));
     for (const auto line : lines) {
         if (contains(line, "ERROR: ")) return std::string(after(line, "ERROR: "));
@@ -48,7 +49,7 @@ Result<std::string> run_named(const std::string& tool, const Words& command, con
     const auto outcome = run_captured(launch);
     if (!outcome) return fail(outcome.error());
     if (outcome->succeeded()) return output;
-    return fail("fix.tool-failed", {{"tool", tool}, {"status", outcome->status}, {"complaint", complaint_in(output)}});
+    return fail(tool_failure(tool, outcome->status, output));
 }
 
 }  // namespace
@@ -56,6 +57,10 @@ Result<std::string> run_named(const std::string& tool, const Words& command, con
 Words operator+(Words first, const Words& second) {
     first.insert(first.end(), second.begin(), second.end());
     return first;
+}
+
+Message tool_failure(const std::string& tool, int status, std::string_view output) {
+    return {"fix.tool-failed", {{"tool", tool}, {"status", status}, {"complaint", complaint_in(output)}}};
 }
 
 Result<std::string> output_of(const Words& command, const Variables& variables) {
@@ -105,6 +110,13 @@ std::optional<Version> glibc_of_wheel(const std::string& path) {
 
 python::Requirement requirement_in(const std::string& argument) {
     return python::parse_pip_argument(argument).value_or(python::Requirement{});
+}
+
+std::string file_address(const std::string& path) {
+    std::string address = on_windows ? "/" + replace_all(path, "\\", "/") : path;
+    for (const char special : {'%', ' ', '#', '?'})
+        address = replace_all(address, std::string(1, special), fmt::format("%{:02X}", static_cast<int>(special)));
+    return "file://" + address;
 }
 
 Words pip_from_wheel(const std::string& interpreter, const std::string& wheel) {

@@ -19,7 +19,10 @@ Words operator+(Words first, const Words& second);
 
 enum class Echo { no, yes };  // whether its output also goes to standard error
 
-// Their errors quote the program's own complaint. `output_of` returns what it wrote on both streams.
+// Quotes the program's own complaint.
+Message tool_failure(const std::string& tool, int status, std::string_view output);
+
+// They fail with that. `output_of` returns what the program wrote on both streams.
 Result<std::string> output_of(const Words& command, const Variables& variables);
 Result<> run_tool(const Words& command, const Variables& variables, Echo echo);
 Result<> run_pip(const Words& command, Variables variables, Echo echo);
@@ -39,6 +42,8 @@ std::string wheel_in(const std::string& folder, std::string_view package);
 std::optional<Version> glibc_of_wheel(const std::string& path);
 // As much as can be read of an argument for pip.
 python::Requirement requirement_in(const std::string& argument);
+// An absolute path as a URL, since uv splits a path at its spaces.
+std::string file_address(const std::string& path);
 
 // The command that runs pip from its wheel, which needs no installing.
 Words pip_from_wheel(const std::string& interpreter, const std::string& wheel);

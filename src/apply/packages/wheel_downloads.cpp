@@ -1,7 +1,7 @@
 #include "apply/packages/wheel_downloads.hpp"
 
-#include "apply/packages/resolver.hpp"
 #include "apply/packages/wheel_route.hpp"
+#include "apply/resolving/package_files.hpp"
 #include "apply/store/disk.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"

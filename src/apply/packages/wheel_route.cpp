@@ -11,11 +11,6 @@
 namespace cudafit::apply {
 namespace {
 
-std::string project_page(std::string index, const std::string& name) {
-    if (!index.ends_with('/')) index += '/';
-    return index + name + "/";
-}
-
 std::vector<Download> wheels_at(const std::string& page) {
     return wheels_linked_from(download_text(page, Patience::brief).value_or(std::nullopt).value_or(""), page);
 }
@@ -42,11 +37,6 @@ std::string sample_of(const catalog::Build& build, const Version& python, const 
     return found == nullptr ? "" : found->url;
 }
 
-std::string pypi_sample(const std::string& name, const std::string& mirror) {
-    const auto wheels = wheels_at(project_page(catalog::supply_of(mirror, "pypi").address, name));
-    return wheels.empty() ? "" : wheels.back().url;
-}
-
 bool mentions(const Message& message, const std::string& text) {
     const auto holds_it = [&](const Argument& argument) {
         return std::ranges::any_of(argument.values, [&](const Message& value) { return mentions(value, text); });
@@ -55,6 +45,11 @@ bool mentions(const Message& message, const std::string& text) {
 }
 
 }  // namespace
+
+std::string pypi_sample(const std::string& name, const std::string& mirror) {
+    const auto wheels = wheels_at(project_page(catalog::supply_of(mirror, "pypi").address, name));
+    return wheels.empty() ? "" : wheels.back().url;
+}
 
 WheelRoute::WheelRoute(const MirrorChoice& choice, const InstallPackages& wanted, System system, Version python,
                        Observer& observer)

@@ -26,6 +26,9 @@ private:
     std::optional<MirrorOrder> torch_;  // absent if all comes from PyPI
 };
 
+// A wheel of that package on a mirror of PyPI, by which to measure it; empty if it has none.
+std::string pypi_sample(const std::string& name, const std::string& mirror);
+
 // The file of a build that was chosen, as its index or page of links lists it; nothing if that cannot be read or lacks
 // it.
 std::optional<Download> listed_wheel(const PlannedPackage& package);

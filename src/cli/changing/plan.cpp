@@ -1,5 +1,6 @@
 // The commands that solve for the packages named: `plan` and `bundle`.
 #include "app/bundles/workflows.hpp"
+#include "app/planning.hpp"
 #include "cli/changing/request.hpp"
 #include "cli/changing/workflow.hpp"
 #include "cli/output.hpp"
@@ -26,6 +27,22 @@ Result<std::vector<solve::Wish>> wishes_asked_about(const Invocation& invocation
     return wishes;
 }
 
+Result<solve::Outcome> outcome_for(const Invocation& invocation, const Snapshot& snapshot, solve::Request request) {
+    const bool is_online = invocation.has("--online");
+    if (!is_online && (!invocation.has("--apply") || invocation.has("--dry-run"))) {
+        if (!request.as_of.empty()) request.note("plan.date-needs-online", {request.as_of});
+        return solve::solve(snapshot, request);
+    }
+    solve::Outcome outcome;
+    return run_aside(invocation,
+                     [&](const app::Context& context) {
+                         return plan_whole(context, change_options(invocation), snapshot, request,
+                                           is_online ? app::Resolving::demanded : app::Resolving::where_possible)
+                             .map([&](solve::Outcome found) { outcome = std::move(found); });
+                     })
+        .map([&] { return outcome; });
+}
+
 Result<int> run_plan(const Invocation& invocation) {
     auto request = plan_request(invocation);
     if (!request) return fail(request.error());
@@ -39,7 +56,9 @@ Result<int> run_plan(const Invocation& invocation) {
         invocation, {.hardware = sources::Scope::Hardware::listed, .python = sources::Scope::Python::packages});
     if (!snapshot) return fail(snapshot.error());
 
-    auto reply = api::plan(*snapshot, *request, *asked_about);
+    const auto found = outcome_for(invocation, *snapshot, *request);
+    if (!found) return fail(found.error());
+    auto reply = api::plan(*snapshot, *request, *asked_about, *found);
     const solve::Outcome& outcome = reply.answer;
     if (const auto path = invocation.value("--output"); path && outcome.plan) {
         const std::string requirements = solve::requirements_text(*outcome.plan);

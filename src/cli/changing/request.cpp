@@ -6,6 +6,7 @@
 #include "cli/target.hpp"
 #include "core/base/strings.hpp"
 #include "core/solve/request/requirements.hpp"
+#include "core/solve/whole/dating.hpp"
 #include "system/encoding.hpp"
 #include "system/environment.hpp"
 #include "system/files.hpp"
@@ -37,6 +38,10 @@ Result<solve::Request> plan_request(const Invocation& invocation) {
     solve::Request request{.python = python_version_asked(invocation),
                            .installer = installer_named(invocation.value("--installer").value_or("")),
                            .mirror = mirror_of(invocation)};
+    request.takes_nearest = invocation.has("--nearest");
+    request.as_of = invocation.value("--as-of").value_or("");
+    if (invocation.has("--as-of") && !solve::is_date(request.as_of))
+        return fail("plan.bad-date", {{"text", request.as_of}});
     if (const auto checked = check_mirrors(invocation); !checked) return fail(checked.error());
     std::vector<std::string> files = invocation.values("--requirement");
     for (const auto& text : requirements_in(invocation.operands)) {

@@ -146,10 +146,14 @@ Result<int> run_workflow(const Invocation& invocation,
     return result->status.value_or(status);
 }
 
+Result<> run_aside(const Invocation& invocation, const std::function<Result<>(const app::Context&)>& step) {
+    TerminalUi ui(invocation, Stream::errors);
+    return context_of(invocation, ui).and_then(step);
+}
+
 Result<> prepare_to_apply(const Invocation& invocation) {
     if (!is_about_this_machine(invocation)) return fail("fix.not-this-machine");
-    TerminalUi ui(invocation, Stream::errors);
-    return context_of(invocation, ui).and_then(app::settle_interrupted_run);
+    return run_aside(invocation, app::settle_interrupted_run);
 }
 
 app::ChangeOptions change_options(const Invocation& invocation) {

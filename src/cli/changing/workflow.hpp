@@ -14,6 +14,9 @@ Result<int> run_workflow(const Invocation& invocation,
                          const std::function<Result<app::Report>(const app::Context&)>& workflow,
                          Stream aside = Stream::output);
 
+// For a step before the report. All that it says goes to standard error.
+Result<> run_aside(const Invocation& invocation, const std::function<Result<>(const app::Context&)>& step);
+
 app::ChangeOptions change_options(const Invocation& invocation);
 // For `plan --apply`, before it looks at the machine.
 Result<> prepare_to_apply(const Invocation& invocation);

@@ -1,5 +1,7 @@
 #include "core/base/display.hpp"
 
+#include <re2/re2.h>
+
 #include <fmt/format.h>
 
 #include "core/base/strings.hpp"
@@ -153,6 +155,17 @@ std::string half_width(std::string_view text) {
         text.remove_prefix(next.bytes);
     }
     return plain;
+}
+
+std::string without_escapes(std::string_view raw) {
+    // The second form is a colour code whose escape byte was lost in pasting.
+    static const RE2 escape(
+        R"(\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|\[\d\d?(?:;\d+)*m|\x00)", RE2::Latin1);
+    std::string text(raw);
+    if (raw.find_first_of(std::string_view("\x1b[\0", 3)) != std::string_view::npos) {
+        RE2::GlobalReplace(&text, escape, "");
+    }
+    return text;
 }
 
 }  // namespace cudafit

@@ -21,4 +21,7 @@ void append_spaced(std::string& sentence, std::string_view piece);
 // As typed with a Chinese input method, in ASCII: full-width letters and punctuation, "、", dashes and curly quotes.
 std::string half_width(std::string_view text);
 
+// Without a terminal's colour codes and the like.
+std::string without_escapes(std::string_view raw);
+
 }  // namespace cudafit

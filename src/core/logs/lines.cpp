@@ -5,23 +5,13 @@
 #include <array>
 #include <map>
 
+#include "core/base/display.hpp"
 #include "core/base/strings.hpp"
 
 namespace cudafit::logs {
 namespace {
 
 constexpr bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-
-std::string without_escapes(std::string_view raw) {
-    // The second form is a colour code whose escape byte was lost in pasting.
-    static const RE2 escape(
-        R"(\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|\[\d\d?(?:;\d+)*m|\x00)", RE2::Latin1);
-    std::string text(raw);
-    if (raw.find_first_of(std::string_view("\x1b[\0", 3)) != std::string_view::npos) {
-        RE2::GlobalReplace(&text, escape, "");
-    }
-    return text;
-}
 
 // Chinese systems and word processors write these in place of the ASCII ones that patterns name.
 void simplify_punctuation(std::string& text) {

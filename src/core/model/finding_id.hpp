@@ -52,8 +52,8 @@ CUDAFIT_FINDING_IDS(
     ptx_compilation_disabled,
     // Plans and build flags
     built_for_family, cudnn_unavailable, driver_assumed, driver_update, gpu_unknown, no_plan, older_checkout,
-    other_toolkit_chosen, toolkit_assumed, toolkit_minor_differs, torch_assumed, torch_unknown, untested, usage,
-    version_unknown,
+    other_toolkit_chosen, pin_moved, toolkit_assumed, toolkit_minor_differs, torch_assumed, torch_unknown, untested,
+    usage, version_unknown,
     // Downloads, installs and bundles
     component_missing, disk_full, download_corrupt, index_unreachable, installer_failed, installer_not_bundled,
     not_bundled, source_only, test_kernel_failed)

@@ -55,7 +55,8 @@ std::vector<std::string> indexes_in_order(const std::vector<PlannedPackage>& pac
     return indexes;
 }
 
-Arguments repair_options(const InstallPackages& action) {
+Arguments mode_options(const InstallPackages& action) {
+    if (action.mode == InstallPackages::Mode::exact) return {"--no-deps"};
     if (action.mode != InstallPackages::Mode::again) return {};
     Arguments options{"--force-reinstall", "--no-deps", "--no-cache-dir"};
     if (action.environment.tool == PackageTool::pip &&
@@ -154,7 +155,7 @@ public:
         if (action.packages.front().kind == PlannedPackage::Kind::compiled) return compile(action);
         bool after_others = false;
         for (const auto& index : indexes_in_order(action.packages)) {
-            Arguments command = followed_by(pip(action.environment, "install"), repair_options(action));
+            Arguments command = followed_by(pip(action.environment, "install"), mode_options(action));
             command = followed_by(command, arguments_for_index(action, index, after_others));
             run(followed_by(command, upgrade_options(action)));
             after_others = true;
@@ -273,6 +274,7 @@ private:
         const char* afresh = action.environment.tool == PackageTool::uv ? "--no-cache" : "--no-cache-dir";
         Arguments command = followed_by(pip(action.environment, "install"), {package.requirement, afresh});
         if (!package.build_isolation) command.emplace_back("--no-build-isolation");
+        append(command, mode_options(action));
         add_address(command, "--index-url", action.pypi_mirror);
         command = followed_by(command, action.pip_options);
         run(action.compile_with ? followed_by({"cudafit", "exec", action.compile_with->text(), "--"}, command)

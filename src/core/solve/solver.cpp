@@ -6,21 +6,49 @@
 #include "core/solve/compose/compose.hpp"
 #include "core/solve/compose/indexes.hpp"
 #include "core/solve/compose/routing.hpp"
+#include "core/solve/nearest.hpp"
 #include "core/solve/request/settling.hpp"
 
 namespace cudafit::solve {
 namespace {
+
+// With the Python that a project's makers used, else with one that it allows, else with any.
+std::optional<Selection> select_python(const Request& request, Problem problem, const std::optional<Version>& present) {
+    if (problem.machine.python) return best_selection(problem, present);
+    const auto with_python = [&](const Version& python) {
+        problem.machine.python = python.first(2);
+        return best_selection(problem);
+    };
+    PythonSet allowed;
+    for (std::size_t minor = 0; minor < allowed.size(); ++minor)
+        allowed[minor] = allows_series(request.pythons, Version{3, static_cast<int>(minor)});
+    if (auto own = request.python_used ? with_python(*request.python_used) : std::nullopt) return own;
+    // A search that has settled on one Python takes no other.
+    if (request.python_used && allowed.count() == 1 && request.is_resolved) return std::nullopt;
+    problem.machine.python.reset();
+    auto any = best_selection(problem, present && allows_series(request.pythons, *present) ? present : std::nullopt);
+    if (!any || allowed.all()) return any;
+    if ((any->pythons & allowed).any()) {
+        any->pythons &= allowed;
+        return any;
+    }
+    for (int minor = usual_python.minor(); minor > 0; --minor) {
+        if (!allowed[static_cast<std::size_t>(minor)]) continue;
+        if (auto selection = with_python({3, minor})) return selection;
+    }
+    return any;
+}
 
 // With the present driver if that is possible, else with the newest that the GPUs can have.
 std::optional<Selection> select_for(const Snapshot& snapshot, const Request& request, Problem problem) {
     const auto python = present_python(snapshot);
     if (problem.wishes.empty()) problem.machine.gpus.clear();
     if (problem.machine.driver) {
-        auto selection = best_selection(problem, python);
+        auto selection = select_python(request, problem, python);
         if (selection || request.keep_driver) return selection;
     }
     problem.machine = with_newest_driver(std::move(problem.machine));
-    return best_selection(problem, python);
+    return select_python(request, problem, python);
 }
 
 std::vector<std::string> labels_of(const Selection& selection) {
@@ -60,10 +88,20 @@ std::vector<Finding> request_notes(const Snapshot& snapshot, const Request& requ
                                          {"plan.near-miss", {{"name", wish.name}, {"meant", *meant}}}));
         }
         const auto gpu_name = catalog::gpu_name_for(wish.name);
-        if (gpu_name.empty()) continue;
+        // Nearly every project has OpenCV, and hardly any wants it on the GPU.
+        if (gpu_name.empty() || !wish.applies || (gpu_name == "opencv" && request.wishes.size() > 1)) continue;
         notes.push_back(plan_note(FindingId::cpu_only_build, wish.name,
                                   {"plan.cpu-package", {{"name", wish.name}, {"gpu-name", gpu_name}}}));
     }
+    if (!request.files_read.empty() && selection.offers.empty() &&
+        find_by(request.notes, &Finding::id, FindingId::cpu_only_build) == nullptr)
+        notes.push_back(
+            plan_warning(FindingId::cpu_only_build, "GPU",
+                         Message{request.is_resolved ? "plan.nothing-on-gpu" : "plan.nothing-known-on-gpu"}));
+    if (plan.python && !request.is_resolved && !allows_series(request.pythons, *plan.python))
+        notes.push_back(
+            plan_warning(FindingId::pin_moved, "python",
+                         {"plan.pin-moved", {{"asked", "Python " + request.pythons.text()}, {"taken", *plan.python}}}));
     const Offer* unmirrored = find_first(selection.offers, [&](const Offer& offer) {
         return offer.build != nullptr && !offer.build->on_pypi && !is_mirrored(*offer.build, request.mirror);
     });
@@ -79,20 +117,6 @@ std::vector<Finding> request_notes(const Snapshot& snapshot, const Request& requ
     return notes;
 }
 
-// With the same wishes on the snapshot that the relaxed problem describes.
-std::optional<Plan> plan_relaxed(Snapshot snapshot, Request request, const Problem& relaxed) {
-    snapshot.host.system = relaxed.machine.system;
-    snapshot.host.gpus = relaxed.machine.gpus;
-    if (snapshot.host.driver.assumed)
-        snapshot.host.driver = {.version = with_newest_driver(relaxed.machine).driver, .assumed = true};
-    request.python = relaxed.machine.python;
-    std::erase_if(request.wishes, [&](const Wish& wish) {
-        return !wish.family.empty() || (wish.name == "numpy" && relaxed.numpy.empty());
-    });
-    request.wishes.insert(request.wishes.begin(), relaxed.wishes.begin(), relaxed.wishes.end());
-    return find_plan(snapshot, request);
-}
-
 // What a card that no official wheel serves can still do.
 std::vector<Fix> last_resorts(const Machine& machine) {
     const auto gpus = machine.capabilities();
@@ -105,27 +129,38 @@ std::vector<Fix> last_resorts(const Machine& machine) {
     return fixes;
 }
 
-void add_nearest(const Snapshot& snapshot, const Request& request, const Problem& problem, Outcome& outcome) {
-    Finding& conflict = outcome.diagnosis.findings.front();
-    const auto relaxed = nearest_solvable(problem);
-    const bool other_machine = relaxed && (relaxed->problem.machine.system.os != snapshot.host.system.os ||
-                                           relaxed->problem.machine.system.version != snapshot.host.system.version);
-    Snapshot target = snapshot;
-    if (other_machine) target = {.host = {.gpus = snapshot.host.gpus, .driver = snapshot.host.driver}};
-    if (relaxed) outcome.nearest = plan_relaxed(target, request, relaxed->problem);
-    if (!outcome.nearest) {
-        if (conflict.id == FindingId::gpu_too_old_for_build) conflict.fixes = last_resorts(problem.machine);
-        return;
+// Of a project with several frameworks, one that cannot use the card does not hold back the others.
+std::optional<Request> with_one_on_cpu(const Snapshot& snapshot, const Request& request) {
+    std::vector<std::string> frameworks;
+    for (const char* family : {"paddle", "onnxruntime", "jax", "tensorflow", "torch"}) {
+        if (request.wants(family)) frameworks.emplace_back(family);
     }
-    const char* key = relaxed->changes.empty() ? "plan.nearest" : "plan.nearest-if";
-    Fix& fix = conflict.fixes.emplace_back(Fix{.scope = Fix::Scope::manual});
-    fix.summary = {key, {{"stack", stack_of(*outcome.nearest)}, {"changes", relaxed->changes}}};
-    if (other_machine && relaxed->problem.machine.system.os == Os::wsl2)
-        fix.actions = {Manual::say(Message{"steps.wsl2"}), Manual::run({"wsl", "--install"}),
-                       Manual::say(Message{"steps.wsl2-after"})};
-    for (const auto& stage : other_machine ? std::vector<Fix>{} : outcome.nearest->stages)
-        append(fix.actions,
-               stage.scope == Fix::Scope::manual ? std::vector<Action>{Manual::say(stage.summary)} : stage.actions);
+    if (request.files_read.empty() || frameworks.size() < 2) return std::nullopt;
+    frameworks.pop_back();
+    for (const std::string& family : frameworks) {
+        Request without = with_family_on_cpu(request, family);
+        if (find_plan(snapshot, without)) return without;
+    }
+    return std::nullopt;
+}
+
+Outcome refusal_for(const Snapshot& snapshot, const Request& request, const Problem& problem, Outcome so_far) {
+    auto unlisted = unlisted_version(problem);
+    Finding conflict = unlisted ? std::move(*unlisted) : conflict_in(problem);
+    so_far.diagnosis.undecided |= unlisted.has_value();
+    if (so_far.diagnosis.undecided) conflict.severity = Severity::warning;
+    const auto relaxed = nearest_request(snapshot, request);
+    if (relaxed && find_plan(relaxed->snapshot, relaxed->request)) {
+        Outcome planned = solve(relaxed->snapshot, relaxed->request);
+        if (planned.plan) {
+            planned.plan->moved = builds_moved(request.wishes, *planned.plan);
+            append(planned.diagnosis.findings, so_far.diagnosis.findings);
+            return as_nearest(std::move(planned), std::move(conflict), *relaxed, request);
+        }
+    }
+    if (conflict.id == FindingId::gpu_too_old_for_build) conflict.fixes = last_resorts(problem.machine);
+    so_far.diagnosis.findings.insert(so_far.diagnosis.findings.begin(), std::move(conflict));
+    return so_far;
 }
 
 }  // namespace
@@ -133,13 +168,13 @@ void add_nearest(const Snapshot& snapshot, const Request& request, const Problem
 std::vector<std::string> stack_of(const Plan& plan) {
     std::vector<std::string> parts;
     for (const auto& package : plan.packages) {
-        if (package.kind == PlannedPackage::Kind::plain) continue;
+        if (package.kind == PlannedPackage::Kind::plain || package.left_to_pip) continue;
         parts.emplace_back(
             trim(package.name + " " + catalog::build_text(package.name, package.version, package.variant)));
     }
     if (plan.toolkit) parts.push_back("CUDA " + plan.toolkit->version.text());
     if (plan.cudnn) parts.push_back("cuDNN " + plan.cudnn->version.text());
-    if (plan.python && plan.new_environment) parts.push_back("Python " + plan.python->text());
+    if (plan.python && (plan.new_environment || parts.empty())) parts.push_back("Python " + plan.python->text());
     return parts;
 }
 
@@ -150,6 +185,18 @@ std::optional<Plan> find_plan(const Snapshot& snapshot, const Request& given) {
     auto selection = select_for(snapshot, request, problem);
     if (!selection) return std::nullopt;
     return compose_plan(snapshot, request, std::move(problem), std::move(*selection));
+}
+
+std::optional<Plan> plan_if_any(const Snapshot& snapshot, const Request& given) {
+    const Request request = for_target(snapshot, given);
+    if (find_by(request.notes, &Finding::severity, Severity::error) != nullptr) return std::nullopt;
+    Problem problem = problem_for(snapshot, request);
+    std::vector<Finding> warnings;
+    const auto newer = take_newer_wishes(problem, warnings);
+    auto selection = select_for(snapshot, request, problem);
+    if (selection) return compose_plan(snapshot, request, std::move(problem), std::move(*selection), newer);
+    const auto partly = with_one_on_cpu(snapshot, request);
+    return partly ? find_plan(snapshot, *partly) : std::nullopt;
 }
 
 Outcome solve(const Snapshot& snapshot, const Request& given) {
@@ -165,21 +212,19 @@ Outcome solve(const Snapshot& snapshot, const Request& given) {
 
     const auto selection = select_for(snapshot, request, problem);
     if (!selection) {
-        auto unlisted = unlisted_version(problem);
-        Finding conflict = unlisted ? std::move(*unlisted) : conflict_in(problem);
-        outcome.diagnosis.undecided |= unlisted.has_value();
-        if (outcome.diagnosis.undecided) conflict.severity = Severity::warning;
-        findings.insert(findings.begin(), std::move(conflict));
-        add_nearest(snapshot, request, problem, outcome);
-        return outcome;
+        const auto partly = with_one_on_cpu(snapshot, request);
+        return partly ? solve(snapshot, *partly) : refusal_for(snapshot, request, problem, std::move(outcome));
     }
     outcome.plan = compose_plan(snapshot, request, problem, *selection, newer);
     for (auto& note : caveats_of(*selection)) {
         if (newer.empty() || note.id != FindingId::untested) findings.push_back(std::move(note));
     }
     append(findings, request_notes(snapshot, request, *selection, *outcome.plan));
-    append(findings, request.notes);
-    if (auto note = newer.empty() ? update_note(snapshot, problem, *selection) : std::nullopt)
+    for (const Finding& note : request.notes) {
+        // A request that is settled twice has some of them twice.
+        if (find_by(findings, &Finding::message, note.message) == nullptr) findings.push_back(note);
+    }
+    if (auto note = newer.empty() && !request.is_resolved ? update_note(snapshot, problem, *selection) : std::nullopt)
         findings.push_back(std::move(*note));
     sort_findings(findings);
     return outcome;

@@ -17,12 +17,15 @@ struct Outcome {
     // With a plan, its warnings and notes. Without, first the conflict, whose fixes are the nearest things that work.
     Diagnosis diagnosis;
     std::optional<Plan> nearest;
+    bool nearest_is_here = false;  // and not on another system
 };
 
 // One solve over all wishes and all GPUs in use, for the snapshot's main environment.
 Outcome solve(const Snapshot& snapshot, const Request& request);
 // The same without the work of explaining a failure.
 std::optional<Plan> find_plan(const Snapshot& snapshot, const Request& request);
+// The plan that `solve` would give, also for releases newer than the tables.
+std::optional<Plan> plan_if_any(const Snapshot& snapshot, const Request& request);
 
 // One build of a version that was asked about.
 struct BuildVerdict {

@@ -2,9 +2,11 @@
 
 import base64
 import hashlib
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -92,7 +94,7 @@ class PackageIndex(FileServer):
         proxies = {"https_proxy": self.url, "HTTPS_PROXY": self.url}
         self.env = {"PIP_INDEX_URL": self.simple, "PIP_RETRIES": "0", "UV_HTTP_RETRIES": "0", **proxies}
 
-    def publish(self, wheel: Path, index: str = "simple") -> Path:
+    def publish(self, wheel: Path, index: str = "simple", date: str = "") -> Path:
         served = self.files / wheel.name
         if not served.exists():
             served.symlink_to(wheel)
@@ -101,15 +103,29 @@ class PackageIndex(FileServer):
         with zipfile.ZipFile(wheel) as archive:
             name = next(n for n in archive.namelist() if n.endswith(".dist-info/METADATA") and n.count("/") == 1)
             served.with_name(wheel.name + ".metadata").write_bytes(archive.read(name))
-        page = self.folder / index / wheel.name.split("-")[0].lower().replace("_", "-")
-        page.parent.mkdir(exist_ok=True)
-        with page.open("a") as links:
-            address = f"/files/{quote(wheel.name)}#sha256={digest}"
-            links.write(f'<a href="{address}" data-core-metadata="true">{wheel.name}</a>\n')
+        self._link(wheel.name, f"#sha256={digest}", index, date, ' data-core-metadata="true"')
         return served
 
-    def add(self, name: str, version: str, index: str = "simple", **content: object) -> Path:
-        return self.publish(make_wheel(self.files, name, version, **content), index)  # type: ignore[arg-type]
+    def _link(self, file: str, fragment: str, index: str, date: str, attributes: str = "") -> None:
+        page = self.folder / index / file.split("-")[0].lower().replace("_", "-")
+        page.parent.mkdir(exist_ok=True)
+        if date:
+            attributes += f' data-upload-time="{date}T12:00:00Z"'
+        with page.open("a") as links:
+            links.write(f'<a href="/files/{quote(file)}{fragment}"{attributes}>{file}</a>\n')
+
+    def add(self, name: str, version: str, index: str = "simple", date: str = "", **content: object) -> Path:
+        return self.publish(make_wheel(self.files, name, version, **content), index, date)  # type: ignore[arg-type]
+
+    def add_source(self, name: str, version: str, files: Mapping[str, str], date: str = "") -> None:
+        stem = f"{name.replace('-', '_')}-{version}"
+        members = {"PKG-INFO": f"Metadata-Version: 1.1\nName: {name}\nVersion: {version}\n", **files}
+        with tarfile.open(self.files / f"{stem}.tar.gz", "w:gz") as archive:
+            for member, text in members.items():
+                entry = tarfile.TarInfo(f"{stem}/{member}")
+                entry.size = len(text.encode())
+                archive.addfile(entry, io.BytesIO(text.encode()))
+        self._link(f"{stem}.tar.gz", "", "simple", date)
 
     def wheels_fetched(self) -> list[str]:
         return sorted({Path(request.path).name for request in self.requests if request.path.endswith(".whl")})

@@ -1,3 +1,4 @@
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
 #include "core/compat/machine.hpp"
@@ -39,6 +40,7 @@ List add_planned_packages(Rows& rows, const Plan& plan) {
     List packages;
     std::vector<std::string> left_to_pip;
     for (const auto& package : plan.packages) {
+        if (package.dependency) continue;
         if (package.left_to_pip) {
             left_to_pip.push_back(package.name);
         } else {
@@ -57,9 +59,38 @@ List add_planned_packages(Rows& rows, const Plan& plan) {
                                      {"cudnn", if_any(package.cudnn)},
                                      {"targets", if_any(package.targets)}});
     }
-    if (!left_to_pip.empty())
+    if (plan.resolved) {
+        rows.push_back({say("plan.row-others"), "-", say("whole.all-resolved", {{"count", plan.resolved->size()}})});
+    } else if (!left_to_pip.empty()) {
         rows.push_back({say("plan.row-others"), "-", say("plan.left-to-pip", {{"names", left_to_pip}})});
+    }
     return packages;
+}
+
+// The tables say nothing of these, nor of what they depend on.
+std::vector<std::string> unchecked_names(const Plan& plan) {
+    std::vector<std::string> names;
+    for (const auto& package : plan.resolved ? std::vector<PlannedPackage>{} : plan.packages) {
+        if (package.left_to_pip && package.name != "numpy") add_once(names, package.name);
+    }
+    return names;
+}
+
+Record what_was_checked(const Plan& plan) {
+    List resolved;
+    for (const auto& release : plan.resolved.value_or(std::vector<ResolvedRelease>{}))
+        resolved.emplace_back(Record{{"name", release.name}, {"version", release.version}});
+    List moved;
+    for (const MovedPin& move : plan.moved) {
+        moved.emplace_back(Record{
+            {"name", move.name}, {"asked", move.asked}, {"taken", null_if_empty(move.taken)}, {"reason", move.reason}});
+    }
+    return {{"checked", plan.resolved ? "resolved" : "tables"},
+            {"resolved", plan.resolved ? Value(resolved) : if_any(resolved)},
+            {"unchecked", if_any(unchecked_names(plan))},
+            {"as_of", if_any(plan.as_of)},
+            {"moved", if_any(moved)},
+            {"files", if_any(plan.files_read)}};
 }
 
 // Returns the commands that need no person.
@@ -94,7 +125,7 @@ Value add_plan(Document& document, const std::optional<Plan>& plan) {
     const List packages = add_planned_packages(unshown, *plan);
     const ActionLines commands = add_stages(document, *plan);
     add_wheel_addresses(document, *plan);
-    return Record{{"python", plan->python},
+    Record fields{{"python", plan->python},
                   {"toolkit", plan->toolkit ? plan->toolkit->version : Value()},
                   {"cudnn", plan->cudnn ? plan->cudnn->version : Value()},
                   {"commands", commands},
@@ -104,6 +135,8 @@ Value add_plan(Document& document, const std::optional<Plan>& plan) {
                   {"tools", tools},
                   {"stages", plan->stages},
                   {"finish", plan->finish.actions.empty() ? Value() : plan->finish}};
+    append(fields, what_was_checked(*plan));
+    return fields;
 }
 
 List add_build_verdicts(Document& document, const std::vector<solve::BuildVerdict>& verdicts) {
@@ -149,6 +182,15 @@ Document plan_document(const Snapshot& snapshot, const solve::Outcome& outcome,
                        {"nearest", if_any(plan_value(outcome.nearest))},
                        {"why", if_any(why)}};
     document.findings();
+    const auto& shown = outcome.plan ? outcome.plan : outcome.nearest;
+    if (const auto names = shown ? unchecked_names(*shown) : std::vector<std::string>{}; !names.empty()) {
+        document.gap();
+        document.paragraph(say("plan.not-checked", {{"count", names.size()}}));
+    }
+    if (outcome.nearest_is_here && outcome.nearest->resolved) {
+        document.gap();
+        document.paragraph(say("plan.take-nearest"));
+    }
     return document;
 }
 

@@ -1,5 +1,8 @@
 #include "core/solve/compose/compose.hpp"
 
+#include <array>
+
+#include "core/base/strings.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/solve/compose/indexes.hpp"
 #include "core/solve/compose/routing.hpp"
@@ -115,11 +118,52 @@ InstallPackages installation(const Plan& plan, const Destination& destination, s
     return {destination, std::move(packages), InstallPackages::Mode::missing, plan.pypi_mirror, plan.pip_options};
 }
 
+// cmd takes 8191 characters to a line.
+std::vector<std::vector<PlannedPackage>> in_lines(const std::vector<PlannedPackage>& packages) {
+    constexpr std::size_t longest = 7000;
+    std::vector<std::vector<PlannedPackage>> lines;
+    std::size_t length = longest;
+    for (const PlannedPackage& package : packages) {
+        length += package.requirement.size() + 3;
+        if (length > longest) {
+            lines.emplace_back();
+            length = package.requirement.size();
+        }
+        lines.back().push_back(package);
+    }
+    return lines;
+}
+
+std::vector<Action> wheel_actions(const Plan& plan, const Destination& destination, const InstallOrder& order) {
+    enum Turn { installer, first, rest, last, turns };
+    std::array<std::vector<PlannedPackage>, turns> packages;
+    const bool is_exact = order.is_exact || (plan.resolved && in_lines(plan.packages).size() > 1);
+    for (const PlannedPackage& package : plan.packages) {
+        if (package.kind == PlannedPackage::Kind::compiled || package.kind == PlannedPackage::Kind::manual) continue;
+        Turn turn = is_among(package.name, order.last) ? last : rest;
+        if (is_exact && is_among(package.name, order.first)) turn = first;
+        // A set may need a pip of its own time to read its metadata.
+        if (plan.resolved && package.name == "pip") turn = installer;
+        packages.at(turn).push_back(package);
+    }
+    std::vector<Action> actions;
+    for (const Turn turn : {installer, first, rest, last}) {
+        const bool is_alone = is_exact && turn == rest;
+        for (auto& line : is_alone ? in_lines(packages.at(turn)) : std::vector(1, packages.at(turn))) {
+            InstallPackages action = installation(plan, destination, std::move(line));
+            if (is_alone) action.mode = InstallPackages::Mode::exact;
+            if (!action.packages.empty()) actions.emplace_back(std::move(action));
+        }
+    }
+    return actions;
+}
+
 Fix compile_stage(const Snapshot& snapshot, const Plan& plan, const PlannedPackage& package,
-                  const Destination& destination) {
+                  const Destination& destination, const InstallOrder& order) {
     InstallPackages action = installation(plan, destination, {package});
+    if (order.is_exact && !is_among(package.name, order.last)) action.mode = InstallPackages::Mode::exact;
     const Toolkit* selected = snapshot.selected_toolkit();
-    if (plan.toolkit &&
+    if (plan.toolkit && (!package.left_to_pip || package.cuda) &&
         (selected == nullptr || selected->root != plan.toolkit->location || snapshot.host.system.is_windows()))
         action.compile_with = plan.toolkit->version;
     return {.scope = Fix::Scope::package, .summary = {"steps.compile", {{"name", package.name}}}, .actions = {action}};
@@ -146,7 +190,9 @@ Plan compose_plan(const Snapshot& snapshot, const Request& request, Problem prob
                   const std::vector<Wish>& newer_than_tables) {
     Plan plan{.pypi_mirror = request.index.empty() ? pypi_address(request.mirror) : request.index,
               .pip_options = request.pip_options,
-              .address_variables = request.variables};
+              .address_variables = request.variables,
+              .project_name = request.project_name,
+              .files_read = request.files_read};
     if (!selection.offers.empty()) plan.driver = driver_of(snapshot, selection);
     if (selection.toolkit) plan.toolkit = toolkit_of(selection);
     if (selection.cudnn) plan.cudnn = cudnn_of(selection);
@@ -180,7 +226,17 @@ Installer installer_for(const Snapshot& snapshot, const Plan& plan, Installer as
     return asked == Installer::automatic || (asked == Installer::uv && beyond_uv) ? Installer::pip : asked;
 }
 
-std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Installer installer) {
+Plan with_packages(Plan plan, std::vector<PlannedPackage> packages, const InstallOrder& order, const Snapshot& snapshot,
+                   const Request& request) {
+    const Installer installer = installer_for(snapshot, plan, request.installer);
+    plan.stages.resize(plan.stages.size() - package_stages(snapshot, plan, installer).size());
+    plan.packages = std::move(packages);
+    append(plan.stages, package_stages(snapshot, plan, installer, order));
+    return completed(std::move(plan), snapshot, request);
+}
+
+std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Installer installer,
+                                const InstallOrder& order) {
     using Kind = PlannedPackage::Kind;
     const PythonEnvironment* kept = plan.new_environment ? nullptr : snapshot.main_environment();
     Destination destination{plan.environment, plan.interpreter,
@@ -193,16 +249,14 @@ std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Inst
     Fix install{.scope = Fix::Scope::package,
                 .summary = Message{plan.removals.empty() ? "steps.packages" : "steps.replace-packages"}};
     if (kept != nullptr) install.actions = removal_actions(*kept, plan, destination);
-    const auto wheels = filtered(plan.packages, [](const PlannedPackage& package) {
-        return package.kind != Kind::compiled && package.kind != Kind::manual;
-    });
-    if (!wheels.empty()) install.actions.emplace_back(installation(plan, destination, wheels));
+    append(install.actions, wheel_actions(plan, destination, order));
     if (!install.actions.empty()) {
         stages.push_back(std::move(install));
         destination.lacks_pip = false;
     }
     for (const auto& package : plan.packages) {
-        if (package.kind == Kind::compiled) stages.push_back(compile_stage(snapshot, plan, package, destination));
+        if (package.kind == Kind::compiled)
+            stages.push_back(compile_stage(snapshot, plan, package, destination, order));
         if (package.kind == Kind::manual) stages.push_back(manual_stage(package));
     }
     return stages;

@@ -10,6 +10,14 @@
 // From a selection to a plan, and the stages that install each of its parts on one particular system.
 namespace cudafit::solve {
 
+// The newest Python that nearly every other package has wheels for.
+inline const Version usual_python{3, 13};
+
+// Whether it allows some patch release of that Python.
+bool allows_series(const python::VersionRange& range, const Version& python);
+// With what is not known of it taken to be as usual.
+System system_to_plan_for(const Snapshot& snapshot);
+
 // Turns a selection into what to install, where, and by which commands.
 Plan compose_plan(const Snapshot& snapshot, const Request& request, Problem problem, Selection selection,
                   const std::vector<Wish>& newer_than_tables = {});
@@ -34,8 +42,20 @@ Fix finishing_stage(const Snapshot& snapshot, const Plan& plan, Installer instal
 // Never `automatic`, nor one that cannot serve the plan's system and Python.
 Installer installer_for(const Snapshot& snapshot, const Plan& plan, Installer asked);
 
+// How a set that was resolved is installed.
+struct InstallOrder {
+    bool is_exact = false;  // pip would add what was left out, or fetch early what is built late
+    // The names of those whose dependencies are not known, and so are left to pip.
+    std::vector<std::string> first;
+    std::vector<std::string> last;
+};
+
 // The new environment if there is one, the removals, then the installations, for pip, uv or conda.
-std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Installer installer);
+std::vector<Fix> package_stages(const Snapshot& snapshot, const Plan& plan, Installer installer,
+                                const InstallOrder& order = {});
+// The plan with other packages, and the stages for them.
+Plan with_packages(Plan plan, std::vector<PlannedPackage> packages, const InstallOrder& order, const Snapshot& snapshot,
+                   const Request& request);
 
 // `needed` is the oldest driver that will do; an empty version means any that knows the GPUs.
 Fix driver_stage(const Snapshot& snapshot, const Version& needed);

@@ -1,6 +1,8 @@
 // Which Python environment a plan is for, and the steps that make and activate it.
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "core/base/paths.hpp"
 #include "core/catalog/installers.hpp"
 #include "core/compat/stack.hpp"
@@ -9,14 +11,11 @@
 namespace cudafit::solve {
 namespace {
 
-// The newest Python that nearly every other package has wheels for.
-constexpr std::size_t usual_python_minor = 13;
-
 Version preferred_python(const PythonSet& pythons, const std::optional<Version>& present) {
     if (present && (pythons & pythons_between(*present, *present)).any()) return present->first(2);
     std::size_t best = 0;
     for (std::size_t minor = 0; minor < pythons.size(); ++minor) {
-        if (pythons[minor] && (minor <= usual_python_minor || best == 0)) best = minor;
+        if (pythons[minor] && (std::cmp_less_equal(minor, usual_python.minor()) || best == 0)) best = minor;
     }
     return {3, static_cast<int>(best)};
 }
@@ -30,11 +29,15 @@ Message python_reason(const Snapshot& snapshot, const Request& request, const Pl
     const PythonEnvironment* environment = snapshot.main_environment();
     if (request.python) return Message{"plan.python-asked"};
     if (!plan.new_environment) return Message{"plan.python-kept"};
-    if (environment == nullptr || !environment->version) return Message{"plan.python-chosen"};
+    if (request.python_used && request.python_used->first(2) == plan.python) return Message{"plan.python-of-project"};
+    const auto is_unlisted = [](const Wish& wish) { return wish.family.empty() && wish.name != "numpy"; };
+    const Message chosen{std::ranges::any_of(request.wishes, is_unlisted) ? "plan.python-for-builds"
+                                                                          : "plan.python-chosen"};
+    if (environment == nullptr || !environment->version) return chosen;
     if (environment->bits == 32 || environment->free_threaded) return Message{"plan.python-unusable"};
     if (environment->version->first(2) != plan.python)
         return {"plan.python-changed", {{"present", environment->version->first(2)}}};
-    if (!request.new_environment.empty()) return Message{"plan.python-chosen"};
+    if (!request.new_environment.empty()) return chosen;
     return Message{is_spared(*environment, request) ? "plan.python-not-base" : "plan.python-managed"};
 }
 
@@ -54,6 +57,19 @@ void place_new_environment(const Snapshot& snapshot, const Request& request, Pla
 }
 
 }  // namespace
+
+bool allows_series(const python::VersionRange& range, const Version& python) {
+    const Version floor = range.floor().value_or(Version{});
+    return range.allows(python.first(2)) || range.allows(Version{python.major(), python.minor(), 99}) ||
+           (floor.starts_with(python.first(2)) && range.allows(floor));
+}
+
+System system_to_plan_for(const Snapshot& snapshot) {
+    System system = snapshot.host.system;
+    if (system.os == Os::unknown) system.os = Os::linux;
+    if (system.architecture.empty()) system.architecture = "x86_64";
+    return system;
+}
 
 std::optional<Version> present_python(const Snapshot& snapshot) {
     const PythonEnvironment* environment = snapshot.main_environment();

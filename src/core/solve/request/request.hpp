@@ -56,6 +56,7 @@ struct Request {
     bool others_wheels = false;  // wheels that their makers did not build are taken where they fit
     bool takes_nearest = false;  // where no plan keeps to the pins, the nearest one is the plan
     std::string as_of;           // "2023-12-01": no later release is taken unless it must be
+    bool is_resolved = false;    // a resolver looks at all that the tables do not know
 
     // What a project's files said of it.
     std::string project_name;
@@ -70,6 +71,8 @@ struct Request {
     std::string index;              // in the place of PyPI and of the mirror's copy of it
     std::vector<std::string> unused_indexes;
     Variables variables;  // those that were put in for "${NAME}"
+
+    std::vector<std::string> on_cpu;  // families that are not planned, though they are asked for
 
     // On what was added, changed or left out before the search. After an error there is no search.
     std::vector<Finding> notes;

@@ -24,6 +24,31 @@ bool gives_way_to_torch(const Wish& wish) {
            (role == Role::part_of_torch && wish.address.empty() && !wish.versions.pinned().empty());
 }
 
+// Both would be written into one folder.
+void drop_cpu_twins(Request& request) {
+    const auto is_twin = [&](const Wish& wish) {
+        const std::string family = catalog::family_of(catalog::gpu_name_for(wish.name));
+        return wish.family.empty() && !family.empty() && family != "opencv" && request.wants(family);
+    };
+    const auto twins = mapped(filtered(request.wishes, is_twin), &Wish::name);
+    request.note("plan.twin-left-out", twins);
+    std::erase_if(request.wishes, [&](const Wish& wish) { return is_among(wish.name, twins); });
+}
+
+void add_what_compiles_them(Request& request) {
+    std::vector<std::string> needed;
+    for (const Wish& wish : request.wishes) {
+        if (!wish.applies || !wish.family.empty() || !wish.source || !wish.source->compiles_cuda) continue;
+        add_once<std::string>(needed, "cuda");
+        for (const std::string& line : wish.source->build_requirements) {
+            if (parse_wish(line).value_or(Wish{}).name == "torch") add_once<std::string>(needed, "torch");
+        }
+    }
+    for (const std::string& family : needed) {
+        if (!request.wants(family)) request.wishes.push_back(Wish::for_any(family));
+    }
+}
+
 void add_what_they_stand_on(Request& request) {
     std::vector<std::string> needed;
     std::vector<std::string> on_torch;
@@ -42,13 +67,16 @@ void add_what_they_stand_on(Request& request) {
     if (brings_torch) return;
     if (!request.wants("torch")) request.note("plan.torch-added", on_torch);
     for (const auto& family : needed) {
-        if (!request.wants(family)) request.wishes.push_back(Wish::for_any(family));
+        if (!request.wants(family) && !is_among(family, request.on_cpu))
+            request.wishes.push_back(Wish::for_any(family));
     }
 }
 
 // For packages whose versions the planner does not choose, but which bear on those that it does: adds the torch that
 // pip would otherwise choose blindly, and takes out what would clash with the planned one or is conda's alone.
 void settle_neighbours(Request& request) {
+    drop_cpu_twins(request);
+    add_what_compiles_them(request);
     add_what_they_stand_on(request);
     if (request.wants("torch")) {
         request.note("plan.left-out", mapped(filtered(request.wishes, gives_way_to_torch), &Wish::name));
@@ -193,24 +221,41 @@ Request settled_for(const System& system, const Version& python, Request request
 Request for_target(const Snapshot& snapshot, const Request& given) {
     Request request = given;
     take_python_wish(request);
-    System system = snapshot.host.system;
-    if (system.os == Os::unknown) system.os = Os::linux;
-    if (system.architecture.empty()) system.architecture = "x86_64";
+    const System system = system_to_plan_for(snapshot);
     const auto limits = catalog::windows_limits(system);
-    const Version present = present_python(snapshot).value_or(limits ? limits->last_python : Version{3, 13});
-    const Version python = request.python && !present.starts_with(*request.python) ? *request.python : present;
+    const Version present = present_python(snapshot).value_or(limits ? limits->last_python : usual_python);
+    const Version wanted = request.python.value_or(request.python_used.value_or(present));
+    const Version python = present.starts_with(wanted) ? present : wanted;
     Request settled = settled_for(system, python, request);
 
     // The packages may call for another Python than the one for which their markers were read.
     const auto asks_about_python = [](const Wish& wish) { return contains(wish.marker, "_version"); };
-    if (request.python || (std::ranges::none_of(request.wishes, asks_about_python) &&
-                           std::ranges::none_of(request.constraints, asks_about_python)))
+    if (request.python || request.is_resolved ||
+        (std::ranges::none_of(request.wishes, asks_about_python) &&
+         std::ranges::none_of(request.constraints, asks_about_python)))
         return settled;
     Request unmarked = settled;
     for (Wish& wish : unmarked.wishes) wish.marker.clear();
     const auto plan = find_plan(snapshot, unmarked);
     const bool moved = plan && plan->python && !python.starts_with(*plan->python);
     return moved ? settled_for(system, *plan->python, request) : settled;
+}
+
+Request with_family_on_cpu(Request request, std::string family) {
+    std::vector<std::string> names;
+    for (Wish& wish : request.wishes) {
+        if (wish.family != family) continue;
+        // Its extras, and its name for the GPU, would only bring libraries that it cannot use.
+        if (wish.name.ends_with("-gpu")) wish.name.resize(wish.name.size() - 4);
+        wish.extras.clear();
+        wish = with_versions(wish, wish.versions.releases().text());
+        wish.family.clear();
+        add_once(names, wish.name);
+    }
+    std::erase_if(request.wishes, [](const Wish& wish) { return wish.name.starts_with("jax-cuda"); });
+    request.note("plan.stays-on-cpu", names, FindingId::cpu_only_build, Severity::warning);
+    request.on_cpu.push_back(std::move(family));
+    return request;
 }
 
 Problem problem_for(const Snapshot& snapshot, const Request& request) {

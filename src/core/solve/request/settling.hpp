@@ -14,6 +14,9 @@ namespace cudafit::solve {
 // The request as it stands on the target: with markers, neighbours, constraints, addresses and indexes settled.
 Request for_target(const Snapshot& snapshot, const Request& given);
 
+// The family's packages pass through to pip, which takes them as PyPI has them.
+Request with_family_on_cpu(Request request, std::string family);
+
 Problem problem_for(const Snapshot& snapshot, const Request& request);
 
 // No GPU to plan for, one newer than the tables, or a Jetson, whose wheels come with JetPack.

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "apply/download/download.hpp"
+#include "apply/store/store.hpp"
+#include "core/model/source_package.hpp"
+
+// Packages that come as source, fetched and read. Nothing of theirs is run.
+namespace cudafit::apply {
+
+// `scratch` is a folder that they may fill and remove.
+Result<SourcePackage> read_source_archive(Download archive, const std::string& scratch);
+// A folder, an archive or a git repository, as pip takes its address.
+Result<SourcePackage> read_source_at(const std::string& address, const std::string& scratch, const Workspace& here);
+
+std::string text_of_source(const SourcePackage& source);
+SourcePackage source_in_text(const std::string& text);
+
+}  // namespace cudafit::apply

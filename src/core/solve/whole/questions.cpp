@@ -1,0 +1,136 @@
+// What the resolver is asked: the plan's packages, with stand-ins for what cannot be reached.
+#include "core/base/lists.hpp"
+#include "core/base/strings.hpp"
+#include "core/compat/requirements.hpp"
+#include "core/solve/whole/trial.hpp"
+
+namespace cudafit::solve {
+namespace {
+
+using Reach = Resolver::Reach;
+
+constexpr std::string_view editable_option = "--editable=";
+
+// The line without its marker if that holds for one of the extras, or may; else empty.
+std::string line_that_applies(const Trial& trial, const std::string& line, const std::string& extras) {
+    const auto requirement = python::parse_requirement(line);
+    if (!requirement) return {};
+    auto facts = compat::marker_facts(trial.system(), trial.python);
+    for (const std::string& extra : split("," + std::string(before(after(extras, "["), "]")), ',')) {
+        facts["extra"] = extra;
+        if (python::evaluate_marker(requirement->marker, facts) != python::Truth::no) return requirement->text();
+    }
+    return {};
+}
+
+// Where pip looks for it, unless that is the index that stands for PyPI.
+std::string own_place(const PlannedPackage& package) {
+    const std::string address = parse_wish(package.requirement).value_or(Wish{}).address;
+    if (!address.empty()) return address;
+    if (!package.links.empty()) return package.links;
+    const std::string& index = package.index.empty() ? package.extra_index : package.index;
+    return index.empty() ? "" : index + (index.ends_with('/') ? "" : "/") + package.name + "/";
+}
+
+void add_stand_in(Trial& trial, const PlannedPackage& package, Question& question) {
+    const Wish wish = parse_wish(package.requirement).value_or(Wish{});
+    const std::string version = package.version.empty() ? wish.versions.pinned() : package.version;
+    const ListedRelease* release = listed_release(trial.listings->of(package.name), version);
+    if (release == nullptr || !usable_since(*release, {trial.system(), trial.python})) {
+        trial.unchecked.insert(package.requirement);
+        question.excluded.push_back(package.name);
+        return;
+    }
+    trial.stand_ins.insert(package.name);
+    question.wanted.packages.push_back(
+        {.name = package.name, .requirement = package.name + wish.extras + "==" + release->version});
+}
+
+void add_package(Trial& trial, PlannedPackage package, Question& question) {
+    if (package.kind == PlannedPackage::Kind::manual || trial.unchecked.contains(package.name)) return;
+    if (const std::string address = source_address(package.requirement); !address.empty()) {
+        const auto source = trial.sources.find(address);
+        const std::string& name = source == trial.sources.end() ? package.name : source->second.name;
+        if (source == trial.sources.end()) trial.unchecked.insert(package.requirement);
+        if (python::parse_requirement(name) && !contains(name, "/")) question.excluded.push_back(name);
+        return;
+    }
+    if (package.kind == PlannedPackage::Kind::compiled) package.kind = PlannedPackage::Kind::plain;
+    const std::string place = own_place(package);
+    const Reach reach = place.empty() ? Reach::there : trial.resolver->reach(place);
+    if (reach == Reach::absent)
+        trial.warn(FindingId::python_package_missing, package.name,
+                   {"whole.address-absent", {{"name", package.name}, {"address", place}}});
+    if (reach != Reach::there) return add_stand_in(trial, package, question);
+    if (!place.empty()) trial.later[package.name] = any_date;
+    question.wanted.packages.push_back(std::move(package));
+}
+
+// One index that does not answer would stop the resolver, though the others may have everything.
+std::vector<std::string> options_within_reach(Trial& trial) {
+    return filtered(trial.plan.pip_options, [&](const std::string& option) {
+        const std::string address(after(option, "="));
+        const bool is_place = option.starts_with("--extra-index-url=") || option.starts_with("--find-links=");
+        if (!is_place) return option == "--no-index" || option == "--pre" || option.starts_with("--trusted-host");
+        const Reach reach = trial.resolver->reach(address);
+        if (reach == Reach::there || (reach == Reach::absent && option.starts_with("--extra"))) return true;
+        trial.warn(FindingId::index_unreachable, "index", {"whole.index-passed-over", {{"address", address}}});
+        return false;
+    });
+}
+
+}  // namespace
+
+std::string source_address(const std::string& requirement) {
+    const bool is_editable = requirement.starts_with(editable_option);
+    const auto read = python::parse_pip_argument(requirement.substr(is_editable ? editable_option.size() : 0));
+    if (!read) return is_editable ? requirement.substr(editable_option.size()) : "";
+    if (is_editable && read->address.empty()) return read->spelling;
+    return python::parse_wheel_name(read->address) ? "" : read->address;
+}
+
+void read_addresses(Trial& trial) {
+    auto& wishes = trial.request.wishes;
+    // It grows as it is read.
+    for (std::size_t index = 0; index < wishes.size(); ++index) {  // NOLINT(modernize-loop-convert)
+        const std::string address = source_address(wishes[index].text);
+        if (address.empty() || !wishes[index].applies || trial.sources.contains(address)) continue;
+        const auto source = wishes[index].source ? *wishes[index].source : trial.resolver->source_at(address);
+        if (!source) continue;
+        wishes[index].source = trial.sources[address] = *source;
+        const std::string extras = wishes[index].extras;
+        for (const std::string& line : source->requirements) trial.add_wish(line_that_applies(trial, line, extras));
+    }
+}
+
+Question question_of(Trial& trial) {
+    Question question{.system = trial.system(),
+                      .python = trial.python,
+                      .wanted = {.pypi_mirror = trial.plan.pypi_mirror, .pip_options = options_within_reach(trial)},
+                      .overrides = mapped(trial.request.overrides, &Wish::text),
+                      .excluded = {trial.excluded.begin(), trial.excluded.end()},
+                      .as_of = trial.date};
+    trial.stand_ins.clear();
+    for (const PlannedPackage& package : trial.plan.packages) add_package(trial, package, question);
+    for (const PlannedPackage& package : question.wanted.packages) {
+        const auto requirement = python::parse_requirement(package.requirement);
+        if (requirement && !requirement->versions.empty()) wait_for(trial, *requirement);
+    }
+    for (const Wish& constraint : trial.pinned.constraints) {
+        // The plan's own builds already keep to those on GPU packages, whose variants PyPI does not have.
+        if (constraint.address.empty() && !contains(constraint.text, "+"))
+            question.constraints.push_back(constraint.text);
+    }
+    question.later = trial.later;
+    for (const std::string& name : trial.wheels_only) {
+        if (!trial.stand_ins.contains(name)) question.wheels_only.push_back(name);
+    }
+    const PythonEnvironment* kept = trial.plan.new_environment ? nullptr : trial.snapshot->main_environment();
+    for (const Package& package : kept == nullptr ? std::vector<Package>{} : kept->packages) {
+        if (python::PackageVersion::parse(package.version))
+            question.preferred.push_back({package.name, package.version});
+    }
+    return question;
+}
+
+}  // namespace cudafit::solve

@@ -1,0 +1,183 @@
+// What a set that resolves may still get wrong: GPU packages that nobody chose, needless compiling, and known breaks.
+#include "core/base/lists.hpp"
+#include "core/base/strings.hpp"
+#include "core/catalog/breaks.hpp"
+#include "core/solve/whole/trial.hpp"
+
+namespace cudafit::solve {
+namespace {
+
+// Further back than this, a release with a wheel is too old to take the place of one without.
+constexpr int months_back_for_a_wheel = 24;
+
+bool is_planned(const Trial& trial, const std::string& family) {
+    return std::ranges::any_of(trial.plan.packages, [&](const PlannedPackage& package) {
+        return catalog::family_of(package.name) == family && !trial.on_cpu.contains(package.name);
+    });
+}
+
+bool fits_with(const Trial& trial, const std::string& text) {
+    Trial wider = trial;
+    wider.add_wish(text);
+    const auto plan = table_plan(wider, wider.request);
+    return plan && (!plan->driver || !plan->driver->install || !trial.plan.driver || trial.plan.driver->install);
+}
+
+void take_in(Trial& trial, const ResolvedRelease& release) {
+    const std::string& name = release.name;
+    // A second framework is most often there for its file formats, and its CUDA would fight the first one's.
+    const bool is_second =
+        is_among(catalog::family_of(name), split_words("tensorflow jax paddle")) &&
+        std::ranges::any_of(trial.plan.packages, [](const auto& package) { return package.cuda.has_value(); });
+    if (is_second || !fits_with(trial, name)) {
+        trial.on_cpu.insert(name);
+        return;
+    }
+    if (fits_with(trial, name + "==" + release.version)) trial.learnt[name] = release.version;
+    trial.add_wish(name);
+    trial.brought.insert(name);
+}
+
+bool has_wheel_near(const Listing& listing, const ResolvedRelease& source, const Place& place) {
+    const ListedRelease* listed = listed_release(listing, source.version);
+    const auto with_wheels = usable_releases(listing, {}, {place.system, {}, true});
+    return listed != nullptr && !with_wheels.empty() &&
+           (listed->date.empty() || with_wheels.back()->date >= months_after(listed->date, -months_back_for_a_wheel));
+}
+
+// What it is built with comes first into the environment, where an isolated build would take today's.
+bool add_build_requirements(Trial& trial, const SourcePackage& source) {
+    if (!needs_the_environment(source, !trial.date.empty())) return false;
+    const std::size_t wished = trial.request.wishes.size();
+    for (const std::string& line : source.build_requirements) {
+        // Its makers' pins are for an environment of its own.
+        const Wish wish = parse_wish(line).value_or(Wish{});
+        trial.add_wish(wish.name == "setuptools" ? line : wish.name);
+    }
+    for (const char* name : {"setuptools", "wheel"}) trial.add_wish(name);
+    return trial.request.wishes.size() > wished;
+}
+
+std::string version_in(const Trial& trial, const std::string& name) {
+    if (name == "python") return trial.python.text();
+    if (const ResolvedRelease* release = trial.release(name)) return release->version;
+    if (const auto* planned = find_by(trial.plan.packages, &PlannedPackage::name, name)) return planned->version;
+    // A new environment gets the newest of these, or none.
+    return name == "pip" || name == "setuptools" ? "9999" : "";
+}
+
+Result<bool> holds_with(Trial& trial, const std::string& name, const std::string& versions, const Message& reason) {
+    const auto limit = parse_wish(name + versions);
+    if (versions.empty() || !limit) return false;
+    Trial limited = trial;
+    limited.limits.push_back(*limit);
+    if (trial.release(name) == nullptr) limited.add_wish(name);
+    if (!limit->family.empty()) limited.learnt.clear();
+    return settle(limited, Moves::refused).map([&](bool holds) {
+        if (!holds || limited.compiled.size() > trial.compiled.size()) return false;
+        trial = std::move(limited);
+        trial.warn(FindingId::usage, name, {"whole.limited", {{"limit", limit->text}, {"reason", reason}}},
+                   Severity::note);
+        return true;
+    });
+}
+
+}  // namespace
+
+bool take_in_gpu_packages(Trial& trial) {
+    const auto state = [&] { return trial.brought.size() + trial.excluded.size(); };
+    const std::size_t known = state();
+    auto releases = trial.releases;
+    // torch first, as the others stand on it.
+    std::ranges::stable_partition(releases, [](const ResolvedRelease& release) { return release.name == "torch"; });
+    for (const ResolvedRelease& release : releases) {
+        const std::string& name = release.name;
+        const std::string twin = catalog::family_of(catalog::gpu_name_for(name));
+        // Intel's TensorFlow for Windows is a part of the plain one, and no twin.
+        if (!twin.empty() && twin != "opencv" && twin != "tensorflow" && is_planned(trial, twin))
+            trial.excluded.insert(name);
+        const std::string family = catalog::family_of(name);
+        if (family.empty() || is_among(family, split_words("cuda cudnn opencv yolov5")) || is_planned(trial, family) ||
+            trial.request.wants(family) || trial.on_cpu.contains(name))
+            continue;
+        const auto is_same = [&](const std::string& other) { return catalog::family_of(other) == family; };
+        // torch brings its own Triton.
+        const bool is_part =
+            catalog::neighbour_named(name, "").role == catalog::Neighbour::Role::part_of_torch || name == "triton";
+        if (!is_part && std::ranges::none_of(trial.on_cpu, is_same)) take_in(trial, release);
+    }
+    return state() > known;
+}
+
+bool needs_the_environment(const SourcePackage& source, bool is_dated) {
+    return source.compiles_cuda || std::ranges::any_of(source.build_requirements, [&](const std::string& line) {
+               const Wish wish = parse_wish(line).value_or(Wish{});
+               return wish.name == "torch" || (wish.name == "setuptools" && !wish.versions.allows("9999")) ||
+                      (is_dated && (wish.name == "numpy" || wish.name == "cython"));
+           });
+}
+
+bool shun_sources(Trial& trial) {
+    bool changed = false;
+    auto sources = filtered(trial.releases, &ResolvedRelease::is_source);
+    std::erase_if(sources, [&](const ResolvedRelease& release) {
+        const auto* planned = find_by(trial.plan.packages, &PlannedPackage::name, release.name);
+        return planned != nullptr && planned->kind != PlannedPackage::Kind::plain;
+    });
+    trial.listings->fetch(mapped(sources, &ResolvedRelease::name));
+    for (const ResolvedRelease& release : sources) {
+        const std::string& name = release.name;
+        const Listing& listing = trial.listings->of(name);
+        const bool may_have_wheel =
+            !trial.compiled.contains(name) && has_wheel_near(listing, release, trial.place_of(name));
+        if (!may_have_wheel || !ships_native_wheels(listing)) {
+            const auto source = trial.resolver->source_of(name, release.version);
+            trial.sources[name] = source.value_or(SourcePackage{.compiles = ships_native_wheels(listing)});
+        }
+        if (may_have_wheel && (ships_native_wheels(listing) || trial.sources[name].compiles)) {
+            changed |= trial.wheels_only.insert(name).second;
+        } else if (trial.sources[name].compiles_cuda && !trial.brought.contains(name)) {
+            trial.brought.insert(name);
+            trial.add_wish(name);
+            for (Wish& wish : trial.request.wishes) {
+                if (wish.name == name) wish.source = trial.sources[name];
+            }
+            changed = true;
+        }
+    }
+    if (changed) return true;
+    for (const auto& [key, source] : trial.sources) {
+        const ResolvedRelease* release = trial.release(key);
+        if (release == nullptr ? !source_address(key).empty() : release->is_source)
+            changed |= add_build_requirements(trial, source);
+    }
+    return changed;
+}
+
+Result<bool> heed_breaks(Trial& trial) {
+    for (const catalog::Break& known : catalog::known_breaks()) {
+        const std::string own = version_in(trial, known.package);
+        const std::string other = version_in(trial, known.other);
+        const std::string key = known.package + own + known.other + known.breaks_from.text();
+        if (own.empty() || own == "9999" || other.empty() || !known.versions.allows(own) ||
+            !known.breaks_from.allows(other) || !trial.heeded.insert(key).second)
+            continue;
+        const Message reason{"whole.breaks",
+                             {{"package", known.package + " " + own},
+                              {"other", known.other + known.breaks_from.text()},
+                              {"symptom", known.symptom}}};
+        Result<bool> holds = false;
+        if (known.other != "python") holds = holds_with(trial, known.other, known.safe_other(), reason);
+        for (const std::string& versions : known.safe_versions()) {
+            if (holds && !*holds) holds = holds_with(trial, known.package, versions, reason);
+        }
+        if (!holds) return holds;
+        // The trial that was adopted has settled, breaks and all.
+        if (*holds) return false;
+        trial.breaks_on_python |= known.other == "python";
+        trial.warn(FindingId::python_package_conflict, known.package, {"whole.break-stays", {{"reason", reason}}});
+    }
+    return false;
+}
+
+}  // namespace cudafit::solve
