@@ -24,9 +24,9 @@ function(cudafit_use_installed target)
 endfunction()
 
 if(CUDAFIT_STATIC_LIBRARIES)
-  cudafit_use_static(cudafit_pure_dependencies fmt re2 zstd lz4 z)
+  cudafit_use_static(cudafit_pure_dependencies fmt re2 yaml zstd lz4 z)
 else()
-  cudafit_use_installed(cudafit_pure_dependencies PACKAGES fmt liblz4 libzstd re2 zlib
+  cudafit_use_installed(cudafit_pure_dependencies PACKAGES fmt liblz4 libzstd re2 yaml-0.1 zlib
                         HEADERS nlohmann/json.hpp tl/expected.hpp toml++/toml.h)
 endif()
 if(CUDAFIT_CORE_ONLY)

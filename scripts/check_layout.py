@@ -14,12 +14,13 @@ PURE_HEADERS = re.compile(
     r"algorithm|array|bit|bitset|cctype|charconv|climits|cmath|compare|concepts|cstddef|cstdint|cstdlib|cstring|deque"
     r"|exception|functional|initializer_list|iterator|limits|list|map|memory|mutex|numeric|optional|queue|ranges|set|span"
     r"|stdexcept|string|string_view|tuple|type_traits|unordered_map|unordered_set|utility|variant|vector"
-    r"|fmt/(format|ranges)\.h|nlohmann/json(_fwd)?\.hpp|re2/\w+\.h|tl/expected\.hpp|toml\+\+/toml\.h|(lz4|zlib|zstd)\.h"
+    r"|fmt/(format|ranges)\.h|nlohmann/json(_fwd)?\.hpp|re2/\w+\.h|tl/expected\.hpp|toml\+\+/toml\.h|"
+    r"(lz4|yaml|zlib|zstd)\.h"
 )
 # Headers bring more than they are included for, so the symbols have the last word.
 PURE_C_SYMBOLS = re.compile(
     r"(__isoc\d+_|__)?(b?cmp|mem[a-z]+|str(n?cmp|r?chr|len|str|to[a-z]+)|v?snprintf)(_chk)?|is[a-z]{5}|isxdigit|to(lower|upper)"
-    r"|abs|ceil[fl]?|floor[fl]?|l?l?round|pow|log\d*|abort|localeconv|LZ4_\w+|ZSTD_\w+|inflate\w*"
+    r"|abs|ceil[fl]?|floor[fl]?|l?l?round|pow|log\d*|abort|localeconv|LZ4_\w+|ZSTD_\w+|inflate\w*|yaml_\w+"
     r"|pthread_(mutex_(un)?lock|once)|_Unwind_\w+|__cxa_\w+|__gxx_personality_v0|__dso_handle|__dynamic_cast|__ctype_\w+"
     r"|__(assert_fail|errno_location|libc_single_threaded|once_proxy|stack_chk_\w+|tls_get_addr)|__\w+[dt]i[234]"
     r"|__aarch64_\w+|_GLOBAL_OFFSET_TABLE_"

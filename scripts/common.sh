@@ -25,8 +25,8 @@ need_packages() {
 
 need_build_packages() {
     need_packages g++ cmake ninja-build pkg-config libarchive-dev libcli11-dev libcurl4-openssl-dev libexpected-dev \
-        libfmt-dev liblz4-dev libmbedtls-dev libre2-dev libtomlplusplus-dev libuchardet-dev libzstd-dev \
-        nlohmann-json3-dev zlib1g-dev
+        libfmt-dev liblz4-dev libmbedtls-dev libre2-dev libtomlplusplus-dev libuchardet-dev libyaml-dev \
+        libzstd-dev nlohmann-json3-dev zlib1g-dev
 }
 
 need_python_tools() {

@@ -43,6 +43,13 @@ library(uchardet FILES "${uchardet}/*.cpp" "${uchardet}/LangModels/*.cpp" INCLUD
 install(FILES "${uchardet}/uchardet.h" DESTINATION include)
 install(FILES "${uchardet}/uchardet.h" DESTINATION include/uchardet)
 
+# The parser alone. Its version numbers would come from a generated config.h.
+set(parts api parser reader scanner)
+list(TRANSFORM parts REPLACE ".+" "${SOURCES}/libyaml/src/\\0.c")
+library(yaml FILES ${parts} INCLUDE "${SOURCES}/libyaml/include"
+        DEFINE YAML_DECLARE_STATIC YAML_VERSION_MAJOR=0 YAML_VERSION_MINOR=2 YAML_VERSION_PATCH=0 YAML_VERSION_STRING="0.2")
+install(FILES "${SOURCES}/libyaml/include/yaml.h" DESTINATION include)
+
 set(fmt "${SOURCES}/fmtlib")
 library(fmt FILES "${fmt}/src/format.cc" INCLUDE "${fmt}/include")
 install(DIRECTORY "${fmt}/include/fmt" DESTINATION include)

@@ -8,6 +8,7 @@
 #include "core/base/strings.hpp"
 #include "sources/disk_tree.hpp"
 #include "sources/inspection.hpp"
+#include "sources/project.hpp"
 #include "sources/python/python.hpp"
 #include "system/encoding.hpp"
 #include "system/files.hpp"
@@ -20,7 +21,7 @@ enum class Dropped { log, binary, snapshot, requirements, project, bundle, envir
 
 Dropped kind_of_folder(const std::string& folder) {
     if (is_bundle_folder(folder)) return Dropped::bundle;
-    if (!requirements_file_in(folder).empty()) return Dropped::project;
+    if (sources::is_project_folder(folder)) return Dropped::project;
     const auto environment = sources::read_environment(folder, sources::Machine::current());
     return environment && !environment->interpreter.empty() ? Dropped::environment : Dropped::binary;
 }
@@ -29,7 +30,8 @@ Dropped kind_dropped(const std::string& path) {
     if (is_folder(path)) return kind_of_folder(path);
     const std::string name = lower(file_name(path));
     if (name == apply::bundle_manifest_name) return Dropped::bundle;
-    if (RE2::FullMatch(name, R"(.*requirements.*\.(?:txt|in))")) return Dropped::requirements;
+    // A setup.py is a build file, whose CUDA settings are inspected.
+    if (projects::is_list_name(name) && name != "setup.py") return Dropped::requirements;
     if (RE2::FullMatch(name, R"(python[\d.]*(?:\.exe)?)")) return Dropped::environment;
     if (RE2::FullMatch(name, R"(cuda_\d.*\.(?:exe|run)|cudnn-.*\.(?:zip|tgz|tar\.xz))"))
         return Dropped::nvidia_installer;
@@ -66,10 +68,6 @@ std::vector<std::string> command_for_files(const std::vector<std::string>& paths
                                : std::vector<std::string>{"install", "--from", path, "--dry-run"};
         default: return with_all("explain");
     }
-}
-
-std::string requirements_file_in(const std::string& folder) {
-    return first_file(folder, {"requirements.txt", "Requirements.txt"});
 }
 
 bool is_bundle_folder(const std::string& folder) {

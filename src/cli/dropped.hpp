@@ -9,8 +9,6 @@ namespace cudafit::cli {
 // `at_terminal`: a person is there to be asked before anything is installed.
 std::vector<std::string> command_for_files(const std::vector<std::string>& paths, bool at_terminal);
 
-// Its requirements.txt; empty if it has none.
-std::string requirements_file_in(const std::string& folder);
 bool is_bundle_folder(const std::string& folder);
 
 }  // namespace cudafit::cli

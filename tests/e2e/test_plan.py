@@ -425,9 +425,6 @@ def test_condas_words_do_not_reach_pip(plan):
     assert run.json["plan"]["python"] == "3.9"
     assert [package["name"] for package in run.json["plan"]["packages"]] == ["torch", "numpy"]
     assert plan("cudatoolkit=11.3 --gpu 3060 --os linux").json["plan"]["toolkit"] == "11.3"
-    for line in ("environment.yml", "-r environment.yml"):
-        refused = plan(f"{line} --gpu 3060")
-        assert refused.status == 2 and "conda environment file" in refused.err
 
 
 @pytest.mark.parametrize(

@@ -194,9 +194,8 @@ def test_a_pipe_is_read(cudafit):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["pyproject.toml"], "describes a project"),
-        (["-r", "pyproject.toml"], "describes a project"),
-        (["requirements.in"], "-r requirements.in"),
+        (["-r", "Pipfile"], "does not read"),
+        (["requirements.in"], "requirements.in"),
         (["torch==2.3.1foo"], "not a package requirement"),
         (["torch==2.3.1;bogus"], "not a package requirement"),
     ],

@@ -1,23 +1,17 @@
 #include "cli/changing/request.hpp"
 
-#include "cli/dropped.hpp"
 #include "cli/forgiving.hpp"
 #include "cli/mirror.hpp"
 #include "cli/target.hpp"
 #include "core/base/strings.hpp"
+#include "core/python/requirement.hpp"
 #include "core/solve/request/requirements.hpp"
 #include "core/solve/whole/dating.hpp"
-#include "system/encoding.hpp"
-#include "system/environment.hpp"
+#include "sources/project.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::cli {
 namespace {
-
-Result<std::string> read_requirements_file(const std::string& path) {
-    constexpr std::uint64_t largest = std::uint64_t{4} << 20;
-    return solve::check_format(path).and_then([&] { return read_given_file(path, largest); }).map(to_utf8);
-}
 
 solve::Installer installer_named(std::string_view name) {
     if (name == "pip") return solve::Installer::pip;
@@ -27,9 +21,30 @@ solve::Installer installer_named(std::string_view name) {
 
 // A folder that happens to have a package's name, such as a clone of yolov5, is a project only if it is written as a
 // path.
-std::string project_requirements(const std::string& operand) {
+bool names_project(const std::string& operand) {
+    if (!is_folder(operand))
+        return projects::format_of(operand) && !python::is_url(operand) && !contains(operand, " @ ");
     const auto wish = solve::parse_wish(operand);
-    return wish && !wish->family.empty() && wish->address.empty() ? "" : requirements_file_in(operand);
+    if (!wish || !wish->address.empty()) return true;
+    return wish->family.empty() && sources::is_project_folder(operand);
+}
+
+// The date is for resolving, which an offline plan does not do.
+Result<> add_projects_at(const std::vector<std::string>& paths, const Invocation& invocation, solve::Request& request) {
+    const projects::Choices choices{invocation.values("--extra"), invocation.values("--group")};
+    const bool resolves = invocation.command != "plan" || invocation.has("--online") || invocation.has("--apply");
+    std::vector<projects::Project> found;
+    for (const std::string& path : paths) {
+        auto project = sources::read_project(path, choices);
+        if (!project) return fail(project.error());
+        if (resolves && request.project_date.empty())
+            request.project_date = sources::project_date(project->folder, project->files_read);
+        found.push_back(std::move(*project));
+    }
+    const auto added = solve::add_projects(found, choices, request);
+    // Nobody needs to be told of just the files that they named.
+    if (request.files_read != paths) request.note("plan.read-project", request.files_read);
+    return added;
 }
 
 }  // namespace
@@ -45,26 +60,17 @@ Result<solve::Request> plan_request(const Invocation& invocation) {
     if (const auto checked = check_mirrors(invocation); !checked) return fail(checked.error());
     std::vector<std::string> files = invocation.values("--requirement");
     for (const auto& text : requirements_in(invocation.operands)) {
-        if (std::string file = project_requirements(text); !file.empty()) {
-            request.note("plan.read-project", {file});
-            files.push_back(std::move(file));
+        if (names_project(text)) {
+            files.push_back(text);
             continue;
         }
-        if (text.ends_with(".txt") || text.ends_with(".in")) return fail("plan.file-as-package", {{"path", text}});
-        if (const auto checked = solve::check_format(text); !checked) return fail(checked.error());
         auto wish = solve::parse_wish(text);
         if (!wish) return fail(wish.error());
         // The project is PyTorch, and the package torch. With a version, it is conda's name for that.
         request.with_companions |= wish->name == "pytorch" && wish->versions.empty();
         request.wishes.push_back(std::move(*wish));
     }
-    const python::FileAccess access{
-        .read = read_requirements_file,
-        .find = [](const std::string& path) { return kind_of(path) == FileKind::missing ? "" : absolute_path(path); },
-        .variable = [](const std::string& name) { return value_of(current_variables(), name); }};
-    return python::read_requirements_files(files, access)
-        .and_then([&](const auto& file) { return solve::add_requirements(file, request); })
-        .map([&] { return request; });
+    return add_projects_at(files, invocation, request).map([&] { return request; });
 }
 
 Result<> ask_for_pytorch_if_nothing(const Invocation& invocation, solve::Request& request) {

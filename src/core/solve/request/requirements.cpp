@@ -10,6 +10,7 @@
 #include "core/base/shell.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/mirrors.hpp"
+#include "core/python/requirement.hpp"
 #include "core/solve/compose/indexes.hpp"
 
 namespace cudafit::solve {
@@ -40,47 +41,94 @@ std::string option_line(const std::string& option) {
     return needs_quotes ? std::string(before(option, "=")) + "=" + quote(after(option, "="), Shell::bash) : option;
 }
 
-}  // namespace
-
-Result<> check_format(std::string_view path) {
-    constexpr std::array project_files{"setup.py", "setup.cfg", "Pipfile",    "Pipfile.lock",
-                                       "uv.lock",  "pdm.lock",  "poetry.lock"};
-    // ruamel.yaml is a package.
-    if ((path.ends_with(".yml") || path.ends_with(".yaml")) && lower(path) != "ruamel.yaml")
-        return fail("plan.conda-file", {{"path", path}});
-    if (path.ends_with(".toml") || is_among(file_name(path), project_files))
-        return fail("plan.project-file", {{"path", path}});
-    return {};
+Result<Wish> wish_for(const projects::Dependency& dependency) {
+    auto wish = parse_wish(dependency.text);
+    if (dependency.editable) {
+        const Wish named = wish.value_or(Wish{});
+        // pip's option takes no marker and no "name @".
+        const bool is_plain = dependency.source || dependency.text.starts_with(named.name + " @ ");
+        wish = Wish{.text = "--editable=" + (is_plain ? named.address + named.extras : dependency.text),
+                    .name = named.name,
+                    .extras = named.extras,
+                    .marker = named.marker,
+                    .address = named.address};
+    }
+    if (!wish)
+        return fail("plan.in-file", {{"path", dependency.path}, {"line", dependency.line}, {"error", wish.error()}});
+    if (dependency.source) wish->name = dependency.source->name;
+    wish->source = dependency.source;
+    wish->from_conda = dependency.from_conda;
+    return wish;
 }
 
-Result<> add_requirements(const python::RequirementsFile& file, Request& request) {
+Result<> add_dependencies(const projects::Project& project, Request& request) {
     std::vector<std::string> from_conda;
-    for (const auto& entry : file.entries) {
-        auto wish = entry.editable ? Wish{.text = "--editable=" + entry.text} : parse_wish(entry.text);
-        if (!wish) return fail("plan.in-file", {{"path", entry.path}, {"line", entry.line}, {"error", wish.error()}});
+    for (const auto& dependency : project.dependencies) {
+        auto wish = wish_for(dependency);
+        if (!wish) return fail(wish.error());
         if (!wish->address.empty() && !wish->name.empty() && is_conda_build_folder(wish->address)) {
             from_conda.push_back(wish->name);
             *wish = with_versions(*wish, wish->versions.text());
         }
-        (entry.constraint ? request.constraints : request.wishes).push_back(std::move(*wish));
+        (dependency.constraint ? request.constraints : request.wishes).push_back(std::move(*wish));
     }
+    for (const auto& dependency : project.overrides) {
+        auto wish = wish_for(dependency);
+        if (!wish) return fail(wish.error());
+        request.overrides.push_back(std::move(*wish));
+    }
+    request.note("plan.conda-folders", from_conda);
+    return {};
+}
+
+void add_options(const std::vector<projects::Project>& projects, Request& request) {
     std::vector<std::string> left_out;
     const bool has_own_mirror = !request.mirror.empty();
-    for (const auto& option : file.options) {
-        if (!option.known || is_among(option.name, line_options)) {
-            add_once(left_out, option.name);
-        } else if (option.name == "--index-url") {
-            add_index(option.value, request, has_own_mirror);
-        } else {
-            add_once(request.pip_options, option.value.empty() ? option.name : option.name + "=" + option.value);
+    for (const auto& project : projects) {
+        for (const auto& option : project.options) {
+            if (!option.known || is_among(option.name, line_options)) {
+                add_once(left_out, option.name);
+            } else if (option.name == "--index-url") {
+                add_index(option.value, request, has_own_mirror);
+            } else {
+                add_once(request.pip_options, option.value.empty() ? option.name : option.name + "=" + option.value);
+            }
         }
+        request.variables.insert(project.variables.begin(), project.variables.end());
     }
-    request.variables = file.variables;
-
-    request.note("plan.conda-folders", from_conda);
     request.note("plan.options-left-out", left_out);
-    request.note("plan.variables-shown", mapped(file.variables, &Variables::value_type::first));
+    request.note("plan.variables-shown", mapped(request.variables, &Variables::value_type::first));
+}
+
+Result<> check_offered(const char* option, const std::vector<std::string>& chosen,
+                       const std::vector<std::string>& offered) {
+    for (const std::string& name : chosen) {
+        if (!is_among(python::normal_package_name(name), offered))
+            return fail(offered.empty() ? "projects.no-choices" : "projects.unknown-choice",
+                        {{"option", option}, {"name", name}, {"names", offered}});
+    }
     return {};
+}
+
+}  // namespace
+
+Result<> add_projects(const std::vector<projects::Project>& projects, const projects::Choices& choices,
+                      Request& request) {
+    projects::Choices offered;
+    for (const auto& project : projects) {
+        if (auto added = add_dependencies(project, request); !added) return added;
+        if (request.project_name.empty()) request.project_name = project.name;
+        if (!request.python_used) request.python_used = project.python_used;
+        request.pythons = request.pythons.with(project.pythons);
+        for (const std::string& path : project.files_read) add_once(request.files_read, path);
+        append(request.notes, project.notes);
+        append(offered.extras, project.offered.extras);
+        append(offered.groups, project.offered.groups);
+    }
+    add_options(projects, request);
+    return check_offered("--extra", choices.extras, offered.extras).and_then([&] {
+        return check_offered("--group", choices.groups, offered.groups);
+    });
 }
 
 std::string requirements_text(const Plan& plan) {
