@@ -260,6 +260,7 @@ private:
             const std::string table = metadata_table(*source, read.value_or(SourcePackage{}));
             if (contains(metadata_, table) || ++sources_read_ > most_sources) return fail(compiled->failure);
             metadata_ += table;
+            cache_.keep("metadata", metadata_);
         }
     }
 
@@ -277,7 +278,7 @@ private:
     std::atomic<bool> pages_failed_ = false;
     std::string uv_;
     bool lacks_uv_ = false;
-    std::string metadata_;  // of the source packages that were read
+    std::string metadata_ = cache_.find("metadata").value_or("");  // of the source packages that were read
     int sources_read_ = 0;
 };
 

@@ -107,6 +107,11 @@ Dating dating_of(const Request& request, Listings& listings, const std::string& 
     return !dating.date.empty() && months_after(dating.date, months_to_grow_old) <= today ? dating : Dating{};
 }
 
+std::string date_that_knows(const Version& python, const std::string& date) {
+    return date.empty() ? date
+                        : std::max(date, fmt::format("{}-02-01", 2012 + python.minor() - (python.minor() < 7 ? 1 : 0)));
+}
+
 std::vector<Version> pythons_to_try(const Request& request, const System& system, const std::optional<Version>& present,
                                     const std::string& date, Listings& listings) {
     if (request.python) return {request.python->first(2)};

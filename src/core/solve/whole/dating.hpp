@@ -17,6 +17,9 @@ struct Dating {
 // The listings of its wishes with versions must have been fetched.
 Dating dating_of(const Request& request, Listings& listings, const std::string& today);
 
+// Packages from before a Python often fail on it, even those that are pure.
+std::string date_that_knows(const Version& python, const std::string& date);
+
 // Best first: by how many of the pins have wheels, then the project's own, then by the date.
 std::vector<Version> pythons_to_try(const Request& request, const System& system, const std::optional<Version>& present,
                                     const std::string& date, Listings& listings);

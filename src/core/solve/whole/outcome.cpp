@@ -190,10 +190,11 @@ void add_change_notes(const Trial& trial, const Plan& plan, std::vector<Finding>
         const Listing& listing = trial.listings->of(change.package);
         const auto changed = releases_within(listing, since.with(asked.releases()));
         if (move != nullptr ? !changed.empty() : (changed.empty() || changed.front()->date <= trial.date)) continue;
-        Finding& note = notes.emplace_back(plan_warning(
-            FindingId::untested, change.package,
-            {"whole.may-break",
-             {{"release", change.package + " " + release->version}, {"what", Message{"changes." + change.key}}}}));
+        const Message sentence{"whole.may-break", {{"release", change.package + " " + release->version}}};
+        if (find_by(notes, &Finding::message, sentence) == nullptr)
+            notes.push_back(plan_warning(FindingId::untested, change.package, sentence));
+        Finding& note = *find_by(notes, &Finding::message, sentence);
+        note.evidence.push_back(Evidence::note(Message{"changes." + change.key}));
         if (change.variable.empty()) continue;
         note.fixes.push_back({.scope = Fix::Scope::variable,
                               .actions = {ChangeVariable::set(std::string(before(change.variable, "=")),
@@ -207,14 +208,19 @@ void add_notes(const Trial& trial, const Plan& plan, const Dating& dating, std::
     };
     append(notes, trial.notes);
     if (!trial.date.empty())
-        notes.push_back(
-            plan_note(FindingId::usage, "date", {"whole.dated", {{"date", trial.date}, {"reason", dating.reason}}}));
+        notes.push_back(plan_note(
+            FindingId::usage, "date",
+            {"whole.dated",
+             {{"date", trial.date},
+              {"reason", trial.date == dating.date ? dating.reason
+                                                   : Message{"whole.date-of-python", {{"python", trial.python}}}}}}));
     std::vector<std::string> newer;
     for (const auto& [name, cut_off] : trial.later) {
         const ResolvedRelease* release = trial.release(name);
-        const auto* listed = release == nullptr || compat::is_nvidia_wheel(name) || trial.date.empty()
-                                 ? nullptr
-                                 : listed_release(trial.listings->of(name), release->version);
+        const auto* listed =
+            release == nullptr || find_by(trial.request.wishes, &Wish::name, name) == nullptr || trial.date.empty()
+                ? nullptr
+                : listed_release(trial.listings->of(name), release->version);
         if (listed != nullptr && listed->date > trial.date) newer.push_back(name + " " + release->version);
     }
     add(FindingId::usage, "whole.newer", newer);

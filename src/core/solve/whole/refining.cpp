@@ -66,16 +66,19 @@ std::string version_in(const Trial& trial, const std::string& name) {
     return name == "pip" || name == "setuptools" ? "9999" : "";
 }
 
-Result<bool> holds_with(Trial& trial, const std::string& name, const std::string& versions, const Message& reason) {
+Result<bool> holds_with(Trial& trial, const std::string& name, const std::string& versions, const Message& reason,
+                        Moves moves = Moves::refused) {
     const auto limit = parse_wish(name + versions);
     if (versions.empty() || !limit) return false;
     Trial limited = trial;
+    if (moves == Moves::allowed) move_wish(limited, name, versions, {.reason = reason});
     limited.limits.push_back(*limit);
     if (trial.release(name) == nullptr) limited.add_wish(name);
     if (!limit->family.empty()) limited.learnt.clear();
     return settle(limited, Moves::refused).map([&](bool holds) {
         if (!holds || limited.compiled.size() > trial.compiled.size()) return false;
         trial = std::move(limited);
+        if (moves == Moves::allowed) return true;
         trial.warn(FindingId::usage, name, {"whole.limited", {{"limit", limit->text}, {"reason", reason}}},
                    Severity::note);
         return true;
@@ -136,6 +139,8 @@ bool shun_sources(Trial& trial) {
         }
         if (may_have_wheel && (ships_native_wheels(listing) || trial.sources[name].compiles)) {
             changed |= trial.wheels_only.insert(name).second;
+            // Else the resolver would step back to releases that do without it.
+            wait_for(trial, {.name = name});
         } else if (trial.sources[name].compiles_cuda && !trial.brought.contains(name)) {
             trial.brought.insert(name);
             trial.add_wish(name);
@@ -170,6 +175,12 @@ Result<bool> heed_breaks(Trial& trial) {
         if (known.other != "python") holds = holds_with(trial, known.other, known.safe_other(), reason);
         for (const std::string& versions : known.safe_versions()) {
             if (holds && !*holds) holds = holds_with(trial, known.package, versions, reason);
+        }
+        // A pin that has never met this release of the other is not worth keeping.
+        const bool is_our_doing = trial.concessions.contains(known.other) || trial.later.contains(known.other);
+        for (const std::string& versions : is_our_doing ? known.safe_versions() : std::vector<std::string>{}) {
+            if (holds && !*holds && versions.starts_with('>'))
+                holds = holds_with(trial, known.package, versions, reason, Moves::allowed);
         }
         if (!holds) return holds;
         // The trial that was adopted has settled, breaks and all.

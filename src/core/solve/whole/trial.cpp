@@ -72,6 +72,9 @@ Result<bool> settle(Trial& trial, Moves moves) {
             if (!give_way(trial, *foreseen, moves)) return false;
             continue;
         }
+        const auto waits = wait_for_builds(trial, question);
+        if (!waits) return fail(waits.error());
+        if (*waits) continue;
         const auto resolution = trial.resolver->resolve(question);
         if (!resolution) return fail(resolution.error());
         const bool holds = resolution->conflict.empty();

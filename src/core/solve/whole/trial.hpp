@@ -81,7 +81,9 @@ Question question_of(Trial& trial);
 
 // Lets in the first release that meets the requirement, if none before its cut-off does.
 bool wait_for(Trial& trial, const python::Requirement& requirement);
-// The same for all that the conflict names; else a year more, if without a date it resolves.
+// A build from after the date gets what it depends on as of its own.
+Result<bool> wait_for_builds(Trial& trial, Question question);
+// A year more for what the conflict names, if without a date it resolves.
 Result<bool> wait_longer(Trial& trial, const Question& question, const Resolution& resolution);
 
 // For a set that resolves: plans the GPU packages in it, shuns sources, and heeds known breaks.
@@ -93,6 +95,8 @@ bool needs_the_environment(const SourcePackage& source, bool is_dated);
 
 // A pin that the listings already show to have no file, as a conflict.
 std::optional<Resolution> foreseen_conflict(const Trial& trial, const Question& question);
+// Without `versions`, it is left out.
+void move_wish(Trial& trial, const std::string& name, const std::optional<std::string>& versions, Concession why);
 // Gives up the least that may end the conflict.
 bool give_way(Trial& trial, const Resolution& resolution, Moves moves);
 

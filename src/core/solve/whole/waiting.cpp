@@ -1,14 +1,13 @@
 // Releases from after a trial's date, let in one package at a time and no later than they must be.
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
-#include "core/compat/stack.hpp"
 #include "core/solve/whole/trial.hpp"
 
 namespace cudafit::solve {
 namespace {
 
-// A GPU package chooses these for itself, a dozen at a time.
-bool goes_with_a_build(const std::string& name) { return compat::is_nvidia_wheel(name) || name.starts_with("cuda-"); }
+// Newer releases of these break old code, and a build takes a wide range of them.
+bool keeps_its_time(const std::string& name) { return is_among(name, split_words("numpy pillow protobuf setuptools")); }
 
 bool is_dated(const Listing& listing) { return !listing.empty() && !listing.back().date.empty(); }
 
@@ -17,7 +16,7 @@ bool is_dated(const Listing& listing) { return !listing.empty() && !listing.back
 bool wait_for(Trial& trial, const python::Requirement& requirement) {
     const std::string& name = requirement.name;
     const std::string cut_off = trial.cut_off(name);
-    if (cut_off == any_date || goes_with_a_build(name)) return false;
+    if (cut_off == any_date) return false;
     const Listing& listing = trial.listings->of(name);
     const Place place = trial.place_of(name);
     std::string first = is_dated(listing) ? "" : any_date;
@@ -32,6 +31,33 @@ bool wait_for(Trial& trial, const python::Requirement& requirement) {
     return !first.empty();
 }
 
+Result<bool> wait_for_builds(Trial& trial, Question question) {
+    std::string date;
+    std::erase_if(question.wanted.packages, [&](const PlannedPackage& package) {
+        const auto* planned = find_by(trial.plan.packages, &PlannedPackage::name, package.name);
+        if (trial.date.empty() || planned == nullptr || planned->kind != PlannedPackage::Kind::wheel) return true;
+        const ListedRelease* release = listed_release(trial.listings->of(package.name), planned->version);
+        if (release == nullptr || release->date <= trial.date) return true;
+        date = std::max(date, months_after(release->date, 1));
+        return false;
+    });
+    if (date.empty()) return false;
+    question = {.system = question.system,
+                .python = question.python,
+                .wanted = question.wanted,
+                .excluded = question.excluded,
+                .as_of = date,
+                .later = question.later};
+    std::erase_if(question.later, [&](const auto& entry) { return entry.second != any_date; });
+    return trial.resolver->resolve(question).map([&](const Resolution& own) {
+        const auto later_before = trial.later;
+        for (const ResolvedRelease& release : own.releases) {
+            if (!keeps_its_time(release.name)) trial.later[release.name] = std::max(trial.cut_off(release.name), date);
+        }
+        return trial.later != later_before;
+    });
+}
+
 Result<bool> wait_longer(Trial& trial, const Question& question, const Resolution& resolution) {
     if (trial.date.empty()) return false;
     Question undated = question;
@@ -42,13 +68,6 @@ Result<bool> wait_longer(Trial& trial, const Question& question, const Resolutio
 
     const auto later_before = trial.later;
     const auto names = mapped(resolution.mentions, [](const auto& mention) { return mention.requirement.name; });
-    for (const std::string& name : filtered(names, goes_with_a_build)) trial.later[name] = any_date;
-    if (trial.later != later_before) {
-        for (const ResolvedRelease& release : today->releases) {
-            if (goes_with_a_build(release.name)) trial.later[release.name] = any_date;
-        }
-        return true;
-    }
     for (const ResolvedRelease& release : today->releases) {
         if (!is_among(release.name, names)) continue;
         const ListedRelease* listed = listed_release(trial.listings->of(release.name), release.version);

@@ -73,7 +73,9 @@ private:
     }
 
     Trial trial_for(const Relaxed& ground, const Version& python) {
-        Trial trial{&ground.snapshot, &resolver_, &listings_, ground.request, python, dating_.date};
+        Trial trial{&ground.snapshot, &resolver_,
+                    &listings_,       ground.request,
+                    python,           asked_.as_of.empty() ? date_that_knows(python, dating_.date) : dating_.date};
         trial.request.is_resolved = true;
         trial.request.takes_nearest = false;
         const auto facts = compat::marker_facts(trial.system(), python);

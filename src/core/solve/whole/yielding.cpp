@@ -61,18 +61,6 @@ std::string nearest_release(const Trial& trial, const std::string& name, const p
         ->version;
 }
 
-// Without `versions`, it is left out.
-void move_wish(Trial& trial, const std::string& name, const std::optional<std::string>& versions, Concession why) {
-    const auto is_it = [&](const Wish& wish) { return wish.name == name && wish.address.empty(); };
-    std::erase_if(trial.request.constraints, is_it);
-    if (!versions) std::erase_if(trial.request.wishes, is_it);
-    for (Wish& wish : trial.request.wishes) {
-        if (is_it(wish) && wish.applies) wish = with_versions(wish, versions.value_or(""));
-    }
-    trial.learnt.clear();
-    trial.concessions.try_emplace(name, std::move(why));
-}
-
 bool has_other_wishes(const Trial& trial, const std::string& name) {
     return std::ranges::any_of(trial.request.wishes, [&](const Wish& wish) { return wish.name != name; });
 }
@@ -114,9 +102,10 @@ bool leave_on_cpu(Trial& trial, const std::string& name) {
 bool move_pin_that_lacks_files(Trial& trial, const std::string& name) {
     const auto range = trial.asked_of(name);
     const Wish* wish = wish_named(trial, name);
-    const auto lack =
-        wish == nullptr || trial.brought.contains(name) ? std::nullopt : lack_of(trial, name, range.releases());
+    auto lack = wish == nullptr || trial.brought.contains(name) ? std::nullopt : lack_of(trial, name, range.releases());
     if (!lack) return false;
+    // A project's Pythons are tried in the order of how many pins have wheels, so no later one has more.
+    if (trial.is_project()) lack->by_python = false;
     const std::string nearest = nearest_release(trial, name, range);
     if (nearest.empty() && !has_other_wishes(trial, name)) return false;
     const std::string versions = wish->family.empty() ? "==" + nearest : "";
@@ -151,6 +140,17 @@ Concession cause_of(const Trial& trial, const Resolution& resolution) {
 }
 
 }  // namespace
+
+void move_wish(Trial& trial, const std::string& name, const std::optional<std::string>& versions, Concession why) {
+    const auto is_it = [&](const Wish& wish) { return wish.name == name && wish.address.empty(); };
+    std::erase_if(trial.request.constraints, is_it);
+    if (!versions) std::erase_if(trial.request.wishes, is_it);
+    for (Wish& wish : trial.request.wishes) {
+        if (is_it(wish) && wish.applies) wish = with_versions(wish, versions.value_or(""));
+    }
+    trial.learnt.clear();
+    trial.concessions.try_emplace(name, std::move(why));
+}
 
 std::optional<Resolution> foreseen_conflict(const Trial& trial, const Question& question) {
     if (!question.wanted.pip_options.empty()) return std::nullopt;
