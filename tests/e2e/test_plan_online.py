@@ -28,6 +28,7 @@ def online(cudafit, index, tmp_path):
         index.add("torch", version, date=date, requires=needs, files=torch_files(version, "12.1"))
     for version, date in {"1.11.1": "2022-08-30", "1.13.3": "2024-09-18", "1.15.0": "2026-06-01"}.items():
         index.add("sympy", version, date=date)
+    index.add("numpy", "1.26.0", date="2020-01-01")
     project = tmp_path / "project"
     project.mkdir()
 
@@ -78,7 +79,7 @@ def test_open_packages_are_of_the_time_of_the_pins(online, index):
     for version, date in {"4.34": "2023-10-20", "5.0": "2026-02-01"}.items():
         index.add("models", version, date=date)
     run = online("torch==2.1.0 models")
-    assert resolved(run) == {"torch": "2.1.0", "models": "4.34", "sympy": "1.11.1"}
+    assert resolved(run) == {"torch": "2.1.0", "models": "4.34", "sympy": "1.11.1", "numpy": "1.26.0"}
     assert run.json["plan"]["as_of"] == "2023-12-04"
     assert "models==4.34" in run.json["plan"]["commands"][-1]
     assert resolved(online("torch==2.1.0 models", "--as-of", "2026-03-01"))["models"] == "5.0"
@@ -96,6 +97,7 @@ def test_the_last_commit_dates_a_project_without_pins(online):
 
 def test_an_index_without_dates_is_said_to_have_none(cudafit, index, tmp_path):
     index.add("torch", "2.1.0")
+    index.add("numpy", "1.26.0")
     index.add("models", "5.0")
     env = index.env | {"PATH": f"{uv_folder(tmp_path)}:/usr/bin:/bin"}
     run = cudafit("plan", "torch==2.1.0", "models", "--online", "--as-of", "2023-12-01", "--json", *RTX_4090, env=env)

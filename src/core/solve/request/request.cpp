@@ -57,7 +57,7 @@ Wish with_versions(Wish wish, std::string_view versions) {
 }
 
 std::optional<std::string> package_meant_by(const Wish& wish) {
-    if (!wish.family.empty() || !wish.address.empty()) return std::nullopt;
+    if (!wish.family.empty() || !wish.address.empty() || !catalog::gpu_name_for(wish.name).empty()) return std::nullopt;
     const auto letters = [](std::string name) {
         std::ranges::sort(name);
         return name;

@@ -47,14 +47,14 @@ std::vector<std::string> fitting_releases(const Trial& trial, const PlannedPacka
     return versions;
 }
 
-// The newest of the trial's date, then earlier ones, and only then the nearest that came later.
+// Of those that the index has, the newest of the trial's date, then earlier ones, and only then the nearest that came later.
 std::vector<std::string> releases_by_date(const Trial& trial, const PlannedPackage& package) {
     const Listing& listing = trial.listings->of(package.name);
     const auto is_in_time = [&](const std::string& version) {
         const ListedRelease* release = listed_release(listing, version);
-        return release != nullptr && release->date <= trial.date;
+        return release != nullptr && (trial.date.empty() || release->date <= trial.date);
     };
-    if (trial.date.empty() || listing.empty() || is_in_time(package.version)) return {};
+    if (listing.empty() || is_in_time(package.version)) return {};
     auto versions = fitting_releases(trial, package);
     std::erase_if(versions, [&](const std::string& version) {
         const ListedRelease* release = listed_release(listing, version);

@@ -33,7 +33,11 @@ Result<bool> overcome(Trial& trial, const Question& question, const Resolution& 
 
 }  // namespace
 
-System Trial::system() const { return system_to_plan_for(*snapshot); }
+System Trial::system() const {
+    System target = system_to_plan_for(*snapshot);
+    if (!target.is_windows() && !target.glibc) target.glibc = glibc;
+    return target;
+}
 
 std::string Trial::cut_off(const std::string& name) const {
     const auto own = later.find(name);

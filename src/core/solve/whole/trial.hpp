@@ -26,6 +26,7 @@ struct Trial {
     Request request;  // as it now stands
     Version python;
     std::string date;
+    Version glibc{2, 28};  // stands for the target's if that is unknown
 
     std::map<std::string, std::string> later;
     std::map<std::string, std::string> learnt;  // the releases of GPU packages that the rest of the set takes
@@ -41,6 +42,7 @@ struct Trial {
     Names heeded;     // the breaks that were dealt with
     std::vector<Finding> notes;
     bool breaks_on_python = false;
+    std::vector<python::Requirement> python_bound;  // dependencies whose wheels are for other Pythons
 
     // As of the last question.
     Request pinned;  // with the chosen builds' releases

@@ -10,7 +10,7 @@
 namespace cudafit::solve {
 namespace {
 
-constexpr std::size_t most_pythons_tried = 3;
+constexpr std::size_t most_pythons_tried = 4;
 
 bool is_soft(const Request& request, const std::string& name) {
     return std::ranges::none_of(request.wishes,
@@ -27,7 +27,8 @@ auto cost_of(const Trial& trial, const Request& asked) {
 }
 
 bool other_python_may_do_better(const Trial& trial) {
-    return trial.breaks_on_python ||
+    const auto is_compiled = [&](const python::Requirement& bound) { return trial.compiled.contains(bound.name); };
+    return trial.breaks_on_python || std::ranges::any_of(trial.python_bound, is_compiled) ||
            std::ranges::any_of(trial.concessions, [](const auto& entry) { return entry.second.by_python; });
 }
 
@@ -96,11 +97,15 @@ private:
     Result<Found> search(const Relaxed& ground, const std::optional<Finding>& conflict) {
         Found found;
         std::size_t tried = 0;
+        std::vector<python::Requirement> python_bound;
         const System system = system_to_plan_for(ground.snapshot);
         for (const Version& python :
              pythons_to_try(ground.request, system, present_python(ground.snapshot), dating_.date, listings_)) {
             Trial trial = trial_for(ground, python);
-            if (!table_plan(trial, trial.request)) continue;
+            const auto lacks_wheels = [&](const python::Requirement& bound) {
+                return usable_releases(listings_.of(bound.name), bound.versions, {system, python, true}).empty();
+            };
+            if (std::ranges::any_of(python_bound, lacks_wheels) || !table_plan(trial, trial.request)) continue;
             for (const Wish& wish : conflict ? trial.request.wishes : std::vector<Wish>{}) {
                 const Wish* first = find_by(asked_.wishes, &Wish::name, wish.name);
                 if (first != nullptr && !first->versions.empty() && !wish.versions.pinned().empty() &&
@@ -112,6 +117,7 @@ private:
             const auto holds = settle(trial, Moves::allowed);
             if (!holds) return fail(holds.error());
             const bool goes_on = *holds ? other_python_may_do_better(trial) : trial.failure && trial.failure->by_python;
+            if (!trial.python_bound.empty()) python_bound.push_back(trial.python_bound.front());
             if (!*holds && !found.failure) found.failure = trial.failure;
             if (*holds && (!found.best || cost_of(trial, asked_) < cost_of(*found.best, asked_))) found.best = trial;
             if (!goes_on || ++tried == most_pythons_tried) break;

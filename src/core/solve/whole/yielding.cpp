@@ -17,6 +17,16 @@ const Wish* wish_named(const Trial& trial, const std::string& name) {
     return nullptr;
 }
 
+// The oldest with which a release in the range has a wheel.
+std::optional<Version> glibc_for(const Listing& listing, const python::VersionRange& range, Place place) {
+    constexpr int newest_minor = 40;
+    for (int minor = place.system.glibc.value_or(Version{2, newest_minor}).minor() + 1; minor <= newest_minor; ++minor) {
+        place.system.glibc = Version{2, minor};
+        if (!usable_releases(listing, range, place).empty()) return place.system.glibc;
+    }
+    return std::nullopt;
+}
+
 // Why no release in the range can be installed; nothing if one can.
 std::optional<Concession> lack_of(const Trial& trial, const std::string& name, const python::VersionRange& range) {
     const Listing& listing = trial.listings->of(name);
@@ -29,6 +39,8 @@ std::optional<Concession> lack_of(const Trial& trial, const std::string& name, c
     if (releases_within(listing, range).empty())
         return Concession{FindingId::python_package_missing,
                           {listing.empty() ? "whole.no-package" : "whole.no-release", facts}};
+    if (const auto glibc = glibc_for(listing, range, place))
+        return Concession{FindingId::glibc_too_old, {"whole.needs-glibc", {facts[0], {"glibc", *glibc}}}};
     if (!usable_releases(listing, range, {place.system, {}, place.wheels_only}).empty())
         return Concession{FindingId::wheel_platform_mismatch, {"whole.not-for-python", facts}, true};
     if (!usable_releases(listing, range, {place.system}).empty())
@@ -72,6 +84,12 @@ bool make_do(Trial& trial, const Mention& mention) {
     const auto range = mention.requirement.versions.with(trial.asked_of(name).releases());
     const auto lack = lack_of(trial, name, range);
     if (!lack) return false;
+    if (lack->id == FindingId::glibc_too_old && !trial.snapshot->host.system.glibc) {
+        // uv knows no glibc between 2.28 and 2.31.
+        trial.glibc = std::max(Version{2, 31}, glibc_for(trial.listings->of(name), range, trial.place_of(name)).value_or(Version{}));
+        trial.warn(FindingId::glibc_too_old, name, lack->reason, Severity::note);
+        return true;
+    }
     if (trial.wheels_only.contains(name) && !releases_within(trial.listings->of(name), range).empty()) {
         const bool is_movable = trial.is_project() && wish != nullptr && !trial.asked_of(name).empty() &&
                                 !nearest_release(trial, name, range).empty();
@@ -127,16 +145,28 @@ const Mention* pin_to_free(const Trial& trial, const std::vector<Mention>& menti
     return best;
 }
 
-Concession cause_of(const Trial& trial, const Resolution& resolution) {
+// Whether the builds of it that fit the card are all for other Pythons.
+bool has_builds_for_other_python(const Trial& trial, const python::Requirement& requirement) {
+    const auto wish = parse_wish(requirement.text());
+    if (!wish || wish->family.empty()) return false;
+    const Request alone{.wishes = {*wish}, .is_resolved = true};
+    return !table_plan(trial, alone) && find_plan(*trial.snapshot, alone);
+}
+
+Concession cause_of(Trial& trial, const Resolution& resolution) {
     for (const Mention& mention : resolution.mentions) {
         const auto& [name, versions] = std::tie(mention.requirement.name, mention.requirement.versions);
         if (!mention.as_dependency && wish_named(trial, name) == nullptr) continue;
         const auto lack = lack_of(trial, name, (mention.as_dependency ? versions : trial.asked_of(name)).releases());
+        if (lack && lack->by_python && wish_named(trial, name) == nullptr) trial.python_bound.push_back(mention.requirement);
         if (lack) return *lack;
     }
+    const auto is_for_other_python = [&](const Mention& mention) {
+        return mention.as_dependency && has_builds_for_other_python(trial, mention.requirement);
+    };
     return {FindingId::python_package_conflict,
             {"whole.conflict", {{"words", resolution.conflict}}},
-            contains(resolution.conflict, "Python")};
+            contains(resolution.conflict, "Python") || std::ranges::any_of(resolution.mentions, is_for_other_python)};
 }
 
 }  // namespace
