@@ -71,3 +71,33 @@ def test_a_reader_survives(build_folder, readers, seeds, tmp_path, name):
     log = done.stderr.decode(errors="replace")
     assert done.returncode == 0, log[-4000:]
     assert int(re.search(r"DONE +cov: (\d+)", log).group(1)) > 20
+
+
+PROJECT_SEEDS = [
+    '[project]\nname = "a"\ndependencies = ["a[all]", "b; os_name == \'nt\'"]\noptional-dependencies.all = ["c"]\n'
+    '[dependency-groups]\ndev = [{include-group = "dev"}]\n[tool.uv.sources]\nb = {git = "a:b", marker = "x"}',
+    '[tool.poetry.dependencies]\npython = "^3.9"\na = {version = "~1.2 || ^0.2", python = "<3.9", extras = ["x"]}',
+    'requires-python = ">=3.9"\n[[package]]\nname = "a"\nsource = {virtual = "."}\ndependencies = [{name = "b", '
+    'marker = "extra == \'extra-1-a-all\' or python_version < \'3.11\'"}]\n[[package]]\nname = "b"\nversion = "1"',
+    "dependencies:\n- c::pytorch=1.2=py3\n- python>=3.9\n- git\n- pip:\n  - -e .\n  - a==1",
+    "[options]\ninstall_requires =\n  a\n  b\n[options.extras_require]\nall = file: a.txt",
+    "import os\ndef f(a, b='x.txt'):\n  with open(b) as g: return [x for x in g] + a\nk = {'a': ['b']}\n"
+    "if sys.platform == 'a' and not os.getenv('A'): k['a'].append('c')\nelse: k.update(b=1)\n"
+    "for x in k: k['a'] += (x,)\nsetup(install_requires=f(k['a']), ext_modules=[Extension()] if x else [], **k)",
+]
+
+
+@pytest.mark.full
+def test_the_readers_of_projects_survive(build_folder, tmp_path):
+    (tmp_path / "seeds").mkdir()
+    for place, text in enumerate(PROJECT_SEEDS):
+        (tmp_path / "seeds" / str(place)).write_text(text)
+    # toml++ is slow to compile, so its one user comes from the library.
+    sources = [path for path in sorted((ROOT / "src/core/projects").glob("*/*.cpp")) if path.name != "toml_nodes.cpp"]
+    unity = "".join(f'#include "{source}"\n' for source in [*sources, ROOT / "tests/fuzz/project_fuzzer.cpp"])
+    libraries = [build_folder / f"libcudafit_{folder}.a" for folder in ("projects", "catalog", "model", "python", "base")]
+    options = ["-O0", "-fsanitize=fuzzer,address,undefined", "-xc++", "-", "-xnone", *libraries, "-lre2", "-lyaml", "-lfmt"]
+    subprocess.run([*COMPILE, *options, "-o", tmp_path / "fuzzer"], input=unity.encode(), check=True)
+    limits = ["-seed=1", f"-runs={os.environ.get('CUDAFIT_FUZZ_RUNS', '5000')}", "-timeout=20", "-max_len=4096"]
+    done = subprocess.run([tmp_path / "fuzzer", *limits, "seeds"], cwd=tmp_path, capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")[-4000:]

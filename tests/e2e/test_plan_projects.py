@@ -4,7 +4,7 @@ import shlex
 from textwrap import dedent
 
 import pytest
-from support import layouts
+
 
 MACHINE = ["--gpu", "RTX 3060", "--driver", "550.54", "--os", "linux"]
 BUILT = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
@@ -31,7 +31,8 @@ def folder(cudafit):
 def run(cudafit, folder):
     def write_and_plan(files, *arguments):
         for name, text in files.items():
-            layouts.write(folder / name, dedent(text) if isinstance(text, str) else text)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(dedent(text).encode() if isinstance(text, str) else text)
         return cudafit("plan", "--json", *(arguments or ["demo"]), *MACHINE)
 
     return write_and_plan
@@ -232,7 +233,7 @@ def test_a_lock_gives_what_the_project_reaches_and_where(plan):
 
 def test_a_lock_that_the_project_has_outgrown_is_passed_over(plan):
     planned = plan({"uv.lock": UV_LOCK, "pyproject.toml": pyproject("torch==2.4.0")})
-    assert planned.requirements == {"torch==2.4.0"} and "no longer matches" in planned.notes
+    assert planned.versions == {"torch": "2.4.0"} and "no longer matches" in planned.notes
 
 
 def test_pylock(plan):
@@ -306,6 +307,21 @@ def test_a_package_is_installed_with_its_list_unless_they_disagree(plan, folder)
     assert agreeing.requirements == {"six==1.16.0", "rich", f"--editable={folder}"}
     disagreeing = plan(files | {"requirements.txt": "six==1.9.0"})
     assert disagreeing.requirements == {"six==1.9.0"} and "is not installed" in disagreeing.notes
+
+
+def test_a_list_that_names_the_project_chooses_its_extras(plan, folder):
+    planned = plan({"pyproject.toml": LISTS + BUILT, "demo.py": "", "requirements.txt": "-e .[web-ui]"})
+    assert planned.requirements == {"torch==2.3.1", "flask", "wandb", f"--editable={folder}[web-ui]"}
+
+
+def test_a_broken_pyproject_does_not_stop_a_list(plan):
+    planned = plan({"pyproject.toml": "[oops", "requirements.txt": "six"})
+    assert planned.requirements == {"six"} and "not valid TOML" in planned.warnings
+
+
+def test_a_dropped_folder_or_file_is_planned(cudafit, plan):
+    plan({"environment.yml": "dependencies: [six]"})
+    assert all("cudafit plan" in (run := cudafit(path)).out + run.err for path in ("demo", "demo/environment.yml"))
 
 
 def test_local_folders_and_empty_submodules(plan, folder):

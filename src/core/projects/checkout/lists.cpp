@@ -7,7 +7,7 @@
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
-#include "core/projects/checkout/tree.hpp"
+#include "core/projects/formats/names.hpp"
 
 namespace cudafit::projects {
 namespace {
@@ -24,35 +24,12 @@ constexpr std::array main_conda_files{"environment.yml", "environment.yaml", "en
 
 // Of a variant: lower is better, and nothing for one that is not for NVIDIA's cards or not for users.
 std::optional<int> variant_rank(const std::string& name) {
-    static const RE2 other(
-        R"((?:^|[^a-z])(?:cpu|amd|rocm|hip|dml|directml|ipex|xpu|npu|tpu|hpu|mac|macos|osx|mps|apple)"
-        R"(|optional|extras?|build|constraints?|overrides?)(?:$|[^a-z]))");
     static const RE2 for_nvidia(R"(cuda|gpu|nvidia|cu\d\d)");
-    if (is_for_developers(name) || RE2::PartialMatch(name, other)) return std::nullopt;
+    if (is_side_list(name)) return std::nullopt;
     return RE2::PartialMatch(name, for_nvidia) ? 0 : 1;
 }
 
 }  // namespace
-
-std::optional<Format> format_of(std::string_view path) {
-    constexpr std::array unread{"pipfile", "pipfile.lock", "pdm.lock", "poetry.lock", "pixi.toml", "pixi.lock"};
-    const std::string name = lower(file_name(path));
-    if (is_among(name, unread)) return Format::unread;
-    if (name == "uv.lock") return Format::uv_lock;
-    if (name == ".python-version") return Format::python_version;
-    if (name == "setup.py" || name == "setup.cfg") return name == "setup.py" ? Format::setup_py : Format::setup_cfg;
-    if (name.ends_with(".toml")) return name.starts_with("pylock.") ? Format::pylock : Format::pyproject;
-    // ruamel.yaml is a package.
-    if ((name.ends_with(".yml") || name.ends_with(".yaml")) && lower(path) != "ruamel.yaml") return Format::conda;
-    return name.ends_with(".txt") || name.ends_with(".in") ? std::optional(Format::requirements) : std::nullopt;
-}
-
-bool is_list_name(std::string_view name) {
-    static const RE2 list_name(
-        R"(.*requirement.*\.(?:txt|in)|mminstall\.txt|(?:environment|env|conda)(?:[-_.].*)?\.ya?ml)"
-        R"(|pylock\.(?:.*\.)?toml|pyproject\.toml|setup\.(?:py|cfg)|uv\.lock)");
-    return RE2::FullMatch(lower(name), list_name) || format_of(name) == Format::unread;
-}
 
 ListFiles list_files_in(const std::string& folder, const Disk& disk) {
     std::map<std::string, std::string> paths;  // by the name in lower case

@@ -9,6 +9,7 @@
 #include "core/projects/checkout/lists.hpp"
 #include "core/projects/checkout/local_folders.hpp"
 #include "core/projects/checkout/package.hpp"
+#include "core/projects/formats/names.hpp"
 
 namespace cudafit::projects {
 namespace {
@@ -38,6 +39,8 @@ RequirementsByName by_name(const Dependencies& list) {
     return named;
 }
 
+bool is_own_folder(const python::Requirement& wanted) { return normal_path(wanted.address) == "."; }
+
 // Whether the list pins the package, and only to what `wanted` does not allow.
 bool pins_against(const RequirementsByName& list, const python::Requirement& wanted) {
     const auto [first, last] = list.equal_range(wanted.name);
@@ -57,8 +60,15 @@ public:
 
     Result<Project> read_folder() {
         const ListFiles files = list_files_in(project_.folder, disk_);
-        const auto chosen = read_package().and_then([&] { return choose_list(files); });
-        if (!chosen) return fail(chosen.error());
+        const auto package = read_package();
+        if (const auto chosen = choose_list(files); !chosen) return fail(chosen.error());
+        if (!package && project_.files_read.empty()) return fail(package.error());
+        // Another list does without the package's files.
+        if (!package)
+            project_.notes.push_back({.id = FindingId::input_unreadable,
+                                      .severity = Severity::warning,
+                                      .subject = project_.folder,
+                                      .message = package.error()});
         for (const std::string& path : files.beside) {
             const auto more = is_among(path, project_.files_read) ? Manifest{} : read_requirements(path, disk_);
             if (!more) return fail(more.error());
@@ -71,8 +81,11 @@ public:
         if (project_.dependencies.empty() && project_.files_read.empty())
             return fail(files.all.empty() ? "projects.no-list" : "projects.only-other-lists",
                         {{"path", project_.folder}, {"names", mapped(files.all, file_name)}});
-        std::vector<std::string> others =
-            filtered(files.all, [&](const std::string& path) { return !is_among(path, project_.files_read); });
+        std::vector<std::string> others = filtered(
+            files.all, [&](const std::string& path) {  // Most setup.cfg files hold the settings of tools alone.
+                return !is_among(path, project_.files_read) &&
+                       (format_of(path) != Format::setup_cfg || is_among(path, package_.files));
+            });
         add_note(project_.notes, "projects.passed-over",
                  mapped(others, [&](const std::string& path) { return from_folder(path); }));
         return std::move(project_);
@@ -145,16 +158,15 @@ private:
     void wish_for_package() {
         if (!package_.is_package || !has_source(package_, tree())) return;
         const std::string folder = normal_path(disk_.find(project_.folder));
-        const auto names_it = [&](const Dependency& dependency) {
-            const python::Requirement wanted = requirement_of(dependency);
-            return wanted.address.empty() ? wanted.name == package_.name : normal_path(wanted.address) == ".";
-        };
         for (const char* name : {"pyproject.toml", "setup.py"}) {
             const std::string path = normal_path(join_path(project_.folder, name));
             if (disk_.find(path).empty() || (package_.backend.empty() && name[0] == 'p')) continue;
             add_once(project_.files_read, path);
         }
-        if (std::ranges::any_of(project_.dependencies, names_it)) return;
+        if (std::ranges::any_of(mapped(project_.dependencies, requirement_of), [&](const auto& wanted) {
+                return is_own_folder(wanted) || (!wanted.name.empty() && wanted.name == package_.name);
+            }))
+            return;
         const auto extras =
             filtered(choices_.extras, [&](const std::string& name) { return package_.extras.contains(name); });
         Dependency own{{.text = folder + (extras.empty() ? "" : "[" + join(extras, ",") + "]"),
@@ -166,6 +178,10 @@ private:
 
     // Beside another list, it counts only if it is installed, and is installed only if the two agree.
     void take_package(const Dependencies& list) {
+        const auto itself = filtered(mapped(list, requirement_of), is_own_folder);
+        for (const python::Requirement& wanted : itself)
+            append(choices_.extras,
+                   mapped(split(before(after(wanted.extras, "["), "]"), ','), python::normal_package_name));
         const Dependencies own = chosen_dependencies(package_, choices_);
         const auto disagrees = [](const Dependencies& one, const Dependencies& other) {
             const RequirementsByName named = by_name(one);
@@ -174,10 +190,11 @@ private:
         };
         if (!list.empty()) {
             const bool is_installed = package_.is_package && has_source(package_, tree());
-            const bool is_asked_for =
-                std::ranges::any_of(choices_.extras,
-                                    [&](const auto& name) { return package_.extras.contains(name); }) ||
-                std::ranges::any_of(choices_.groups, [&](const auto& name) { return package_.groups.contains(name); });
+            const bool is_asked_for = !itself.empty() || std::ranges::any_of(choices_.extras, [&](const auto& name) {
+                return package_.extras.contains(name);
+            }) || std::ranges::any_of(choices_.groups, [&](const auto& name) {
+                return package_.groups.contains(name);
+            });
             if (project_.pythons.empty()) project_.pythons = package_.pythons;
             if (!is_installed && !is_asked_for) return;
             if (!is_asked_for && (disagrees(list, own) || disagrees(own, list)))
@@ -195,6 +212,7 @@ private:
     }
 
     void take_locked_package() {
+        for (const std::string& path : package_.files) add_once(project_.files_read, path);
         project_.overrides = package_.overrides;
         wish_for_package();
     }
@@ -238,7 +256,8 @@ private:
             list->declares && !files.conda.empty() ? read_conda_file(files.conda.front(), disk_) : Manifest{};
         if (conda && conda->declares && is_among(list->files.front(), conda->files)) list = conda;
         take(*list, list->dependencies);
-        if (list->declares) package_.notes.clear();
+        has_other_list_ = list->declares;
+        if (has_other_list_) package_.notes.clear();
         take_package(list->dependencies);
         return {};
     }
@@ -282,7 +301,10 @@ private:
             return !dependency.constraint &&
                    is_framework(dependency.source ? dependency.source->name : requirement_of(dependency).name);
         });
-        const auto imported = names_framework ? std::vector<std::string>{} : frameworks_imported(tree(), disk_);
+        // A package leaves a framework out of its list on purpose if only a corner of it imports that.
+        const std::size_t least_percent = package_.is_package && !has_other_list_ ? 25 : 0;
+        const auto imported =
+            names_framework ? std::vector<std::string>{} : frameworks_imported(tree(), least_percent, disk_);
         std::ranges::for_each(imported, add);
         add_note(project_.notes, "projects.imported", imported);
         if (tree().cuda.empty()) return;
@@ -299,6 +321,7 @@ private:
     const Disk& disk_;
     Project project_;
     Manifest package_;
+    bool has_other_list_ = false;  // than the package's own
     std::optional<Tree> tree_;
 };
 

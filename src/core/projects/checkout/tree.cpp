@@ -1,7 +1,5 @@
 #include "core/projects/checkout/tree.hpp"
 
-#include <re2/re2.h>
-
 #include <array>
 #include <deque>
 #include <set>
@@ -10,6 +8,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
+#include "core/projects/formats/names.hpp"
 #include "core/python/module_source.hpp"
 
 namespace cudafit::projects {
@@ -63,14 +62,7 @@ Tree read_tree(const std::string& folder, const Disk& disk) {
     return tree;
 }
 
-bool is_for_developers(std::string_view name) {
-    static const RE2 word(
-        R"((?i)(?:^|[^a-z])(?:dev|devel|develop|development|docs?|documentation|readthedocs|tests?|testing)"
-        R"(|lint|linting|style|format|typing|types|mypy|ci|coverage|release|benchmarks?|examples?)(?:$|[^a-z]))");
-    return RE2::PartialMatch(std::string(name), word);
-}
-
-std::vector<std::string> frameworks_imported(const Tree& tree, const Disk& disk) {
+std::vector<std::string> frameworks_imported(const Tree& tree, std::size_t least_percent, const Disk& disk) {
     std::map<std::string, std::size_t> users;
     std::size_t count = 0;
     for (const std::string& path : tree.python) {
@@ -88,7 +80,8 @@ std::vector<std::string> frameworks_imported(const Tree& tree, const Disk& disk)
     for (const char* framework : frameworks) most = std::max(most, users[framework]);
     std::vector<std::string> used;
     for (const char* framework : frameworks) {
-        if (2 * users[framework] > most) used.emplace_back(framework);
+        if (2 * users[framework] > most && 100 * users[framework] >= least_percent * count)
+            used.emplace_back(framework);
     }
     for (const char* companion : torch_companions) {
         if (users[companion] > 0 && is_among("torch", used)) used.emplace_back(companion);

@@ -15,11 +15,9 @@ struct Tree {
 
 Tree read_tree(const std::string& folder, const Disk& disk);
 
-// "dev", "requirements-test.txt", "docs": a list or folder for those who work on the project.
-bool is_for_developers(std::string_view name);
-
 // The families of the frameworks that most of its code imports, by the starts of up to 300 files.
-std::vector<std::string> frameworks_imported(const Tree& tree, const Disk& disk);
+// None that fewer than `least_percent` of those import.
+std::vector<std::string> frameworks_imported(const Tree& tree, std::size_t least_percent, const Disk& disk);
 // Whether the distribution is a framework, in any of its builds.
 bool is_framework(const std::string& name);
 

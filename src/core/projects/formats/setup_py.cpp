@@ -7,6 +7,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/projects/formats/manifest.hpp"
+#include "core/projects/formats/names.hpp"
 #include "core/projects/script/setup_script.hpp"
 
 namespace cudafit::projects {
@@ -31,7 +32,10 @@ void add_script_files(const Value& value, const std::string& path, const Disk& d
                       ScriptList& list) {
     const std::size_t had = list.dependencies.size();
     bool has_file = false;
-    for (const std::string& name : Value::made_from({value}).files) {
+    const auto names = Value::made_from({value}).files;
+    for (const std::string& name : names) {
+        // Of several, the script may choose one by the hardware.
+        if (names.size() > 1 && is_side_list(name)) continue;
         std::string file = path_beside(path, name.starts_with('/') ? name.substr(1) : name);
         if (disk.find(file).empty()) file = path_beside(path, "requirements/" + file_name(name));
         const auto included = disk.find(file).empty() ? fail(Message{}) : include_requirements(file, disk, manifest);
