@@ -106,7 +106,8 @@ def _xformers_row(
         if (row["platform"], Version(row["cuda"])) == (platform, cuda) and any(torch.filter(row["versions"].split()))
     ]
     if not torch or not builds or not code.targets:
-        print(f"{release} for {platform} is left out: torch.tsv has no torch{torch} for CUDA {cuda}", file=sys.stderr)
+        why = f"torch.tsv has no torch{torch} for CUDA {cuda}" if code.targets else "no GPU code was found in it"
+        print(f"{release} for {platform} is left out: {why}", file=sys.stderr)
         return None
     first, last = release.pythons(platform)
     newest_python = max(Version(row["python"].rpartition("-")[2]) for row in torch_rows)
