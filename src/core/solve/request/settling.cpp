@@ -32,7 +32,7 @@ void add_what_they_stand_on(Request& request) {
     for (const auto& wish : request.wishes) {
         const auto neighbour = neighbour_of(wish);
         for (const auto& family : neighbour.needs) add_once(needed, family);
-        if (!neighbour.needs.empty()) add_once(on_torch, wish.name);
+        if (is_among("torch", neighbour.needs)) add_once(on_torch, wish.name);
         if (neighbour.role == Role::own_code) add_once(own_code, wish.name);
         if (neighbour.role != Role::own_torch) continue;
         brings_torch = true;
