@@ -36,7 +36,8 @@ std::string project_requirements(const std::string& operand) {
 Result<solve::Request> plan_request(const Invocation& invocation) {
     solve::Request request{.python = python_version_asked(invocation),
                            .installer = installer_named(invocation.value("--installer").value_or("")),
-                           .mirror = mirror_of(invocation)};
+                           .mirror = mirror_of(invocation),
+                           .others_wheels = invocation.has("--others-wheels")};
     if (const auto checked = check_mirrors(invocation); !checked) return fail(checked.error());
     std::vector<std::string> files = invocation.values("--requirement");
     for (const auto& text : requirements_in(invocation.operands)) {

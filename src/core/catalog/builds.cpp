@@ -5,6 +5,7 @@
 
 #include "core/base/strings.hpp"
 #include "core/catalog/cudnn.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/catalog/projects.hpp"
 #include "core/catalog/table.hpp"
@@ -121,17 +122,14 @@ std::string_view platform_word(Platform platform) {
 }
 
 std::string family_of(std::string_view distribution) {
-    for (const Row& row : table("builds/names")) {
-        for (const auto& name : split_words(row["names"])) {
-            if (matches_pattern(distribution, name)) return row.text("family");
-        }
-    }
-    return {};
+    if (std::string framework = framework_of(distribution); !framework.empty()) return framework;
+    const auto& names = extension_named(distribution).names;
+    return names.empty() ? "" : names.front();
 }
 
 std::vector<std::string> families_needed_by(std::string_view family) {
     const Row* row = table("builds/names").find("family", family);
-    return split_words(row == nullptr ? "" : (*row)["needs"]);
+    return row == nullptr ? extension_named(family).needs : split_words((*row)["needs"]);
 }
 
 std::vector<std::string> cpu_twins_of(std::string_view family) {
@@ -198,7 +196,10 @@ const Build* find_build(std::string_view distribution, std::string_view version,
 
 std::string newest_version(std::string_view family) {
     const auto& builds = builds_of(family, Platform::linux_x86_64);
-    if (builds.empty()) return "";
+    if (builds.empty()) {
+        const auto tied = tied_releases(family, Platform::linux_x86_64);
+        return tied.empty() ? "" : tied.back().version;
+    }
     // A family's later releases may be plain Python, and so rows of the projects.
     const auto releases = project_releases(family, Platform::linux_x86_64);
     return releases.empty() ? builds.back().version : releases.back().version;

@@ -6,6 +6,7 @@
 
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/check/checks.hpp"
@@ -89,10 +90,10 @@ bool hardware_is_known(const Snapshot& snapshot) {
 bool moves_with(const std::string& name, const std::string& leader) {
     const auto* known = catalog::known_package(name);
     if (known == nullptr || name == leader) return false;
-    const std::string family = catalog::family_of(name);
-    const std::string leading = catalog::family_of(leader);
+    const std::string family = catalog::framework_of(name);
+    const std::string leading = catalog::framework_of(leader);
     return !family.empty() && !leading.empty() &&
-           (family == leading || catalog::family_of(known->companion_of) == leading);
+           (family == leading || catalog::framework_of(known->companion_of) == leading);
 }
 
 bool is_torch_extension(const Package& package) {

@@ -6,6 +6,7 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
 #include "core/catalog/cudnn.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/catalog/toolkits.hpp"
@@ -178,7 +179,7 @@ private:
             return unplanned_reach_.contains("numpy") && (!needs_its_own_numpy_ || held);
         }
         const auto* known = catalog::known_package(package.name);
-        if (known == nullptr || catalog::family_of(package.name).empty()) return false;
+        if (known == nullptr || catalog::framework_of(package.name).empty()) return false;
         return unplanned_reach_.contains(package.name) ||
                (reaches_anything_ && known->is_framework && resolves_as_it_is(package));
     }

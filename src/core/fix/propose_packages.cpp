@@ -1,6 +1,7 @@
 // Fixes that change packages: first the same release in another build, then the nearest release.
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/fix/package_proposer.hpp"
@@ -15,8 +16,8 @@ std::optional<Fix> PackageProposer::best_fix() {
     if (damaged && subject_.editable) return std::nullopt;
     if (auto fix = damaged ? same_build() : std::nullopt) return fix;
     const Package* leader = &subject_;
-    std::string family = catalog::family_of(subject_.name);
-    if (family.empty()) family = catalog::family_of(catalog::gpu_name_for(subject_.name));
+    std::string family = catalog::framework_of(subject_.name);
+    if (family.empty()) family = catalog::framework_of(catalog::gpu_name_for(subject_.name));
     if (const Package* torch = environment_.find("torch");
         torch != nullptr && check::moves_with(subject_.name, "torch")) {
         if (auto fix = matching_companion(*torch, family)) return fix;
@@ -42,7 +43,7 @@ std::optional<Fix> PackageProposer::numpy_abi_fix() {
         return environment_.version < Version{3, 13} ? attempt_here({.name = "numpy", .requirement = "numpy<2"})
                                                      : std::nullopt;
     };
-    if (!catalog::builds_of(catalog::family_of(subject_.name), platform()).empty()) return older_numpy();
+    if (!catalog::builds_of(catalog::framework_of(subject_.name), platform()).empty()) return older_numpy();
     const auto newer_subject = [&]() -> std::optional<Fix> {
         const auto* known = catalog::known_package(subject_.name);
         if (!is_published(subject_) || (known == nullptr && !subject_.origin.empty()) || !subject_.release())
@@ -95,7 +96,7 @@ std::optional<Fix> PackageProposer::matching_plugin(const Package& jax) {
             return fix;
     }
     const Package* plugin = find_first(environment_.packages, [](const Package& package) {
-        return package.cuda && catalog::family_of(package.name) == "jax";
+        return package.cuda && catalog::framework_of(package.name) == "jax";
     });
     if (plugin == nullptr || compat::machine_of(snapshot_.host).gpus.empty()) return std::nullopt;
     Wishes wishes = neighbours_of("jax");
@@ -107,8 +108,8 @@ std::optional<Fix> PackageProposer::matching_plugin(const Package& jax) {
 PackageProposer::Wishes PackageProposer::neighbours_of(const std::string& family) const {
     std::vector<Wish> wishes;
     for (const Package& package : environment_.packages) {
-        if (!package.cuda || package.gpu_build != true || catalog::family_of(package.name) == family) continue;
-        for (const catalog::Build& build : catalog::builds_of(catalog::family_of(package.name), platform())) {
+        if (!package.cuda || package.gpu_build != true || catalog::framework_of(package.name) == family) continue;
+        for (const catalog::Build& build : catalog::builds_of(catalog::framework_of(package.name), platform())) {
             const bool same_cuda = package.variant().empty() ? build.cuda.major() == package.cuda->major()
                                                              : build.variant == package.variant();
             if (build.libraries != catalog::Libraries::ranged &&

@@ -1,6 +1,7 @@
 // Fixes for packages that demand a release of a framework, or of a library that frameworks share.
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/compat/gpu_code.hpp"
 #include "core/compat/needs.hpp"
@@ -77,7 +78,7 @@ std::optional<Fix> PackageProposer::required_framework(const python::Requirement
         if (can_be_met(versions.with(demand.requirement.versions)))
             versions = versions.with(demand.requirement.versions);
     }
-    const Wish any{.name = required.name, .family = catalog::family_of(required.name)};
+    const Wish any{.name = required.name, .family = catalog::framework_of(required.name)};
     const std::string release = versions.pinned();
     const Package* present = environment_.find(required.name);
     if (release.empty() && present != nullptr && present->release()) {
@@ -101,7 +102,7 @@ std::optional<Fix> PackageProposer::required_releases() {
     for (const compat::Demand& demand : verifier_.stack().demands()) {
         if (demand.by != &subject_) continue;
         const python::Requirement& required = demand.requirement;
-        const std::string family = catalog::family_of(required.name);
+        const std::string family = catalog::framework_of(required.name);
         if (catalog::builds_of(family, platform()).empty()) continue;
         all.push_back(required);
         // A part of an installed JAX needs no planning.
@@ -113,7 +114,7 @@ std::optional<Fix> PackageProposer::required_releases() {
     if (unmet.empty()) return std::nullopt;
     const python::Requirement* torch = find_by(unmet, &python::Requirement::name, "torch");
     const python::Requirement& first = torch != nullptr ? *torch : unmet.front();
-    Wishes beside = torch_under(catalog::family_of(first.name));
+    Wishes beside = torch_under(catalog::framework_of(first.name));
     if (torch != nullptr || !beside.empty()) append(beside, companions_among(torch != nullptr ? all : unmet));
     auto fix = required_framework(first, beside);
     return fix ? fix : tied_release(subject_, {TorchChoice::installed, TorchChoice::on_pypi, TorchChoice::any});
@@ -121,26 +122,28 @@ std::optional<Fix> PackageProposer::required_releases() {
 
 // The one that pins moves on, rather than the other going back.
 std::optional<Fix> PackageProposer::settle_with(const Package& rival, bool own_pin) {
-    const auto move = [&](const Package& package) { return sharing_build(package, catalog::family_of(package.name)); };
+    const auto move = [&](const Package& package) {
+        return sharing_build(package, catalog::framework_of(package.name));
+    };
     auto fix = move(own_pin ? subject_ : rival);
     if (fix && fix->proof == Proof::proved) return fix;
     auto second = move(own_pin ? rival : subject_);
     if (fix || second) return second && (!fix || second->proof == Proof::proved) ? second : fix;
     // No two builds pin alike, but the later libraries that a later rival brings serve the subject too.
-    return nearest_release(family_wish(catalog::family_of(rival.name), "==" + public_version(rival)),
+    return nearest_release(family_wish(catalog::framework_of(rival.name), "==" + public_version(rival)),
                            releases_open_to(rival), {.python = kept_python(), .keep_driver = true});
 }
 
 std::optional<Fix> PackageProposer::shared_libraries() {
-    const std::string family = catalog::family_of(subject_.name);
+    const std::string family = catalog::framework_of(subject_.name);
     for (const compat::Demand& demand : verifier_.stack().demands()) {
         const python::Requirement& required = demand.requirement;
         if (family.empty() || !compat::is_nvidia_wheel(required.name) ||
-            catalog::family_of(demand.by->name) != family ||
+            catalog::framework_of(demand.by->name) != family ||
             !compat::judge_requirement(subject_.name, required, environment_).refused())
             continue;
         for (const compat::Demand& other : verifier_.stack().demands_on(required.name)) {
-            const std::string rival = catalog::family_of(other.by->name);
+            const std::string rival = catalog::framework_of(other.by->name);
             if (rival.empty() || rival == family || can_be_met(required.versions.with(other.requirement.versions)))
                 continue;
             return settle_with(*other.by, !required.versions.pinned().empty());
@@ -157,7 +160,7 @@ std::optional<Fix> PackageProposer::attempt_tied(const catalog::TiedRelease& rel
                                       .cuda = release.cuda,
                                       .targets = release.targets}};
     for (const python::Requirement& required : release.requirements) {
-        if (catalog::family_of(required.name).empty())
+        if (catalog::framework_of(required.name).empty())
             more.push_back({.name = required.name, .requirement = required.text()});
     }
     const Package* torch = environment_.find("torch");

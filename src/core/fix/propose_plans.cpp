@@ -3,6 +3,7 @@
 
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/check/diagnose.hpp"
 #include "core/fix/package_proposer.hpp"
 #include "core/solve/compose/compose.hpp"
@@ -75,7 +76,7 @@ void PackageProposer::reduce_to_changes(Plan& plan) const {
     const bool misses_parts = subject_.name == "jax" && is_about({FindingId::companion_version_mismatch});
     const PlannedPackage* whole = own != nullptr && !misses_parts ? nullptr
                                                                   : find_by(plan.packages, &PlannedPackage::name,
-                                                                            catalog::family_of(subject_.name));
+                                                                            catalog::framework_of(subject_.name));
     const std::string kept = whole == nullptr ? "" : whole->name;
     for (const Package& part : environment_.packages) {
         if (whole != nullptr && whole->cuda && part.cuda && part.cuda->major() != whole->cuda->major() &&

@@ -3,6 +3,7 @@
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/python_modules.hpp"
 #include "core/check/packages/requirement_faults.hpp"
 #include "core/compat/requirements.hpp"
@@ -35,7 +36,7 @@ public:
 private:
     // The planner chooses a framework's build. The parts of one that is installed need no choosing.
     bool is_planned(const std::string& name) const {
-        const std::string family = catalog::family_of(name);
+        const std::string family = catalog::framework_of(name);
         return !family.empty() && (name == family || environment_.find(family) == nullptr);
     }
 
@@ -81,7 +82,7 @@ private:
     std::optional<PlannedPackage> moved(const Package& package, const std::string& relation) const {
         const auto range = accepted(package.name).with(range_of(relation, package.version));
         const bool replaceable =
-            package.origin.empty() && catalog::family_of(package.name).empty() && package.variant().empty();
+            package.origin.empty() && catalog::framework_of(package.name).empty() && package.variant().empty();
         if (!replaceable || !accepted(package.name).pinned().empty() || !top_of(range)) return std::nullopt;
         return wanted(package.name, range);
     }

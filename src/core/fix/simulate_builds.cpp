@@ -2,6 +2,7 @@
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/compat/requirements.hpp"
 #include "core/fix/simulate.hpp"
 
@@ -69,7 +70,7 @@ void follow_tied(PythonEnvironment& environment, Package& incoming, const catalo
     const Package* outgoing = environment.find(incoming.name);
     if (outgoing == nullptr) return;
     forget_parts(environment, *outgoing, system, [](const python::Requirement& required, const Package& part) {
-        return !required.versions.pinned().empty() && catalog::family_of(part.name).empty();
+        return !required.versions.pinned().empty() && catalog::framework_of(part.name).empty();
     });
 }
 

@@ -2,6 +2,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/catalog/toolkits.hpp"
@@ -108,7 +109,7 @@ Package package_of(const PlannedPackage& planned, const catalog::Build* build) {
 void move_parts(PythonEnvironment& environment, const Package& whole, const catalog::Build& build) {
     for (Package& part : environment.packages) {
         const auto* known = catalog::known_package(part.name);
-        if (known == nullptr || catalog::family_of(part.name) != build.family) continue;
+        if (known == nullptr || catalog::framework_of(part.name) != build.family) continue;
         if (!known->companion_of.empty() && part.cuda && part.cuda->major() != build.cuda.major()) continue;
         if (part.version == whole.version && part.gpu_build != false) continue;
         const std::string name = part.name;

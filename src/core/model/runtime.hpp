@@ -12,6 +12,8 @@ struct ProcessLimits {
     std::optional<std::uint64_t> address_space_bytes;  // `ulimit -v`; absent without a limit
     std::optional<bool> address_space_liftable;        // only the soft limit is set
     std::optional<std::uint64_t> shared_memory_bytes;  // the size of /dev/shm
+    std::optional<std::uint64_t> memory_bytes;         // the machine's, or its container's share
+    std::optional<int> cores;
 };
 
 // A command that was looked for as a shell would.

@@ -7,6 +7,7 @@
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
+#include "core/catalog/extensions.hpp"
 #include "sources/python/python.hpp"
 #include "system/files.hpp"
 #include "system/input_file.hpp"
@@ -57,9 +58,9 @@ std::optional<std::vector<std::string>> families_imported_in(const std::string& 
     std::vector<std::string> families;
     for (const std::string& module : modules) {
         const std::string name = normal_package_name(module);
-        std::vector<std::string> needed = catalog::families_needed_by(catalog::family_of(name));
+        std::vector<std::string> needed = catalog::families_needed_by(catalog::framework_of(name));
         append(needed, catalog::neighbour_named(name, "[torch]").needs);
-        append(needed, {catalog::family_of(name), catalog::family_of(name + "-gpu")});
+        append(needed, {catalog::framework_of(name), catalog::framework_of(name + "-gpu")});
         for (const std::string& family : needed) {
             if (!family.empty()) add_once(families, family);
         }

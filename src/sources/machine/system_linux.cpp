@@ -1,4 +1,5 @@
 #include <gnu/libc-version.h>
+#include <sched.h>
 #include <sys/statvfs.h>
 #include <sys/utsname.h>
 
@@ -29,8 +30,24 @@ std::optional<bool> secure_boot_state(const Machine& machine) {
     return std::nullopt;
 }
 
+// Zero if the file has no number there, as a control group without a limit has not.
+std::uint64_t number_after(const std::string& text, std::string_view label) {
+    const auto words = split_words(label.empty() ? text : after(text, label));
+    return static_cast<std::uint64_t>(words.empty() ? 0 : parse_integer(words.front()).value_or(0));
+}
+
+std::optional<std::uint64_t> usable_memory(const Machine& machine) {
+    std::uint64_t bytes = number_after(read_file_or_empty(machine.at("/proc/meminfo")), "MemTotal:") << 10U;
+    for (const char* path : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+        if (const auto share = number_after(read_file_or_empty(machine.at(path)), ""); share > 0)
+            bytes = std::min(bytes, share);
+    }
+    return bytes > 0 ? std::optional(bytes) : std::nullopt;
+}
+
 ProcessLimits limits_of(const Machine& machine) {
-    ProcessLimits limits;
+    ProcessLimits limits{.memory_bytes = usable_memory(machine)};
+    if (cpu_set_t cores{}; sched_getaffinity(0, sizeof cores, &cores) == 0) limits.cores = CPU_COUNT(&cores);
     if (const auto limit = address_space_limit()) {
         limits.address_space_bytes = limit->bytes;
         limits.address_space_liftable = limit->liftable;

@@ -74,6 +74,10 @@ System probe_system(const Machine& machine) {
     if (system.version == Version{11}) system.name = replace_all(system.name, "Windows 10", "Windows 11");
     const bool arm = registry::read_text(registry::machine_environment, "PROCESSOR_ARCHITECTURE") == "ARM64";
     system.architecture = arm ? "aarch64" : "x86_64";
+    if (MEMORYSTATUSEX status{.dwLength = sizeof status}; GlobalMemoryStatusEx(&status))
+        system.limits.memory_bytes = status.ullTotalPhys;
+    if (const auto cores = parse_integer(machine.variable("NUMBER_OF_PROCESSORS")))
+        system.limits.cores = static_cast<int>(*cores);
     return system;
 }
 

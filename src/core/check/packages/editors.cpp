@@ -2,6 +2,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/check/checks.hpp"
 
 namespace cudafit::check {
@@ -19,7 +20,7 @@ std::vector<GpuFramework> gpu_frameworks(const Snapshot& snapshot) {
     for (const PythonEnvironment& environment : snapshot.software.environments) {
         for (const Package& package : environment.packages) {
             if (package.gpu_build != true || !environment.start_failure.empty()) continue;
-            const std::string family = catalog::family_of(package.name);
+            const std::string family = catalog::framework_of(package.name);
             if (!family.empty() && catalog::families_needed_by(family).empty() &&
                 find_by(found, &GpuFramework::family, family) == nullptr)
                 found.push_back({family, &environment, &package});
@@ -32,7 +33,7 @@ bool can_use_gpu(const Editor& editor, const std::string& family, const Snapshot
     const auto* environment = find_by(snapshot.software.environments, &PythonEnvironment::prefix, editor.environment);
     if (environment == nullptr) return false;
     return !environment->packages_complete || std::ranges::any_of(environment->packages, [&](const Package& package) {
-        return package.gpu_build != false && catalog::family_of(package.name) == family;
+        return package.gpu_build != false && catalog::framework_of(package.name) == family;
     });
 }
 

@@ -1,5 +1,6 @@
 #include "core/catalog/builds.hpp"
 #include "core/catalog/cudnn.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/check/checks.hpp"
 #include "core/compat/driver.hpp"
 #include "core/compat/toolkit.hpp"
@@ -59,7 +60,7 @@ void check_pinned_cudnn(const Snapshot& snapshot, const PythonEnvironment& envir
     if (build == nullptr || !build->linux_driver) return;
     if (compat::reaches_driver(compat::machine_of(snapshot.host), *build->linux_driver)) return;
     const auto& builds =
-        catalog::builds_of(catalog::family_of(package.name), catalog::platform_of(snapshot.host.system));
+        catalog::builds_of(catalog::framework_of(package.name), catalog::platform_of(snapshot.host.system));
     if (std::ranges::none_of(builds, [](const catalog::Build& one) { return one.cudnn_driver.has_value(); })) return;
     const Message message{"toolkit.cudnn-wants-driver",
                           {{"name", package.name}, {"cudnn", cudnn->first(2)}, {"needed", *build->linux_driver}}};

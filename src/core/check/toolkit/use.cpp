@@ -3,6 +3,7 @@
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/catalog/builds.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/libraries.hpp"
 #include "core/compat/runtime.hpp"
 #include "core/compat/stack.hpp"
@@ -35,7 +36,7 @@ private:
 
     // For a package whose files were not read.
     bool is_built_for_a_toolkit(const Package& package) const {
-        const std::string family = catalog::family_of(package.name);
+        const std::string family = catalog::framework_of(package.name);
         const auto is_wheel = [](const Package& other) { return compat::is_nvidia_wheel(other.name); };
         if (family.empty() || package.gpu_build == false || !compat::uses_gpu(package) ||
             std::ranges::any_of(environment_.packages, is_wheel))

@@ -6,6 +6,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/catalog/table.hpp"
 #include "core/catalog/toolkits.hpp"
@@ -20,8 +21,8 @@ namespace {
 
 // That of its CUDA build too: conda-forge has both under one name.
 std::string conda_family_of(const std::string& name) {
-    const std::string family = catalog::family_of(name);
-    return family.empty() ? catalog::family_of(catalog::gpu_name_for(name)) : family;
+    const std::string family = catalog::framework_of(name);
+    return family.empty() ? catalog::framework_of(catalog::gpu_name_for(name)) : family;
 }
 
 const catalog::Row* conda_builds_of(const std::string& name) {
@@ -110,7 +111,7 @@ private:
 
     // The package of conda's that a CUDA build takes the place of; null if there is none.
     const Package* replaced_by(const PlannedPackage& build) const {
-        const std::string family = catalog::family_of(build.name);
+        const std::string family = catalog::framework_of(build.name);
         if (build.kind != PlannedPackage::Kind::wheel || !build.cuda || conda_builds_of(build.name) == nullptr)
             return nullptr;
         return find_first(environment_.packages, [&](const Package& package) {

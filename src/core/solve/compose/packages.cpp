@@ -3,9 +3,10 @@
 
 #include "core/base/strings.hpp"
 #include "core/python/wheel_name.hpp"
+#include "core/solve/compose/compiling.hpp"
 #include "core/solve/compose/compose.hpp"
 #include "core/solve/compose/indexes.hpp"
-#include "core/solve/recipes/build_pairing.hpp"
+#include "core/solve/compose/wheels.hpp"
 
 namespace cudafit::solve {
 namespace {
@@ -23,48 +24,23 @@ PlannedPackage passed_package(const std::string& requirement, Message reason = M
     return package;
 }
 
-Variables build_variables(const catalog::ProjectRelease& release, const Machine& machine, const Plan& plan,
-                          const std::string& host_compiler) {
-    if (!release.option.empty()) {
-        const Toolkit* installed =
-            find_by(machine.toolkits, &Toolkit::root, plan.toolkit ? plan.toolkit->location : "");
-        const std::string nvcc = installed == nullptr ? "" : installed->nvcc;
-        return cmake_wheel_variables(machine.system, release.option, machine.capabilities(), nvcc, host_compiler);
-    }
-    Variables variables;
-    variables["TORCH_CUDA_ARCH_LIST"] = join(capability_texts(machine), ";");
-    // Each job takes several gigabytes, and by default there is one for each core.
-    variables["MAX_JOBS"] = "4";
-    if (machine.system.is_windows()) variables["DISTUTILS_USE_SDK"] = "1";
-    if (release.project == "flash-attn") {
-        std::vector<std::string> generations;
-        for (const Capability gpu : machine.capabilities()) add_once(generations, std::to_string(gpu.major * 10));
-        variables["FLASH_ATTN_CUDA_ARCHS"] = join(generations, ";");
-    }
-    if (!host_compiler.empty()) variables["NVCC_PREPEND_FLAGS"] = "-ccbin " + host_compiler;
-    return variables;
-}
-
-PlannedPackage project_package(const Offer& offer, const Wish& wish, const Machine& machine, const Plan& plan,
-                               const std::string& host_compiler) {
+PlannedPackage project_package(const Offer& offer, const Wish& wish, const Compilation& compilation) {
     const catalog::ProjectRelease& release = *offer.project;
     const std::string versions = offer.version.empty() ? wish.versions.text() : "==" + offer.version;
     PlannedPackage package{
         .name = offer.family, .version = offer.version, .requirement = offer.family + wish.extras + versions};
-    if (!release.address.empty()) {
+    if (!wish.address.empty()) {
+        package = {.name = offer.family, .requirement = wish.text};
+    } else if (!release.address.empty()) {
         const std::string version = offer.version.empty() ? release.version : offer.version;
         package.requirement = offer.family + " @ " + replace_all(release.address, "{version}", version);
     }
+    if (offer.compiles && !compiles_on_use(offer, wish)) compilation.prepare(package, release.option);
     if (offer.family == "opencv" || offer.family == "yolov5") {
         package.kind = PlannedPackage::Kind::manual;
-    } else if (offer.compiles) {
-        package.kind = PlannedPackage::Kind::compiled;
-        package.variables = build_variables(release, machine, plan, host_compiler);
-        package.build_isolation = release.torch.empty();
+        package.variables.clear();
+        package.build_isolation = true;
     }
-    if (!offer.compiles || !plan.toolkit) return package;
-    package.cuda = plan.toolkit->version;
-    for (const Capability gpu : targets_for(*package.cuda, machine)) package.targets.push_back({CodeKind::cubin, gpu});
     return package;
 }
 
@@ -82,26 +58,64 @@ std::optional<PlannedPackage> numpy_limit(const Problem& problem, const Selectio
     python::VersionRange range = problem.numpy;
     Message reason;
     for (const auto& offer : selection.offers) {
-        if (offer.build == nullptr || offer.takes_numpy_2 || offer.follows_torch()) continue;
-        range = range.with(offer.build->numpy);
+        if (offer.takes_numpy_2 || offer.follows_torch()) continue;
+        const python::VersionRange& own =
+            offer.build != nullptr ? offer.build->numpy
+                                   : find_by(offer.wheel->requirements, &python::Requirement::name, "numpy")->versions;
+        if (reason.empty() || range.allows("2.0") || offer.build != nullptr) range = range.with(own);
         reason = {"plan.reason-numpy", {{"subject", offer.label()}}};
     }
     if (range.empty()) return std::nullopt;
     return reason.empty() ? passed_package("numpy" + range.text()) : plain_package("numpy" + range.text(), reason);
 }
 
-std::vector<std::string> helpers_of(const Offer& offer, const Selection& selection) {
+std::vector<std::string> helpers_of(const Offer& offer, const Selection& selection, const Compilation& compilation) {
     if (offer.build != nullptr) return offer.build->also;
-    const Offer* torch = selection.find("torch");
-    if (torch == nullptr || offer.project->torch.empty()) return {};
     std::vector<std::string> helpers;
-    if (offer.compiles) helpers = {"ninja", "packaging", "psutil", "setuptools", "wheel"};
+    if (offer.wheel != nullptr) {
+        for (const python::Requirement& required : offer.wheel->requirements) {
+            if (catalog::family_of(required.name).empty() && required.name != "numpy")
+                helpers.push_back(required.text());
+        }
+    }
+    const Offer* torch = selection.find("torch");
+    if (torch == nullptr || torch_range_of(offer).empty()) return helpers;
+    if (offer.compiles) helpers = compilation.needs_of(offer.family);
     if (offer.family == "sageattention" && selection.machine.system.is_windows()) {
         const auto* companions = catalog::companions_of(torch->build->release());
         const bool known = companions != nullptr && !companions->triton_windows.empty();
         helpers.push_back(known ? "triton-windows==" + companions->triton_windows + ".*" : "triton-windows");
     }
     return helpers;
+}
+
+// They take the place of any that was chosen without regard to the wheel.
+void add_pinned_companions(const Selection& selection, const Version& python, const std::string& mirror,
+                           std::vector<PlannedPackage>& packages) {
+    for (const Offer& offer : selection.offers) {
+        for (const catalog::Build* build : pinned_companions(offer, selection)) {
+            PlannedPackage* chosen = find_by(packages, &PlannedPackage::name, build->distribution);
+            if (chosen != nullptr && chosen->version == build->version) continue;
+            PlannedPackage& package = chosen != nullptr ? *chosen : packages.emplace_back();
+            package = located(*build, python, mirror);
+            package.reason = {"plan.reason-helper", {{"subject", offer.label()}}};
+        }
+    }
+}
+
+// A build without isolation needs those installed, apart from what the plan has chosen.
+std::vector<std::string> build_requirements_of(const Wish& wish) {
+    return filtered(wish.source ? wish.source->build_requirements : std::vector<std::string>{},
+                    [](const std::string& text) {
+                        const auto required = python::parse_requirement(text);
+                        return required && catalog::family_of(required->name).empty();
+                    });
+}
+
+void add_helpers(const std::vector<std::string>& helpers, const std::string& user,
+                 std::vector<PlannedPackage>& packages) {
+    for (const auto& helper : helpers)
+        packages.push_back(passed_package(helper, {"plan.reason-helper", {{"subject", user}}}));
 }
 
 // The chosen build, from the file that the user named.
@@ -126,44 +140,21 @@ void drop_needless_indexes(std::vector<PlannedPackage>& packages) {
     }
 }
 
-void add_passed_packages(const Request& request, std::vector<PlannedPackage>& packages) {
+void add_passed_packages(const Request& request, const Compilation& compilation,
+                         std::vector<PlannedPackage>& packages) {
     const bool numpy_is_limited = std::ranges::count(packages, "numpy", &PlannedPackage::name) > 0;
     for (const auto& wish : request.wishes) {
         if (!wish.family.empty() || (wish.name == "numpy" && wish.address.empty() && numpy_is_limited)) continue;
         packages.push_back(passed_package(wish.text));
-        packages.back().given_wheel = wish.applies && python::parse_wheel_name(wish.address);
+        PlannedPackage& package = packages.back();
+        package.given_wheel = wish.applies && python::parse_wheel_name(wish.address);
+        if (!wish.applies || !wish.source || !wish.source->compiles_cuda) continue;
+        const std::string name = wish.source->name.empty() ? package.name : wish.source->name;
+        package = {.name = name, .requirement = wish.text, .reason = Message{"plan.reason-compiled"}};
+        compilation.prepare(package);
+        add_helpers(compilation.needs_of(name), name, packages);
+        add_helpers(build_requirements_of(wish), name, packages);
     }
-}
-
-// pip calls a requirement satisfied by any build of the right version.
-bool is_wrong_build(const Package& installed, const PlannedPackage& planned) {
-    if (installed.gpu_build == false || installed.variant() == "cpu" || !installed.overwritten_by.empty()) return true;
-    if (installed.release() != Version::parse(planned.version)) return false;
-    if (planned.kind == PlannedPackage::Kind::compiled) return true;
-    if (!installed.variant().empty()) return installed.variant() != planned.variant;
-    return planned.name.starts_with("torch") && installed.cuda && planned.cuda &&
-           !planned.cuda->starts_with(*installed.cuda);
-}
-
-// xformers has one version for all its builds, so where its files do not tell, it is taken to be for torch's old CUDA.
-bool is_left_behind(const Package& installed, const PlannedPackage& planned, const PythonEnvironment& environment,
-                    const std::vector<PlannedPackage>& packages) {
-    const Package* old_torch = environment.find("torch");
-    const PlannedPackage* new_torch = find_by(packages, &PlannedPackage::name, "torch");
-    if (old_torch == nullptr || new_torch == nullptr || !old_torch->cuda || !new_torch->cuda || !planned.cuda ||
-        new_torch->cuda->starts_with(*old_torch->cuda) || installed.version != planned.version)
-        return false;
-    const bool tells = installed.cuda && installed.cuda->size() > 1;
-    return is_among("torch", catalog::families_needed_by(planned.name)) &&
-           !(tells && installed.cuda->first(2) == planned.cuda->first(2));
-}
-
-// Distributions of one project write the same files. JAX's are parts of each other.
-bool shares_files(const Package& installed, const PlannedPackage& planned) {
-    const std::string family = catalog::family_of(planned.name);
-    return installed.name != planned.name && !family.empty() &&
-           ((family != "jax" && catalog::family_of(installed.name) == family) ||
-            is_among(installed.name, catalog::cpu_twins_of(family)));
 }
 
 }  // namespace
@@ -179,72 +170,39 @@ std::optional<PlannedPackage> cudnn_limit(const Version& cuda, int cudnn_major, 
     return std::nullopt;
 }
 
-bool is_satisfied(const PythonEnvironment& environment, const PlannedPackage& planned) {
-    const Package* installed = environment.find(planned.name);
-    if (installed == nullptr) return false;
-    if (planned.kind == PlannedPackage::Kind::plain) {
-        const auto wish = parse_wish(planned.requirement);
-        return wish && wish->versions.allows(installed->version);
-    }
-    const bool same_cuda = !installed->cuda || !planned.cuda || installed->cuda->major() == planned.cuda->major();
-    const bool same_variant = installed->variant().empty() ? installed->gpu_build != false && same_cuda
-                                                           : installed->variant() == planned.variant;
-    return planned.kind == PlannedPackage::Kind::wheel && same_variant &&
-           before(installed->version, "+") == planned.version;
-}
-
-std::vector<std::string> removals_from(const PythonEnvironment& environment,
-                                       const std::vector<PlannedPackage>& packages) {
-    std::vector<std::string> removals;
-    for (const auto& planned : packages) {
-        // pip skips a wheel whose version is installed, whatever is in it.
-        if (planned.given_wheel && environment.find(planned.name) != nullptr) add_once(removals, planned.name);
-        if (planned.kind == PlannedPackage::Kind::plain || planned.kind == PlannedPackage::Kind::manual) continue;
-        bool files_go = false;
-        for (const auto& installed : environment.packages) {
-            if (!shares_files(installed, planned)) continue;
-            add_once(removals, installed.name);
-            files_go = true;
-        }
-        const Package* same = environment.find(planned.name);
-        if (same != nullptr &&
-            (files_go || is_wrong_build(*same, planned) || is_left_behind(*same, planned, environment, packages) ||
-             ((same->installer == "conda" || same->version == planned.version) && !is_satisfied(environment, planned))))
-            add_once(removals, same->name);
-    }
-    return removals;
-}
-
 std::vector<PlannedPackage> packages_of(const Request& request, const Problem& problem, const Selection& selection,
                                         const Plan& plan, const std::string& host_compiler) {
     std::vector<PlannedPackage> packages;
     std::vector<PlannedPackage> others;
+    const Compilation compilation(selection, plan, host_compiler);
+    const Version python = plan.python.value_or(Version{});
     for (const auto& offer : selection.offers) {
         const auto is_users_own = [&](const Wish& own) {
             return own.family.empty() && own.applies && own.name == offer.family;
         };
-        if ((offer.build == nullptr && !offer.project) || std::ranges::any_of(request.wishes, is_users_own)) continue;
+        if (!offer.is_package() || std::ranges::any_of(request.wishes, is_users_own)) continue;
         const Wish& wish = problem.wish_for(offer);
-        packages.push_back(offer.project ? project_package(offer, wish, selection.machine, plan, host_compiler)
-                                         : located(*offer.build, plan.python.value_or(Version{}), request.mirror));
+        if (offer.build != nullptr) packages.push_back(located(*offer.build, python, request.mirror));
+        if (offer.wheel != nullptr) packages.push_back(wheel_package(offer, problem, selection, python));
+        if (offer.project) packages.push_back(project_package(offer, wish, compilation));
         packages.back().reason = reason_for(offer, problem, selection);
-        auto helpers = helpers_of(offer, selection);
+        auto helpers = helpers_of(offer, selection, compilation);
         if (offer.family == "cupy" && pinning_build(selection) != nullptr) {
             // Its extra pins every library too, to a set that seldom matches. It finds the other package's by itself.
             packages.back().requirement = replace_all(packages.back().requirement, offer.build->extras + "==", "==");
             // Later builds of torch for CUDA 13 come without cuRAND.
             if (offer.build->cuda.major() >= 13) helpers.insert(helpers.begin(), "nvidia-curand");
         }
-        if (!wish.address.empty()) take_from_address(packages.back(), wish);
-        for (const auto& helper : helpers) {
-            others.push_back(passed_package(helper, {"plan.reason-helper", {{"subject", offer.label()}}}));
-        }
+        if (!wish.address.empty() && offer.build != nullptr) take_from_address(packages.back(), wish);
+        append(helpers, build_requirements_of(wish));
+        add_helpers(helpers, offer.label(), others);
     }
+    add_pinned_companions(selection, python, request.mirror, packages);
     drop_needless_indexes(packages);
     for (const auto& limit : {cudnn_limit_of(selection), numpy_limit(problem, selection)}) {
         if (limit) others.push_back(*limit);
     }
-    add_passed_packages(request, others);
+    add_passed_packages(request, compilation, others);
     std::set<std::string> seen;
     for (auto& package : others) {
         if (seen.insert(package.requirement).second) packages.push_back(std::move(package));

@@ -48,18 +48,6 @@ std::optional<Package> torch_to_extend(const Snapshot& snapshot, const std::stri
     return completed_from_tables({.name = "torch", .version = version}, snapshot.host.system);
 }
 
-// A capability that this torch cannot name yet becomes the nearest that it can: 8.6 for 8.9 before torch 2.0.
-std::vector<Capability> extension_targets(const Package& torch, const std::vector<Capability>& targets) {
-    std::vector<Capability> named;
-    for (const auto& row : catalog::table("builds/extension_targets")) {
-        if (row.version("first_torch") > torch.release()) continue;
-        for (const Target& target : parse_targets(row["targets"])) named.push_back(target.capability);
-    }
-    std::vector<Capability> usable;
-    for (const Capability target : targets) add_once(usable, compat::nearest_target(named, target).value_or(target));
-    return usable;
-}
-
 using catalog::ProjectRelease;
 using Paired = tl::expected<Pairing, Verdict>;
 
@@ -305,6 +293,17 @@ std::vector<Fix> other_pairings(const Snapshot& snapshot, const BuildRequest& re
         fixes.push_back({.summary = Message{"flags.see-plan"}, .actions = {Manual::run({"cudafit", "plan", wish})}});
     }
     return fixes;
+}
+
+std::vector<Capability> extension_targets(const Package& torch, const std::vector<Capability>& targets) {
+    std::vector<Capability> named;
+    for (const auto& row : catalog::table("builds/extension_targets")) {
+        if (row.version("first_torch") > torch.release()) continue;
+        for (const Target& target : parse_targets(row["targets"])) named.push_back(target.capability);
+    }
+    std::vector<Capability> usable;
+    for (const Capability target : targets) add_once(usable, compat::nearest_target(named, target).value_or(target));
+    return usable;
 }
 
 }  // namespace cudafit::solve

@@ -34,6 +34,9 @@ std::vector<Fix> other_pairings(const Snapshot& snapshot, const BuildRequest& re
 void write_recipe(BuildFlags& flags, const Snapshot& snapshot, const BuildRequest& request, const Pairing& pairing,
                   const std::string& host_compiler);
 
+// A capability that this torch cannot name yet becomes the nearest that it can: 8.6 for 8.9 before torch 2.0.
+std::vector<Capability> extension_targets(const Package& torch, const std::vector<Capability>& targets);
+
 // What pip needs to build a CMake project's wheel with CUDA, as llama-cpp-python. `nvcc` and `host_compiler` may be
 // empty.
 Variables cmake_wheel_variables(const System& system, const std::string& cuda_option,

@@ -1,5 +1,6 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/cudnn.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/gpus.hpp"
 #include "core/catalog/table.hpp"
 #include "core/catalog/toolkits.hpp"
@@ -8,7 +9,14 @@
 namespace cudafit::solve {
 namespace {
 
-bool is_in_torch_set(std::string_view family) { return family.starts_with("torch") || family == "xformers"; }
+bool is_in_torch_set(std::string_view family) {
+    return family == "torch" || family == "torchvision" || family == "torchaudio" || family == "xformers";
+}
+
+// The newest release of a package that is tied to a torch may have moved on to another.
+bool moves_torch(const Wish& wish) {
+    return is_in_torch_set(wish.family) || is_among("torch", catalog::extension_named(wish.family).needs);
+}
 
 std::string newest_known(const std::string& family) {
     if (family == "cuda") return catalog::cuda_versions().back().version.text();
@@ -107,7 +115,7 @@ std::vector<Wish> take_newer_wishes(Problem& problem, std::vector<Finding>& warn
 }
 
 void restore_newer_wishes(const std::vector<Wish>& newer, std::vector<PlannedPackage>& packages) {
-    const bool torch_moves = std::ranges::any_of(newer, [](const Wish& wish) { return is_in_torch_set(wish.family); });
+    const bool torch_moves = std::ranges::any_of(newer, moves_torch);
     for (auto& package : packages) {
         const std::string family = catalog::family_of(package.name);
         const Wish* wish = find_by(newer, &Wish::family, family);

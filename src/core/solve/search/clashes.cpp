@@ -13,6 +13,7 @@ struct Clash {
 
 constexpr Clash other_torch_version{FindingId::companion_version_mismatch, "plan.clash-torch"};
 constexpr Clash other_torch_variant{FindingId::companion_version_mismatch, "plan.clash-variant"};
+constexpr Clash other_requirement{FindingId::python_package_conflict, "extensions.clash-requirement"};
 constexpr Clash no_common_python{FindingId::wheel_platform_mismatch, "plan.clash-python"};
 constexpr Clash no_common_numpy{FindingId::numpy_abi_mismatch, "plan.clash-numpy"};
 constexpr Clash other_libraries{FindingId::cudnn_version_mismatch, "plan.clash-libraries"};
@@ -48,13 +49,33 @@ bool can_share_libraries(const Build& one, const Build& other) {
     return satisfies(one, other) && satisfies(other, one);
 }
 
+// What a wheel asks of the other's package and does not get; null if there is no such thing.
+const python::Requirement* unmet_by(const Offer& other, const Offer& offer) {
+    if (offer.wheel == nullptr || other.version.empty()) return nullptr;
+    const auto* required = find_by(offer.wheel->requirements, &python::Requirement::name, other.family);
+    const bool is_span = other.wheel != nullptr && other.wheel->versions.empty() && !other.pinned;
+    return required == nullptr || is_span || required->versions.allows(other.version) ? nullptr : required;
+}
+
+const Clash* clash_with_torch(const Offer& torch, const Offer& offer) {
+    const catalog::Wheel& wheel = *offer.wheel;
+    if (!wheel.torches.holds(torch.release)) return &other_torch_version;
+    if (!offer.on_torch_libraries) return nullptr;
+    const auto& cudnn = torch.build->cudnn;
+    const bool same_cudnn = !wheel.cudnn || !cudnn || cudnn->major() == wheel.cudnn->major();
+    return wheel.takes_cuda(torch.build->cuda) && same_cudnn ? nullptr : &other_torch_variant;
+}
+
 const Clash* clash_of(const Offer& one, const Offer& other) {
-    if (one.family == "torch") {
+    if (one.family == "torch" && other.wheel != nullptr) {
+        if (const Clash* clash = clash_with_torch(one, other)) return clash;
+    } else if (one.family == "torch") {
         if (other.follows_torch() && other.build->variant != one.build->variant) return &other_torch_variant;
         if (!torch_range_of(other).allows(one.version)) return &other_torch_version;
         if (compiles_against_torch(other) && (*other.toolkits & toolkits_of_major(one.build->cuda)).none())
             return &no_common_toolkit;
     }
+    if (unmet_by(one, other) != nullptr || unmet_by(other, one) != nullptr) return &other_requirement;
     if ((one.pythons & other.pythons).none()) return &no_common_python;
     if (!(one.takes_numpy_1 && other.takes_numpy_1) && !(one.takes_numpy_2 && other.takes_numpy_2))
         return &no_common_numpy;
@@ -68,6 +89,7 @@ const Clash* clash_of(const Offer& one, const Offer& other) {
 const python::VersionRange& torch_range_of(const Offer& offer) {
     static const python::VersionRange any;
     if (offer.build != nullptr) return offer.takes_other_torch ? offer.build->other_torch : offer.build->torch;
+    if (offer.wheel != nullptr) return offer.wheel->torch;
     return offer.project ? offer.project->torch : any;
 }
 
@@ -107,9 +129,12 @@ std::optional<Verdict> clash_between(const Offer& one, const Offer& other) {
     const Clash* clash = clash_of(one, other);
     if (clash == nullptr) return std::nullopt;
     if (clash == &other_torch_variant && !torch_range_of(other).allows(one.version)) clash = &other_torch_version;
+    if (clash == &other_requirement && unmet_by(one, other) == nullptr) return clash_between(other, one);
     std::vector<Argument> facts{{"one", one.label()}, {"other", other.label()}};
+    if (clash == &other_requirement) facts.emplace_back("required", unmet_by(one, other)->text());
     if (clash == &other_torch_version) facts.emplace_back("range", torch_range_of(other).text());
-    return Verdict::refusal(clash->id, {clash->key, facts});
+    const bool of_one_file = clash == &other_torch_version && other.wheel != nullptr && other.wheel->host;
+    return Verdict::refusal(clash->id, {of_one_file ? "extensions.clash-wheel" : clash->key, facts});
 }
 
 std::optional<Verdict> numpy_clash(const Offer& offer, const python::VersionRange& numpy) {

@@ -53,7 +53,9 @@ Problem without(Problem problem, const Fact& fact) {
     return problem;
 }
 
-bool is_narrowed(const Wish& wish) { return !wish.versions.empty() || contains(wish.name + wish.extras, "cuda1"); }
+bool is_narrowed(const Wish& wish) {
+    return !wish.versions.empty() || contains(wish.name + wish.extras, "cuda1") || names_one_distribution(wish);
+}
 
 // In the order in which a person would give them up.
 std::vector<Fact> facts_of(const Problem& problem) {
@@ -107,6 +109,7 @@ std::vector<Message> fact_texts(const Problem& core) {
 // For an offer without code for the GPUs, how far its code lies from them. For one that the driver or system
 // refuses, how new its CUDA is.
 int distance_from_fitting(const Offer& offer, const Machine& machine, int depth) {
+    if (offer.wheel != nullptr && depth == 1 && !offer.wheel->cudas.empty()) return offer.wheel->cudas.front().major();
     if (offer.build == nullptr || depth > 1) return 0;
     if (depth == 1) return offer.build->cuda.major() * 100 + offer.build->cuda.minor();
     int nearest = 1000;
@@ -121,7 +124,7 @@ std::optional<Verdict> refusal_of(const Wish& wish, const Problem& problem) {
     const Machine& machine = problem.machine;
     std::optional<Verdict> closest;
     std::pair<int, int> closeness{-1, 0};
-    for (const auto& offer : offers_for(wish, machine)) {
+    for (const auto& offer : offers_for(wish, machine, problem.builders)) {
         auto rejection = rejection_of(offer, machine);
         if (const auto clash = rejection ? std::nullopt : numpy_clash(offer, problem.numpy)) rejection = {*clash, 4};
         if (!rejection) return std::nullopt;
@@ -133,17 +136,31 @@ std::optional<Verdict> refusal_of(const Wish& wish, const Problem& problem) {
         return Verdict::refusal(FindingId::cpu_only_build,
                                 {"plan.not-for-nvidia", {{"names", wish.name + wish.versions.text()}}});
     const bool elsewhere = !is_plain_linux(machine.system);
+    const bool is_framework = !catalog::builds_of(wish.family, catalog::Platform::linux_x86_64).empty();
     return Verdict::refusal(
-        FindingId::wheel_platform_mismatch,
+        machine.system.is_windows() && !is_framework ? FindingId::unsupported_on_this_os
+                                                     : FindingId::wheel_platform_mismatch,
         {elsewhere ? "compat.not-for-system" : "plan.no-such-build",
          {{"subject", wish.name + wish.versions.text()}, {"system", compat::system_label(machine.system)}}});
+}
+
+// An extension's old releases may fit the GPU and need an old torch. Then it is the GPU that rules out the rest.
+bool add_ruled_out_release(const Wish& wish, const Problem& core, const std::vector<Offer>& best, Finding& finding) {
+    for (const Offer& offer : offers_for(wish, core.machine)) {
+        const auto rejection = offer.build == nullptr ? rejection_of(offer, core.machine) : std::nullopt;
+        const auto clashes = [&](const Offer& other) { return clash_between(other, offer).has_value(); };
+        if (!rejection || rejection->depth > 0 || std::ranges::any_of(best, clashes)) continue;
+        finding.id = rejection->verdict.id;
+        finding.evidence = {Evidence::found(rejection->verdict.reason)};
+    }
+    return !finding.evidence.empty();
 }
 
 // The first clash among the offers that are best for each wish by itself.
 void add_clash(const Problem& core, Finding& finding) {
     std::vector<Offer> best;
     for (const auto& wish : core.wishes) {
-        const auto offers = fitting_offers(wish, core.machine);
+        const auto offers = fitting_offers(wish, core.machine, core.builders);
         const Offer* agreeing = find_first(offers, [&](const Offer& offer) {
             return std::ranges::none_of(best,
                                         [&](const Offer& other) { return clash_between(other, offer).has_value(); });
@@ -152,6 +169,7 @@ void add_clash(const Problem& core, Finding& finding) {
             best.push_back(*agreeing);
             continue;
         }
+        if (add_ruled_out_release(wish, core, best, finding)) return;
         for (const auto& earlier : best) {
             const auto clash = clash_between(earlier, offers.front());
             if (!clash) continue;

@@ -1,6 +1,7 @@
 #include "core/solve/search/offers.hpp"
 
 #include "core/base/strings.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/compat/gpu_code.hpp"
 #include "core/compat/needs.hpp"
@@ -16,6 +17,7 @@ Offer offer_of(const Build& build, const Machine& machine) {
     Offer offer{.family = build.family,
                 .version = build.version,
                 .build = &build,
+                .release = build.release(),
                 .pythons = pythons_between(build.first_python, build.last_python),
                 .takes_numpy_1 = build.numpy.allows("1.26.4") || build.numpy.allows("1.18"),
                 .takes_numpy_2 = build.numpy.allows("2.0")};
@@ -37,8 +39,11 @@ Offer offer_of(const Build& build, const Machine& machine) {
 
 Offer offer_of(const catalog::ProjectRelease& release, const std::string& version, const Machine& machine) {
     Offer offer{.family = release.project, .version = version, .project = release, .compiles = release.is_compiled()};
+    // No range names a later Python, so those that follow go with it.
+    constexpr std::size_t farthest = 20;
     for (std::size_t minor = 0; minor < offer.pythons.size(); ++minor) {
-        offer.pythons[minor] = release.python.allows(Version{3, static_cast<int>(minor)});
+        offer.pythons[minor] =
+            minor > farthest ? offer.pythons[farthest] : release.python.allows(Version{3, static_cast<int>(minor)});
     }
     if (!release.cudnn.empty()) offer.cudnn = release.cudnn;
     if (!offer.compiles) return offer;
@@ -54,7 +59,9 @@ Offer offer_of(const catalog::ProjectRelease& release, const std::string& versio
 std::vector<Offer> project_offers(const Wish& wish, const Machine& machine) {
     const auto platform = catalog::platform_of(machine.system);
     std::vector<Offer> offers;
-    std::string asked = wish.versions.pinned();
+    // A git address names its release by a tag, if at all.
+    const auto tag = Version::parse(after(lower(wish.address), "@v"));
+    std::string asked = tag ? tag->text() : wish.versions.releases().pinned();
     if (asked.empty()) {
         for (const auto& release : catalog::project_releases(wish.family, platform)) {
             const bool wanted = release.version.empty() ? wish.versions.empty() : wish.versions.allows(release.version);
@@ -110,23 +117,52 @@ Verdict judge_toolkits_of(const Offer& offer, const Machine& machine) {
         Verdict::refusal(FindingId::toolkit_missing, {"plan.no-toolkit", {{"subject", offer.label()}}}));
 }
 
+const Version& cuda_of(const Offer& offer) {
+    static const Version none;
+    if (offer.build != nullptr) return offer.build->cuda;
+    return offer.wheel == nullptr || offer.wheel->cudas.empty() ? none : offer.wheel->cudas.back();
+}
+
+// Source code at an address is compiled as the newest release is, unless its tag tells another.
+std::vector<Offer> extension_offers(const Wish& wish, const Machine& machine, Builders builders) {
+    auto offers = project_offers(wish, machine);
+    if (!wish.address.empty()) {
+        std::erase_if(offers, [newest = offers.empty() ? "" : offers.back().version](const Offer& offer) {
+            return offer.version != newest;
+        });
+        return offers;
+    }
+    append(offers, wheel_offers(wish, machine, builders));
+    std::ranges::stable_sort(offers, [](const Offer& left, const Offer& right) {
+        if (left.version.empty() || right.version.empty()) return !left.version.empty();
+        return left.version != right.version && std::is_lt(python::compare_releases(left.version, right.version));
+    });
+    return offers;
+}
+
 bool is_better(const Offer& left, const Offer& right, const Machine& machine) {
     if (left.is_solid() != right.is_solid()) return left.is_solid();
     if (left.native != right.native) return left.native;
+    if ((left.wheel == nullptr) != (right.wheel == nullptr)) return left.wheel != nullptr;
     if (left.version.empty() != right.version.empty()) return left.version.empty();
-    if (left.build == nullptr || right.build == nullptr)
+    if (left.version != right.version) {
+        // The catalog keeps a family's builds in order.
+        if (left.build != nullptr && right.build != nullptr) return left.build > right.build;
         return std::is_gt(python::compare_releases(left.version, right.version));
-    // The catalog keeps a family's builds in order.
-    if (left.version != right.version) return left.build > right.build;
-    const bool supported = fully_supports(machine, left.build->cuda);
-    if (supported != fully_supports(machine, right.build->cuda)) return supported;
+    }
+    if (left.by_ptx != right.by_ptx) return right.by_ptx;
+    const Version& left_cuda = cuda_of(left);
+    const Version& right_cuda = cuda_of(right);
+    const bool supported = fully_supports(machine, left_cuda);
+    if (supported != fully_supports(machine, right_cuda)) return supported;
     // Beyond what the driver supports fully, the nearer the safer.
-    return supported ? left.build->cuda > right.build->cuda : left.build->cuda < right.build->cuda;
+    return supported ? left_cuda > right_cuda : left_cuda < right_cuda;
 }
 
 }  // namespace
 
 std::string_view Offer::caution() const {
+    if (wheel != nullptr) return wheel->is_for_cpu ? "cpu" : "";
     if (build == nullptr) return project ? project->caution : std::string_view{};
     if (!build->caution.empty()) return build->caution;
     if (unofficial_on_system) return "system";
@@ -134,12 +170,15 @@ std::string_view Offer::caution() const {
 }
 
 std::string Offer::label() const {
-    if (build == nullptr) return version.empty() ? family : family + " " + version;
-    return build->label();
+    if (build != nullptr) return build->label();
+    const std::string& name = wheel == nullptr || wheel->distribution.empty() ? family : wheel->distribution;
+    return version.empty() ? name : name + " " + version;
 }
 
-std::vector<Offer> offers_for(const Wish& wish, const Machine& machine) {
+std::vector<Offer> offers_for(const Wish& wish, const Machine& machine, Builders builders) {
     if (wish.family == "cuda" || wish.family == "cudnn") return {toolkit_offer(wish)};
+    if (catalog::framework_of(wish.family).empty() || !catalog::extension_named(wish.family).names.empty())
+        return extension_offers(wish, machine, builders);
     std::vector<Offer> offers;
     const bool pinned = !wish.versions.pinned().empty();
     const auto& builds = catalog::builds_of(wish.family, catalog::platform_of(machine.system));
@@ -162,6 +201,7 @@ std::optional<Rejection> rejection_of(const Offer& offer, const Machine& machine
     if (offer.unofficial_on_system && !offer.pinned && offer.build->libraries != Libraries::none && !verdict.refused())
         verdict = Verdict::refusal(FindingId::wheel_platform_mismatch,
                                    compat::judge_platform(compat::needs_of(*offer.build), machine.system).reason);
+    if (offer.wheel != nullptr) verdict = judge_wheel_offer(offer, machine);
     if (offer.project) verdict = judge_project(*offer.project, offer.label(), machine);
     const bool lacks_code =
         verdict.id == FindingId::gpu_too_old_for_build || verdict.id == FindingId::gpu_too_new_for_build;
@@ -176,12 +216,22 @@ std::optional<Rejection> rejection_of(const Offer& offer, const Machine& machine
     return Rejection{Verdict::refusal(FindingId::wheel_platform_mismatch, reason), 3};
 }
 
-std::vector<Offer> fitting_offers(const Wish& wish, const Machine& machine) {
-    auto offers = offers_for(wish, machine);
+std::vector<Offer> fitting_offers(const Wish& wish, const Machine& machine, Builders builders) {
+    auto offers = offers_for(wish, machine, builders);
     std::erase_if(offers, [&](const Offer& offer) { return rejection_of(offer, machine).has_value(); });
     std::ranges::stable_sort(offers,
                              [&](const Offer& left, const Offer& right) { return is_better(left, right, machine); });
     return offers;
+}
+
+bool compiles_on_use(const Offer& offer, const Wish& wish) {
+    return wish.address.empty() &&
+           catalog::extension_named(offer.family).compiling == catalog::Extension::Compiling::on_use;
+}
+
+bool is_same_release(const Offer& one, const Offer& other) {
+    return one.version == other.version && one.native == other.native && one.caution() == other.caution() &&
+           one.compiles == other.compiles;
 }
 
 PythonSet pythons_between(const Version& first, const Version& last) {

@@ -9,6 +9,7 @@
 
 #include "core/catalog/builds.hpp"
 #include "core/catalog/projects.hpp"
+#include "core/catalog/wheels.hpp"
 #include "core/solve/request/request.hpp"
 #include "core/solve/search/toolkit_choice.hpp"
 
@@ -20,12 +21,15 @@ using PythonSet = std::bitset<64>;
 // Bit N stands for catalog::cuda_versions()[N].
 using ToolkitSet = std::bitset<128>;
 
-// One way to grant a wish: an official wheel, a release of a project, or, with neither, the toolkit or cuDNN itself.
+// One way to grant a wish: a framework's build, an extension's wheel, a release of a project, or, with none of them,
+// the toolkit or cuDNN itself.
 struct Offer {
     std::string family;
     std::string version;
     const catalog::Build* build = nullptr;
+    const catalog::Wheel* wheel = nullptr;
     std::optional<catalog::ProjectRelease> project;
+    Version release;  // of a build
 
     PythonSet pythons = ~PythonSet{};
     std::optional<ToolkitSet> toolkits;         // those that will do, if it needs one
@@ -39,7 +43,10 @@ struct Offer {
     bool cudnn_outruns_driver = false;
     bool unofficial_on_system = false;  // such a build is taken only if it is
     bool pinned = false;                // asked for by version
+    bool on_torch_libraries = false;    // a wheel that needs torch to have its CUDA
+    bool by_ptx = false;                // a wheel without native code, which is still better than compiling
 
+    bool is_package() const { return build != nullptr || wheel != nullptr || project; }
     // A companion that runs on torch's libraries.
     bool follows_torch() const { return build != nullptr && build->libraries == catalog::Libraries::none; }
     std::string_view caution() const;
@@ -48,8 +55,15 @@ struct Offer {
     std::string label() const;
 };
 
+enum class Builders { makers, anyone };
+
 // Every offer within the wish's versions on the machine's platform, whether or not it fits, oldest first.
-std::vector<Offer> offers_for(const Wish& wish, const Machine& machine);
+std::vector<Offer> offers_for(const Wish& wish, const Machine& machine, Builders builders = Builders::makers);
+// Those of them that are an extension's wheels, in the tables' order, and the judge's answer for one.
+std::vector<Offer> wheel_offers(const Wish& wish, const Machine& machine, Builders builders);
+Verdict judge_wheel_offer(const Offer& offer, const Machine& machine);
+// As "spconv-cu118" does, where "spconv" leaves the choice to the planner.
+bool names_one_distribution(const Wish& wish);
 
 // What rules this offer out by itself. Checked from the GPU upwards, and `depth` says how far it got.
 struct Rejection {
@@ -60,7 +74,9 @@ std::optional<Rejection> rejection_of(const Offer& offer, const Machine& machine
 
 // Those that fit the machine, best first: solid evidence, native code, the newest version, then the newest CUDA that
 // the driver supports fully.
-std::vector<Offer> fitting_offers(const Wish& wish, const Machine& machine);
+std::vector<Offer> fitting_offers(const Wish& wish, const Machine& machine, Builders builders = Builders::makers);
+// Whether they differ in their variant at most.
+bool is_same_release(const Offer& one, const Offer& other);
 
 PythonSet pythons_between(const Version& first, const Version& last);
 // What the system can run, or just the machine's own if it has one.
@@ -79,6 +95,8 @@ std::optional<Verdict> numpy_clash(const Offer& offer, const python::VersionRang
 
 const python::VersionRange& torch_range_of(const Offer& offer);
 bool compiles_against_torch(const Offer& offer);
+// It is installed as it is, and compiles its kernels when they are first used.
+bool compiles_on_use(const Offer& offer, const Wish& wish);
 ToolkitSet toolkits_of_major(const Version& cuda);
 
 // Those for which some NumPy of the range has wheels; all, if the range is beyond the tables.

@@ -1,4 +1,5 @@
 #include "core/base/strings.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/compat/needs.hpp"
 #include "core/solve/search/search.hpp"
@@ -53,6 +54,31 @@ void add_driver_notes(const Selection& selection, std::vector<Finding>& notes) {
     }
 }
 
+Message wheel_reason(const Offer& offer, const Selection& selection) {
+    const catalog::Wheel& wheel = *offer.wheel;
+    const Offer* torch = offer.on_torch_libraries ? selection.find("torch") : nullptr;
+    if (wheel.distribution.empty()) return Message{"extensions.reason-unlisted"};
+    if (wheel.is_by_others()) return {"extensions.reason-others", {{"builder", wheel.host->builder}}};
+    if (offer.toolkits) return Message{"extensions.reason-on-toolkit"};
+    if (torch == nullptr) return Message{"extensions.reason-fits"};
+    return {wheel.host ? "extensions.reason-prebuilt" : "plan.reason-companion", {{"torch", torch->version}}};
+}
+
+// The extension whose wheel leaves torch no choice of release.
+const Offer* tie_of(const Selection& selection) {
+    return find_first(selection.offers,
+                      [](const Offer& offer) { return offer.wheel != nullptr && offer.wheel->is_tied; });
+}
+
+void add_wheel_caveats(const Offer& offer, std::vector<Finding>& notes) {
+    const Argument subject{"subject", offer.label()};
+    if (offer.by_ptx)
+        notes.push_back(plan_note(FindingId::untested, offer.family, {"compat.compiled-at-load", {subject}}));
+    if (!offer.wheel->is_by_others()) return;
+    notes.push_back(plan_warning(FindingId::untested, offer.family,
+                                 {"extensions.by-others", {subject, {"builder", offer.wheel->host->builder}}}));
+}
+
 void add_build_caveats(const Offer& offer, const Machine& machine, std::vector<Finding>& notes) {
     const catalog::Build& build = *offer.build;
     const Argument subject{"subject", offer.label()};
@@ -105,6 +131,10 @@ Message reason_for(const Offer& offer, const Problem& problem, const Selection& 
                    {{"capability", capability_texts(selection.machine)}}};
     if (!offer.native) reason = Message{"plan.reason-ptx"};
     if (offer.build == nullptr) reason = Message{offer.compiles ? "plan.reason-compiled" : "plan.reason-on-torch"};
+    if (offer.compiles && compiles_on_use(offer, problem.wish_for(offer))) reason = Message{"extensions.reason-on-use"};
+    if (offer.wheel != nullptr) reason = wheel_reason(offer, selection);
+    if (const Offer* tie = &offer == torch ? tie_of(selection) : nullptr)
+        return {"extensions.reason-tied", {{"subject", tie->label()}}};
     const auto newer = next_newer(offer, problem, selection.machine);
     const auto obstacle = newer ? obstacle_to(*newer, problem, selection) : std::nullopt;
     return obstacle ? Message{"plan.reason-held-back", {{"reason", reason}, {"obstacle", *obstacle}}} : reason;
@@ -127,6 +157,7 @@ std::vector<Finding> caveats_of(const Selection& selection) {
             notes.push_back(plan_warning(FindingId::untested, offer.family, caution_text(offer, selection.machine)));
         }
         if (offer.build != nullptr) add_build_caveats(offer, selection.machine, notes);
+        if (offer.wheel != nullptr) add_wheel_caveats(offer, notes);
     }
     const System& system = selection.machine.system;
     if (catalog::windows_limits(system) && std::ranges::any_of(selection.offers, &Offer::build)) {
@@ -136,6 +167,30 @@ std::vector<Finding> caveats_of(const Selection& selection) {
     const auto gpus = selection.machine.capabilities();
     if (system.os == Os::wsl2 && !gpus.empty() && gpus.front().major < 6) {
         notes.push_back(plan_warning(FindingId::untested, "system", Message{"plan.wsl-before-pascal"}));
+    }
+    return notes;
+}
+
+std::vector<Finding> others_wheels_for(const Problem& problem, const Selection& selection) {
+    const auto is_long_build = [&](const Offer& offer) {
+        return offer.compiles &&
+               catalog::extension_named(offer.family).compiling == catalog::Extension::Compiling::at_length;
+    };
+    if (problem.builders == Builders::anyone || std::ranges::none_of(selection.offers, is_long_build)) return {};
+    Problem wider = problem;
+    wider.machine = selection.machine;
+    wider.builders = Builders::anyone;
+    std::vector<Finding> notes;
+    const Selection other = best_selection(wider).value_or(Selection{});
+    for (const Offer& offer : other.offers) {
+        if (offer.wheel == nullptr || !offer.wheel->is_by_others() || !is_long_build(*selection.find(offer.family)))
+            continue;
+        const catalog::WheelHost& host = *offer.wheel->host;
+        const std::string_view fixed = before(before(host.address, "/releases/"), "{");
+        const std::string_view site = fixed.ends_with("/cu") ? fixed.substr(0, fixed.size() - 2) : fixed;
+        notes.push_back(plan_note(
+            FindingId::usage, offer.family,
+            {"extensions.others-offer", {{"subject", offer.label()}, {"builder", host.builder}, {"address", site}}}));
     }
     return notes;
 }

@@ -2,10 +2,10 @@
 
 #include <map>
 
+#include "core/solve/search/preferences.hpp"
+
 namespace cudafit::solve {
 namespace {
-
-using Domain = std::vector<const Offer*>;
 
 // Installed ones first; then, where something was built with a toolkit, the nearest to that; then the planner's order.
 std::vector<Version> toolkits_by_preference(const Machine& machine, const std::optional<Version>& built_with) {
@@ -54,6 +54,7 @@ bool fit_toolkit(Selection& selection) {
         if (offer.cudnn) cudnn = offer.cudnn->with(cudnn.value_or(python::VersionRange{}));
         prefers_tested |= offer.cudnn && offer.build != nullptr;
         if (offer.build != nullptr && offer.build->cudnn) built_with = std::max(built_with, {offer.build->cuda});
+        if (offer.wheel != nullptr && offer.wheel->host) built_with = offer.wheel->cudas.front();
         if (torch == nullptr || !offer.compiles) continue;
         built_with = torch->build->cuda;
         if (compiles_against_torch(offer)) allowed &= toolkits_of_major(torch->build->cuda);
@@ -86,10 +87,6 @@ bool extend(Selection& selection, const std::vector<Domain>& domains) {
         selection.offers.pop_back();
     }
     return false;
-}
-
-bool is_same_release(const Offer& one, const Offer& other) {
-    return one.version == other.version && one.native == other.native && one.caution() == other.caution();
 }
 
 // Settles each wish's version in turn and the variants only then, so that torch's newest CUDA does not cost
@@ -156,12 +153,18 @@ std::optional<Selection> search(const Problem& problem, const std::vector<std::v
         }
         if (domain.empty()) return std::nullopt;
     }
-    return newest_without_needless_toolkit({.machine = problem.machine, .pythons = pythons}, domains);
+    const Selection empty{.machine = problem.machine, .pythons = pythons};
+    apply_preferences(problem, domains, [&](const std::vector<Domain>& narrowed) {
+        Selection trial = empty;
+        return extend(trial, narrowed);
+    });
+    return newest_without_needless_toolkit(empty, domains);
 }
 
 void merge_wish(std::vector<Wish>& wishes, const Wish& wish) {
     if (Wish* same = find_by(wishes, &Wish::family, wish.family)) {
         same->versions = same->versions.with(wish.versions);
+        if (same->extras.empty() && same->name == wish.name) same->extras = wish.extras;
     } else {
         wishes.insert(wish.family == "torch" ? wishes.begin() : wishes.end(), wish);
     }
@@ -189,6 +192,8 @@ Version Selection::newest_cuda() const {
     Version cuda = toolkit.value_or(Version{});
     for (const auto& offer : offers) {
         if (offer.build != nullptr) cuda = std::max(cuda, offer.build->cuda);
+        if (offer.wheel != nullptr && offer.wheel->cudas.size() == 1)
+            cuda = std::max(cuda, {offer.wheel->cudas.front().major(), offer.wheel->cudas.front().minor()});
     }
     return cuda;
 }
@@ -214,19 +219,24 @@ Version cudnn_driver_of(const Selection& selection) {
 std::optional<Selection> best_selection(const Problem& problem, const std::optional<Version>& present_python) {
     if (judge_branch(problem.machine).refused()) return std::nullopt;
     std::vector<std::vector<Offer>> offers;
+    const bool has_torch = find_by(problem.wishes, &Wish::family, "torch") != nullptr;
     for (const auto& wish : problem.wishes) {
-        auto& fitting = offers.emplace_back(fitting_offers(wish, problem.machine));
-        std::erase_if(fitting, [&](const Offer& offer) { return numpy_clash(offer, problem.numpy).has_value(); });
+        auto& fitting = offers.emplace_back(fitting_offers(wish, problem.machine, problem.builders));
+        std::erase_if(fitting, [&](const Offer& offer) {
+            const bool borrows = offer.on_torch_libraries && offer.wheel->libraries == catalog::Libraries::toolkit;
+            return (borrows && !has_torch) || numpy_clash(offer, problem.numpy).has_value();
+        });
         if (fitting.empty()) return std::nullopt;
     }
     const PythonSet pythons = pythons_of(problem.machine) & pythons_for_numpy(problem.numpy);
     if (pythons.none() && !problem.numpy.empty()) return std::nullopt;
     for (const Standard standard : {Standard{true, true}, Standard{true, false}, Standard{false, false}}) {
-        if (present_python && !problem.machine.python) {
-            const PythonSet present = pythons & pythons_between(*present_python, *present_python);
-            if (auto selection = search(problem, offers, standard, present)) return selection;
-        }
-        if (auto selection = search(problem, offers, standard, pythons)) return selection;
+        std::optional<Selection> kept;
+        if (present_python && !problem.machine.python)
+            kept = search(problem, offers, standard, pythons & pythons_between(*present_python, *present_python));
+        if (kept && avoidable_builds(*kept) == 0) return kept;
+        auto selection = search(problem, offers, standard, pythons);
+        if (selection) return kept && avoidable_builds(*kept) <= avoidable_builds(*selection) ? kept : selection;
     }
     return std::nullopt;
 }

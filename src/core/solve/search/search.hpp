@@ -15,6 +15,7 @@ struct Problem {
     Machine machine;
     std::vector<Wish> wishes;
     python::VersionRange numpy;
+    Builders builders = Builders::makers;
 
     const Wish& wish_for(const Offer& offer) const { return *find_by(wishes, &Wish::family, offer.family); }
 };
@@ -41,8 +42,8 @@ const catalog::Build* pinning_build(const Selection& selection);
 // The driver that the pinned cuDNN requires, where the selection counts on having it.
 Version cudnn_driver_of(const Selection& selection);
 
-// The best selection with the machine's driver, earlier wishes counting for more. Solid evidence comes before
-// `present_python`, and that before a newer version.
+// The best selection with the machine's driver, earlier wishes counting for more. Solid evidence and
+// wheels come before `present_python`, and that before a newer version.
 std::optional<Selection> best_selection(const Problem& problem, const std::optional<Version>& present_python = {});
 
 // What keeps an offer from taking its family's place in the selection; nothing if it would do as well.
@@ -53,6 +54,9 @@ Message reason_for(const Offer& offer, const Problem& problem, const Selection& 
 
 // Where the selection leans on minor-version compatibility or on something untested.
 std::vector<Finding> caveats_of(const Selection& selection);
+
+// For each long build that another's wheel would save: whose that is, and how to ask for it.
+std::vector<Finding> others_wheels_for(const Problem& problem, const Selection& selection);
 
 Finding plan_note(FindingId id, std::string subject, Message message);
 Finding plan_warning(FindingId id, std::string subject, Message message);
