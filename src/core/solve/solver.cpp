@@ -27,7 +27,7 @@ std::vector<std::string> labels_of(const Selection& selection) {
     std::vector<std::string> labels;
     for (const auto& offer : selection.offers) {
         if (offer.family == "cuda") labels.push_back("CUDA " + selection.toolkit.value_or(Version{}).text());
-        if (offer.build != nullptr || offer.project) labels.push_back(offer.label());
+        if (offer.is_package()) labels.push_back(offer.label());
     }
     return labels;
 }
@@ -133,7 +133,7 @@ void add_nearest(const Snapshot& snapshot, const Request& request, const Problem
 std::vector<std::string> stack_of(const Plan& plan) {
     std::vector<std::string> parts;
     for (const auto& package : plan.packages) {
-        if (package.kind == PlannedPackage::Kind::plain) continue;
+        if (package.kind == PlannedPackage::Kind::plain && !package.cuda) continue;
         parts.emplace_back(
             trim(package.name + " " + catalog::build_text(package.name, package.version, package.variant)));
     }
@@ -178,6 +178,7 @@ Outcome solve(const Snapshot& snapshot, const Request& given) {
         if (newer.empty() || note.id != FindingId::untested) findings.push_back(std::move(note));
     }
     append(findings, request_notes(snapshot, request, *selection, *outcome.plan));
+    append(findings, others_wheels_for(problem, *selection));
     append(findings, request.notes);
     if (auto note = newer.empty() ? update_note(snapshot, problem, *selection) : std::nullopt)
         findings.push_back(std::move(*note));

@@ -40,7 +40,7 @@ PlannedTool toolkit_of(const Selection& selection) {
     if (kept != nullptr) return {.version = cuda, .location = kept->root, .reason = Message{"plan.tool-kept"}};
     std::vector<std::string> users;
     for (const auto& offer : selection.offers) {
-        if (offer.toolkits && (offer.build != nullptr || offer.project)) users.push_back(offer.label());
+        if (offer.toolkits && offer.is_package()) users.push_back(offer.label());
     }
     Message reason{"plan.toolkit-for", {{"users", users}}};
     if (users.empty()) {
@@ -91,7 +91,7 @@ void add_system_stages(const Snapshot& snapshot, const Selection& selection, Pla
     const bool in_use =
         selected != nullptr && selected->root == plan.toolkit->location && !(plan.cudnn && plan.cudnn->install);
     const bool wheels_load_it = std::ranges::any_of(
-        selection.offers, [](const Offer& offer) { return offer.build != nullptr && offer.toolkits; });
+        selection.offers, [](const Offer& offer) { return offer.is_package() && offer.toolkits && !offer.compiles; });
     if (!in_use) plan.stages.push_back(selection_stage({cuda, root, wheels_load_it && !system.is_windows()}));
 }
 

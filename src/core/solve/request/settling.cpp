@@ -7,6 +7,7 @@
 #include "core/compat/requirements.hpp"
 #include "core/solve/compose/compose.hpp"
 #include "core/solve/compose/indexes.hpp"
+#include "core/solve/request/extension_wishes.hpp"
 
 namespace cudafit::solve {
 namespace {
@@ -105,7 +106,7 @@ void settle_addresses(Request& request, const System& system) {
     for (Wish& wish : request.wishes) {
         if (wish.address.empty()) continue;
         check_wheel(wish, system, request);
-        if (wish.family.empty()) continue;
+        if (wish.family.empty() || is_known_source(wish)) continue;
         if (const catalog::Build* build = official_build(wish, system)) {
             wish.versions = with_versions(wish, "==" + build->version + "+" + build->variant).versions;
         } else {
@@ -181,7 +182,9 @@ void drop_torch_indexes(Request& request) {
 Request settled_for(const System& system, const Version& python, Request request) {
     settle_markers(request.wishes, system, python, request);
     settle_markers(request.constraints, system, python, request);
+    settle_extensions(request, system);
     settle_neighbours(request);
+    mark_lacking(request, system);
     apply_constraints(request);
     settle_addresses(request, system);
     if (request.wants("torch")) drop_torch_indexes(request);
@@ -216,7 +219,9 @@ Request for_target(const Snapshot& snapshot, const Request& given) {
 Problem problem_for(const Snapshot& snapshot, const Request& request) {
     Machine machine = as_jetson(machine_of(snapshot), snapshot.host.driver);
     if (request.python) machine.python = request.python->first(2);
-    return problem_of(std::move(machine), request.wishes);
+    Problem problem = problem_of(std::move(machine), request.wishes);
+    if (request.others_wheels) problem.builders = Builders::anyone;
+    return problem;
 }
 
 }  // namespace cudafit::solve
