@@ -52,7 +52,8 @@ Result<> add_projects_at(const std::vector<std::string>& paths, const Invocation
 Result<solve::Request> plan_request(const Invocation& invocation) {
     solve::Request request{.python = python_version_asked(invocation),
                            .installer = installer_named(invocation.value("--installer").value_or("")),
-                           .mirror = mirror_of(invocation)};
+                           .mirror = mirror_of(invocation),
+                           .others_wheels = invocation.has("--others-wheels")};
     request.takes_nearest = invocation.has("--nearest");
     request.as_of = invocation.value("--as-of").value_or("");
     if (invocation.has("--as-of") && !solve::is_date(request.as_of))

@@ -55,7 +55,7 @@ std::vector<std::string> labels_of(const Selection& selection) {
     std::vector<std::string> labels;
     for (const auto& offer : selection.offers) {
         if (offer.family == "cuda") labels.push_back("CUDA " + selection.toolkit.value_or(Version{}).text());
-        if (offer.build != nullptr || offer.project) labels.push_back(offer.label());
+        if (offer.is_package()) labels.push_back(offer.label());
     }
     return labels;
 }
@@ -168,7 +168,7 @@ Outcome refusal_for(const Snapshot& snapshot, const Request& request, const Prob
 std::vector<std::string> stack_of(const Plan& plan) {
     std::vector<std::string> parts;
     for (const auto& package : plan.packages) {
-        if (package.kind == PlannedPackage::Kind::plain || package.left_to_pip) continue;
+        if ((package.kind == PlannedPackage::Kind::plain && !package.cuda) || package.left_to_pip) continue;
         parts.emplace_back(
             trim(package.name + " " + catalog::build_text(package.name, package.version, package.variant)));
     }
@@ -220,6 +220,7 @@ Outcome solve(const Snapshot& snapshot, const Request& given) {
         if (newer.empty() || note.id != FindingId::untested) findings.push_back(std::move(note));
     }
     append(findings, request_notes(snapshot, request, *selection, *outcome.plan));
+    append(findings, others_wheels_for(problem, *selection));
     for (const Finding& note : request.notes) {
         // A request that is settled twice has some of them twice.
         if (find_by(findings, &Finding::message, note.message) == nullptr) findings.push_back(note);

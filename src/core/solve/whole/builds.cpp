@@ -8,8 +8,8 @@ namespace cudafit::solve {
 namespace {
 
 bool is_chosen_build(const PlannedPackage& package) {
-    return package.kind != PlannedPackage::Kind::manual && !package.version.empty() && !package.given_wheel &&
-           !catalog::family_of(package.name).empty();
+    return package.kind != PlannedPackage::Kind::manual && (!package.version.empty() || package.cuda) && !package.given_wheel &&
+           source_address(package.requirement).empty() && !catalog::family_of(package.name).empty();
 }
 
 bool is_older_release(const std::string& one, const std::string& other) {

@@ -89,18 +89,21 @@ std::string source_address(const std::string& requirement) {
     return python::parse_wheel_name(read->address) ? "" : read->address;
 }
 
-void read_addresses(Trial& trial) {
-    auto& wishes = trial.request.wishes;
-    // It grows as it is read.
-    for (std::size_t index = 0; index < wishes.size(); ++index) {  // NOLINT(modernize-loop-convert)
-        const std::string address = source_address(wishes[index].text);
-        if (address.empty() || !wishes[index].applies || trial.sources.contains(address)) continue;
-        const auto source = wishes[index].source ? *wishes[index].source : trial.resolver->source_at(address);
+bool read_addresses(Trial& trial) {
+    const std::size_t known = trial.sources.size();
+    for (const PlannedPackage& package : trial.plan.packages) {
+        const std::string address = source_address(package.requirement);
+        if (address.empty() || trial.sources.contains(address) || trial.unchecked.contains(package.requirement)) continue;
+        Wish* wish = find_by(trial.request.wishes, &Wish::text, package.requirement);
+        if (wish != nullptr && !wish->applies) continue;
+        const auto source = wish != nullptr && wish->source ? *wish->source : trial.resolver->source_at(address);
         if (!source) continue;
-        wishes[index].source = trial.sources[address] = *source;
-        const std::string extras = wishes[index].extras;
+        trial.sources[address] = *source;
+        if (wish != nullptr) wish->source = *source;
+        const std::string extras = wish == nullptr ? "" : wish->extras;
         for (const std::string& line : source->requirements) trial.add_wish(line_that_applies(trial, line, extras));
     }
+    return trial.sources.size() > known;
 }
 
 Question question_of(Trial& trial) {

@@ -75,8 +75,8 @@ bool choose_builds(Trial& trial);
 std::optional<Question> loosened(const Trial& trial, Question question, const Resolution& resolution);
 bool learn_builds(Trial& trial, const std::vector<ResolvedRelease>& releases);
 
-// Reads what the wishes name by a path or an address, and wishes for what that needs.
-void read_addresses(Trial& trial);
+// Reads what the plan takes from a folder, an archive or a repository, and wishes for what that needs.
+bool read_addresses(Trial& trial);
 // Of a requirement that is no wheel; else empty.
 std::string source_address(const std::string& requirement);
 Question question_of(Trial& trial);

@@ -113,7 +113,6 @@ private:
                     trial.concessions[wish.name] = {conflict->id, Message{"plan.moved-for-machine"}};
             }
             resolver_.say({"whole.trying", {{"python", python}}});
-            read_addresses(trial);
             const auto holds = settle(trial, Moves::allowed);
             if (!holds) return fail(holds.error());
             const bool goes_on = *holds ? other_python_may_do_better(trial) : trial.failure && trial.failure->by_python;

@@ -1,6 +1,7 @@
 // What a trial gives up where the set does not resolve. A pin goes to the nearest release, then to any, then out.
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/compat/machine.hpp"
 #include "core/solve/whole/trial.hpp"
 
@@ -101,7 +102,8 @@ bool make_do(Trial& trial, const Mention& mention) {
             return trial.compiled.insert(name).second;
         }
     }
-    if (lack->by_windows && name == "triton" && trial.excluded.insert(name).second) {
+    const auto stand_in = catalog::stand_in_for(name, catalog::platform_of(trial.system()));
+    if (!stand_in.value_or("").empty() && trial.excluded.insert(name).second) {
         if (wish == nullptr) trial.add_wish(name);
         return true;
     }
