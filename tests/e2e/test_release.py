@@ -22,6 +22,7 @@ def output(*command, **options):
     return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("windows", [7, 10])
 def test_unit_tests_pass_under_wine(wine, windows):
     wine.set_version(windows)
