@@ -194,6 +194,16 @@ private:
         return is_here || variables_.contains("UV_NO_CACHE") ? "" : here_.store.path("tools/answers");
     }
 
+    // A search asks uv many times, and many mirrors would have it fetch every page anew. An explicit index serves no
+    // package: it only lends its settings to the same address.
+    std::string page_keeping() const {
+        if (cache_folder().empty() || contains(pages_index_, "@")) return {};
+        return fmt::format(
+            "[[index]]\nname = \"cudafit\"\nurl = {}\nexplicit = true\n"
+            "cache-control = {{ api = \"max-age=600\", files = \"max-age=365000000, immutable\" }}\n",
+            toml_text(pages_index_));
+    }
+
     // A folder may change at any moment.
     bool has_only_remote_places(const Compilation& job) const {
         const auto is_local = [](const std::string& word) {
@@ -249,7 +259,7 @@ private:
     Result<std::string> compile(const Compilation& job) {
         for (;;) {
             const auto compiled =
-                write_file(join_path(scratch_, "uv.toml"), metadata_).and_then([&] { return compile_with_uv(job); });
+                write_file(join_path(scratch_, "uv.toml"), page_keeping() + metadata_).and_then([&] { return compile_with_uv(job); });
             if (!compiled) return fail(compiled.error());
             const auto source = source_it_would_build(compiled->complaint);
             if (!source && (compiled->failure.empty() || conflict_told_by(compiled->complaint)))
