@@ -110,8 +110,6 @@ def _xformers_row(
         print(f"{release} for {platform} is left out: {why}", file=sys.stderr)
         return None
     first, last = release.pythons(platform)
-    later = [one for one in inspector.index.releases(package.name) if one.version > release.version]
-    replaced = any(one.version.release == release.version.release and one.wheels(platform) for one in later)
     newest_python = max(Version(row["python"].rpartition("-")[2]) for row in torch_rows)
     return {
         "versions": str(release.version),
@@ -126,7 +124,6 @@ def _xformers_row(
         "index": "pypi",
         "torch": range_text(torch),
         "known": "binary",
-        "caution": "replaced" if replaced else "",
         "source": "wheel pypi",
     }
 

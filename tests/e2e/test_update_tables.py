@@ -83,7 +83,7 @@ def test_a_new_release_gives_a_new_row_and_a_rerun_nothing(tables, cudafit):
     assert added == [first, "engine|2.0|linux|>=3.10|2.28|11|9.0a|2.11.0||pypi wheel"]
     assert set(others) < set(tables.lines("tied"))
     assert tables.versions_read() == ["2.0"]
-    assert cudafit("--version", "--data", tables.data).status == 0
+    assert cudafit("--version", "--data", tables.data).returncode == 0
 
 
 def test_finds_the_release_that_changes_the_targets_and_marks_what_it_passed_over(tables):
@@ -172,13 +172,11 @@ def test_adds_a_new_xformers_and_checks_the_old_rows(tables):
     header, *rows = path.read_text().splitlines(keepends=True)
     path.write_text(header + next(row for row in rows if row.startswith("0.0.20\tcu118\tlinux")))
     tables.add("xformers", "0.0.20", "sm_80", ["torch==2.0.0"])
-    for version in ("0.1.0", "0.1.0.post1"):
-        tables.add("xformers", version, "sm_80", ["torch==2.6.0"])
+    tables.add("xformers", "0.1.0", "sm_80", ["torch==2.6.0"])
     done = tables.update('[checked]\nxformers = { code = ["xformers/_C.so"] }', status=1)
     assert "xformers 0.0.20 for linux is listed for torch==2.0.1, but asks for torch==2.0.0" in done.stderr
-    replaced, added = tables.lines("xformers")[-2:]
-    assert replaced.startswith("0.1.0|") and "|replaced|" in replaced
-    assert added.startswith("0.1.0.post1|cu124|linux|12.4||3.10-3.")
+    added = tables.lines("xformers")[-1]
+    assert added.startswith("0.1.0|cu124|linux|12.4||3.10-3.")
     assert added.endswith("|8.0|2.28||none|xformers||pypi|==2.6.0|binary||wheel pypi")
 
 
