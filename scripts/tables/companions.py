@@ -85,7 +85,7 @@ def with_new_xformers(package: Package, rows: list[Row], torch_rows: list[Row], 
     listed = {(version, row["platform"]) for version, row in _on_pypi(rows)}
     for release in inspector.index.releases(package.name):
         for platform in package.platforms:
-            is_new = release.version >= Version(package.since) and (release.version, platform) not in listed
+            is_new = package.covers(release.version) and (release.version, platform) not in listed
             if not is_new or not any(not file.name.endswith("-any.whl") for file in release.wheels(platform)):
                 continue
             if row := _xformers_row(package, release, platform, torch_rows, inspector):

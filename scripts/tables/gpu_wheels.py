@@ -12,7 +12,7 @@ FACTS = ("cuda", "cudnn", "targets", "libraries", "source")
 
 def rows_for(package: Package, old: list[Row], inspector: Inspector) -> list[Row]:
     holder = package.code_in[0] if package.code_in else package.name
-    releases = [release for release in inspector.index.releases(holder) if release.version >= Version(package.since)]
+    releases = [release for release in inspector.index.releases(holder) if package.covers(release.version)]
     rows: list[Row] = []
     for platform in package.platforms:
         kept = [row | {"platforms": platform} for row in old if platform in row["platforms"].split()]

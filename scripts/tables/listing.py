@@ -23,7 +23,7 @@ class Package:
     """The keys are described in packages.toml."""
 
     name: str
-    since: str = "0"
+    versions: str = ""
     code: list[str] = field(default_factory=list)
     code_in: list[str] = field(default_factory=list)
     platforms: list[str] = field(default_factory=lambda: ["linux", "aarch64", "windows"])
@@ -32,6 +32,9 @@ class Package:
     cuda: str = ""
     libraries: str = ""
     caveats: list[Caveat] = field(default_factory=list)
+
+    def covers(self, version: Version) -> bool:
+        return version in SpecifierSet(self.versions)
 
     def caveats_for(self, version: Version) -> list[Caveat]:
         return [caveat for caveat in self.caveats if version in SpecifierSet(caveat.versions)]

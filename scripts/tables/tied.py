@@ -26,7 +26,7 @@ class Draft:
 
 def rows_for(package: Package, old: list[Row], inspector: Inspector, torches: list[Version]) -> list[Row]:
     index = inspector.index
-    releases = [release for release in index.releases(package.name) if release.version >= Version(package.since)]
+    releases = [release for release in index.releases(package.name) if package.covers(release.version)]
     described = _described(index, releases, torches) if package.torch_in_description else {}
     rows: list[Row] = []
     for platform in package.platforms:

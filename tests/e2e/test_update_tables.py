@@ -83,7 +83,7 @@ def test_a_new_release_gives_a_new_row_and_a_rerun_nothing(tables, cudafit):
     assert added == [first, "engine|2.0|linux|>=3.10|2.28|11|9.0a|2.11.0||pypi wheel"]
     assert set(others) < set(tables.lines("tied"))
     assert tables.versions_read() == ["2.0"]
-    assert cudafit("--version", "--data", tables.data).returncode == 0
+    assert cudafit("--version", "--data", tables.data).status == 0
 
 
 def test_finds_the_release_that_changes_the_targets_and_marks_what_it_passed_over(tables):
