@@ -131,7 +131,7 @@ TEST(Tables, NoBuildHasATargetThatItsCudaLacks) {
 }
 
 TEST(Tables, EveryRowNamesASourceThatCanBeLookedUp) {
-    for (const char* folder : {"nvidia/", "builds/"}) {
+    for (const char* folder : {"nvidia/", "builds/", "python/breaks", "python/changes"}) {
         for (const auto& name : data_file_names(folder)) {
             for (const Row& row : table(std::string(before(name, ".tsv")))) {
                 EXPECT_FALSE(row["source"].empty()) << name;
