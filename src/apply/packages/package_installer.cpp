@@ -218,10 +218,10 @@ public:
         if (auto resolved = resolve(); !resolved) return fail(resolved.error());
         Words names = mapped(pins_, [](const std::string& pin) { return requirement_in(pin).name; });
         repairs_ = repairs_beside(job_, names);
-        const auto aside = [&](const char* folder) { return Words{"--target", join_path(job_.scratch, folder)}; };
-        return install_pins(aside("unpacked")).and_then([&] { return install_repairs(aside("repairs")); }).map([&] {
-            return names + mapped(job_.change.repairs.packages, &PlannedPackage::name);
-        });
+        const Words aside{"--target", join_path(job_.scratch, "repairs")};
+        return install_pins({"--target", job_.unpacked_wheels()})
+            .and_then([&] { return install_repairs(aside); })
+            .map([&] { return names + mapped(job_.change.repairs.packages, &PlannedPackage::name); });
     }
 
     Result<> remove(const Words& names) override { return run(command("uninstall") + names); }
@@ -306,6 +306,8 @@ bool PackageChange::uses_pip_or_uv() const {
 }
 
 std::string PackageJob::fetched_wheels() const { return join_path(scratch, "wheels"); }
+
+std::string PackageJob::unpacked_wheels() const { return join_path(scratch, "unpacked"); }
 
 PackageChange package_change_of(const std::vector<Action>& actions) {
     PackageChange change;

@@ -39,6 +39,8 @@ struct PackageJob {
 
     // Where pip's downloads gather. It fetches no package that has a wheel there already.
     std::string fetched_wheels() const;
+    // Where uv unpacks its downloads before it installs them.
+    std::string unpacked_wheels() const;
 };
 
 // Fails for an environment that is not the user's to change.
