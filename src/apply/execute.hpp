@@ -8,6 +8,7 @@
 #include "apply/packages/new_environment.hpp"
 #include "apply/toolkits/installing.hpp"
 #include "core/model/action.hpp"
+#include "core/model/snapshot.hpp"
 
 namespace cudafit::apply {
 
@@ -25,6 +26,7 @@ struct Work {
     std::vector<NvidiaDownload> downloads;  // one for each InstallToolkit and InstallCudnn, in order
     PythonSource source;
     std::optional<Guard> guard;
+    Host host;  // what the wheels must run on; without GPUs, only their symbols are judged
 };
 
 struct WorkDone {

@@ -2,6 +2,7 @@
 
 #include "apply/packages/manager_run.hpp"
 #include "apply/packages/wheel_downloads.hpp"
+#include "apply/packages/wheel_review.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -117,6 +118,8 @@ std::optional<PackageSteps::Failure> PackageSteps::download_and_replace(PackageJ
         here_.observer.say(Message{route_ && !work_.guard ? "setup.downloading-rest" : "fix.downloading"});
     const auto names = *installer ? (*installer)->download() : Words{};
     if (!names) return Failure{download_failure(names.error(), job, demands), !lies_with_this_machine(names.error())};
+    if (const auto fit = *installer ? refuse_unfit_wheels(job, work_.host, here_.observer) : Result<>{}; !fit)
+        return Failure{fit.error()};
 
     if (has_every_wheel) here_.observer.say(Message{"setup.installing"});
     const Words expected = *managed + *names + job.change.removals + mapped(job.change.packages, &PlannedPackage::name);

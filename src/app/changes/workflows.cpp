@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apply/packages/wheel_review.hpp"
 #include "core/api.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
@@ -102,6 +103,7 @@ Result<Report> apply_plan(const Context& context, const ChangeOptions& options, 
 Result<apply::Work> work_for(const Context& context, const ChangeOptions& options, const Snapshot& snapshot,
                              const Plan& plan) {
     apply::Work work{.actions = plan.actions(), .source = {.mirrors = options.mirrors}};
+    work.host = apply::host_after(work.actions, snapshot.host);
     if (context.dry_run) return work;
     return find_downloads(work.actions, compat::machine_of(snapshot), options.nvidia_mirror).map([&](auto downloads) {
         work.downloads = std::move(downloads);

@@ -59,9 +59,10 @@ Damage BinaryCache::damage_with_code(const std::string& path) {
 
 const Exports* BinaryCache::exports(const std::string& path) {
     const auto& found = exports_.get(path, [&]() -> std::optional<Exports> {
-        const Module* headers = module(path);
         const auto source = open(path);
-        if (headers == nullptr || !source || is_in_wheel(path)) return std::nullopt;
+        if (!source || skips_symbols(path)) return std::nullopt;
+        const auto& headers = modules_.get(path, [&] { return std::optional(read_module(**source)); });
+        if (!headers) return std::nullopt;
         return Exports(**source, *headers);
     });
     return found && found->known() ? &*found : nullptr;
@@ -71,7 +72,7 @@ const std::vector<std::string>& BinaryCache::plain_imports(const std::string& pa
     return plain_imports_.get(path, [&]() -> std::vector<std::string> {
         const Module* headers = module(path);
         const auto source = open(path);
-        if (headers == nullptr || !source || is_in_wheel(path)) return {};
+        if (headers == nullptr || !source || skips_symbols(path)) return {};
         return read_imports(**source, *headers, nullptr);
     });
 }
@@ -80,7 +81,7 @@ const std::vector<std::string>& BinaryCache::unmet_imports(const std::string& im
                                                            const std::string& provider) {
     return unmet_imports_.get(importer + '\0' + provider, [&]() -> std::vector<std::string> {
         const auto source = open(importer);
-        if (!source || is_in_wheel(importer)) return {};
+        if (!source || skips_symbols(importer)) return {};
         std::vector<std::string> names = read_imports(**source, *module(importer), &dependency);
         const Exports* offered = names.empty() ? nullptr : exports(provider);
         std::erase_if(names, [&](const std::string& name) { return offered == nullptr || offered->contains(name); });

@@ -38,7 +38,11 @@ private:
 // The files that one scan looks at, each read once. A wheel can stand in it as if it were a folder.
 class BinaryCache {
 public:
-    explicit BinaryCache(const FileTree& tree) : tree_(tree) {}
+    // Reading the symbols of a wheel's member may unpack it once more.
+    enum class PackedSymbols { skipped, read };
+
+    explicit BinaryCache(const FileTree& tree, PackedSymbols symbols = PackedSymbols::skipped)
+        : tree_(tree), packed_symbols_(symbols) {}
 
     const FileTree& tree() const { return tree_; }
 
@@ -73,10 +77,14 @@ private:
         bool damaged = false;
     };
 
+    bool skips_symbols(const std::string& path) const {
+        return packed_symbols_ == PackedSymbols::skipped && is_in_wheel(path);
+    }
     const Code& read_code(const std::string& path);
     std::string look_for(const std::string& folder, const std::string& name, bool ignore_case);
 
     const FileTree& tree_;
+    PackedSymbols packed_symbols_;
     std::map<std::string, Member> members_;
     std::map<std::string, std::string> members_by_lower_case_;
     Memo<std::optional<Module>> modules_;

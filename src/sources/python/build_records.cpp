@@ -6,23 +6,11 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/known_packages.hpp"
+#include "sources/python/environment_files.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::sources {
 namespace {
-
-void read_local_version(Package& package) {
-    const std::string local = lower(package.variant());
-    if (local.empty()) return;
-    static const RE2 cuda(R"((?:^|\d|\.)cu(?:da)?(\d{2,3})(?:\D|$))");
-    static const RE2 torch(R"(torch(\d\.\d+))");
-    if (std::string digits; RE2::PartialMatch(local, cuda, &digits)) {
-        package.gpu_build = true;
-        if (!package.cuda) package.cuda = cuda_of_digits(digits);
-    }
-    if (local.starts_with("cpu")) package.gpu_build = false;
-    RE2::PartialMatch(local, torch, &package.built_for_torch);
-}
 
 std::string record_of(const Package& package, std::initializer_list<std::string_view> names) {
     return read_file_or_empty(first_file(package.folder, names));
@@ -104,6 +92,19 @@ std::optional<Version> cuda_of_digits(std::string_view digits) {
     auto number = Version::parse(digits);
     if (!number || number->size() > 1 || number->major() < 20) return number;
     return Version{number->major() / 10, number->major() % 10};
+}
+
+void read_local_version(Package& package) {
+    const std::string local = lower(package.variant());
+    if (local.empty()) return;
+    static const RE2 cuda(R"((?:^|\d|\.)cu(?:da)?(\d{2,3})(?:\D|$))");
+    static const RE2 torch(R"(torch(\d\.\d+))");
+    if (std::string digits; RE2::PartialMatch(local, cuda, &digits)) {
+        package.gpu_build = true;
+        if (!package.cuda) package.cuda = cuda_of_digits(digits);
+    }
+    if (local.starts_with("cpu")) package.gpu_build = false;
+    RE2::PartialMatch(local, torch, &package.built_for_torch);
 }
 
 void read_build_records(PythonEnvironment& environment) {

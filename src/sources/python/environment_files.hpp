@@ -65,6 +65,16 @@ inline constexpr std::size_t reading_threads = 16;
 // The package's `native_files`, spelled as the loader spells them, whether or not they are still there.
 std::vector<std::string> native_paths(const Package& package);
 
+// Fills in what a version's local part says, such as "+cu121torch2.4".
+void read_local_version(Package& package);
+// Packages ship broken files on purpose to test with, and programs that nothing imports.
+bool is_test_material(const std::string& path, const Package& package);
+// Beside such a module, a plain library that needs torch is an add-on, as open3d_torch_ops.so is.
+bool has_module_without_torch(const std::vector<std::string>& paths, binary::BinaryCache& cache);
+// Sets `cuda` and `gpu_build`.
+// A package may hold a build for each of several CUDA versions, and then asks no more than its oldest does.
+void note_what_binaries_tell(Package& package, const catalog::Loading* loading);
+
 // Reads each package's native files, and follows their libraries.
 void scan_packages(PythonEnvironment& environment, EnvironmentFiles& files);
 

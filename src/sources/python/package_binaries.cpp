@@ -15,12 +15,6 @@
 namespace cudafit::sources {
 namespace {
 
-// Packages ship broken files on purpose to test with, and programs that nothing imports.
-bool is_test_material(const std::string& path, const Package& package) {
-    const std::string inside = replace_all(after(path, file_name(package.folder)), "\\", "/");
-    return contains(inside, "/test/") || contains(inside, "/tests/") || contains(inside, "/testdata/");
-}
-
 // A package that names this function has thought about where its DLLs are.
 bool adds_dll_folders(const std::string& extension, const Package& package) {
     const std::string site = real_path(package.folder);
@@ -101,17 +95,9 @@ void note_numpy_abi(Package& package, EnvironmentFiles& files) {
 // torch's process, if all of it loads: its extensions are imported after it.
 using TorchProcess = std::optional<binary::Loader>;
 
-// Beside such a module, a plain library that needs torch is an add-on, as open3d_torch_ops.so is.
-bool has_module_without_torch(const std::vector<std::string>& paths, EnvironmentFiles& files) {
-    return std::ranges::any_of(paths, [&](const std::string& path) {
-        const binary::Module* module = files.cache().module(path);
-        return module != nullptr && binary::is_python_extension(file_name(path)) && !binary::uses_torch(*module);
-    });
-}
-
 void scan_unknown_package(Package& package, EnvironmentFiles& files, const TorchProcess& torch, bool torch_fails) {
     const std::vector<std::string> paths = native_paths(package);
-    const bool stands_without_torch = has_module_without_torch(paths, files);
+    const bool stands_without_torch = has_module_without_torch(paths, files.cache());
     std::size_t own_files = 0;
     for (const std::string& path : paths) {
         const binary::Module* module = files.cache().module(path);
@@ -172,23 +158,6 @@ void add_damaged_files(Package& package, EnvironmentFiles& files) {
     }
 }
 
-// A package may hold a build for each of several CUDA versions, and then asks no more than its oldest does.
-void note_what_binaries_tell(Package& package, const catalog::Loading* loading) {
-    std::optional<Version> oldest;
-    bool kernels = false;
-    bool damaged = false;
-    for (const Binary& binary : package.binaries) {
-        damaged = damaged || binary.damage;
-        if (binary.role > Binary::Role::main || !binary.code.has_kernels()) continue;
-        kernels = true;
-        if (binary.cuda && (!oldest || binary.cuda < oldest)) oldest = binary.cuda;
-    }
-    if (!package.cuda || (package.cuda->size() == 1 && oldest && oldest->starts_with(*package.cuda)))
-        package.cuda = oldest;
-    const bool known_to_lack = loading != nullptr && !loading->main.empty() && !package.binaries.empty() && !damaged;
-    if (!package.gpu_build && (kernels || known_to_lack)) package.gpu_build = kernels;
-}
-
 bool loads_whole(const Package& package) {
     const auto sound = [](const Library& library) {
         const bool excused = library.need != Library::Need::at_start ||
@@ -212,6 +181,34 @@ void scan_after_torch(Package& package, const catalog::Loading* loading, Environ
 }
 
 }  // namespace
+
+bool is_test_material(const std::string& path, const Package& package) {
+    const std::string inside = replace_all(after(path, file_name(package.folder)), "\\", "/");
+    return contains(inside, "/test/") || contains(inside, "/tests/") || contains(inside, "/testdata/");
+}
+
+bool has_module_without_torch(const std::vector<std::string>& paths, binary::BinaryCache& cache) {
+    return std::ranges::any_of(paths, [&](const std::string& path) {
+        const binary::Module* module = cache.module(path);
+        return module != nullptr && binary::is_python_extension(file_name(path)) && !binary::uses_torch(*module);
+    });
+}
+
+void note_what_binaries_tell(Package& package, const catalog::Loading* loading) {
+    std::optional<Version> oldest;
+    bool kernels = false;
+    bool damaged = false;
+    for (const Binary& binary : package.binaries) {
+        damaged = damaged || binary.damage;
+        if (binary.role > Binary::Role::main || !binary.code.has_kernels()) continue;
+        kernels = true;
+        if (binary.cuda && (!oldest || binary.cuda < oldest)) oldest = binary.cuda;
+    }
+    if (!package.cuda || (package.cuda->size() == 1 && oldest && oldest->starts_with(*package.cuda)))
+        package.cuda = oldest;
+    const bool known_to_lack = loading != nullptr && !loading->main.empty() && !package.binaries.empty() && !damaged;
+    if (!package.gpu_build && (kernels || known_to_lack)) package.gpu_build = kernels;
+}
 
 void scan_packages(PythonEnvironment& environment, EnvironmentFiles& files) {
     files.read_ahead();
