@@ -74,7 +74,12 @@ Result<BundleWork> prepare_bundle(const Context& context, const std::string& pat
     if (!downloads) return fail(downloads.error());
     BundleWork prepared{*bundle,
                         {bundle->actions(), *downloads, {join_path(folder, apply::bundle_wheels_name), *python}}};
+    const sources::Scope hardware{
+        .hardware = sources::Scope::Hardware::listed, .python = sources::Scope::Python::none, .tools = false};
+    prepared.work.host = context.probe(hardware).value_or(Snapshot{}).host;
     for (const auto& item : bundle->prerequisites) {
+        // The bundle's own driver may be installed after its packages.
+        if (item.kind == "driver") prepared.work.host.driver = {};
         if (item.path.empty() || item.kind == "python") continue;
         prepared.installers.push_back(
             {"bundle.has-installer", {{"what", item.label()}, {"path", join_path(folder, item.path)}}});

@@ -1,5 +1,6 @@
 #include "app/bundles/workflows.hpp"
 #include "apply/bundle/bundling.hpp"
+#include "apply/packages/wheel_review.hpp"
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
@@ -143,6 +144,10 @@ private:
         if (!filled) return fail("bundle.interrupted", {{"reason", filled.error()}});
         for (const auto& failure : filled->failures) warn(FindingId::installer_not_bundled, "installer", failure);
         bundle_ = filled->bundle;
+        const Host host = apply::host_after(plan.actions(), target_.host);
+        for (const auto& fault :
+             apply::review_wheels(join_path(folder_, apply::bundle_wheels_name), plan.packages, host))
+            warn(fault.id, fault.package, fault.reason);
         const auto has_cudafit = apply::add_launcher(bundle_->target, folder_, context_.store);
         if (!has_cudafit) return fail(has_cudafit.error());
         if (!*has_cudafit) {
