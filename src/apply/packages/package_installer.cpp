@@ -230,10 +230,10 @@ public:
         append(pins_, mapped(packages_whose(Dependencies::listed, job_.change), &PlannedPackage::requirement));
         Words names = mapped(pins_, [](const std::string& pin) { return requirement_in(pin).name; });
         repairs_ = repairs_beside(job_, names);
-        const auto aside = [&](const char* folder) { return Words{"--target", join_path(job_.scratch, folder)}; };
-        return install_pins(aside("unpacked")).and_then([&] { return install_repairs(aside("repairs")); }).map([&] {
-            return names + mapped(job_.change.repairs.packages, &PlannedPackage::name);
-        });
+        const Words aside{"--target", join_path(job_.scratch, "repairs")};
+        return install_pins({"--target", job_.unpacked_wheels()})
+            .and_then([&] { return install_repairs(aside); })
+            .map([&] { return names + mapped(job_.change.repairs.packages, &PlannedPackage::name); });
     }
 
     Result<> remove(const Words& names) override { return run(command("uninstall") + names); }
@@ -321,6 +321,8 @@ bool PackageChange::uses_pip_or_uv() const {
 }
 
 std::string PackageJob::fetched_wheels() const { return join_path(scratch, "wheels"); }
+
+std::string PackageJob::unpacked_wheels() const { return join_path(scratch, "unpacked"); }
 
 PackageChange package_change_of(const std::vector<Action>& actions) {
     PackageChange change;
