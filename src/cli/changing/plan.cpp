@@ -6,7 +6,7 @@
 #include "cli/target.hpp"
 #include "core/api.hpp"
 #include "core/base/strings.hpp"
-#include "core/solve/request/requirements.hpp"
+#include "core/solve/export/export.hpp"
 #include "system/files.hpp"
 
 namespace cudafit::cli {
