@@ -1,13 +1,11 @@
 // The commands that solve for the packages named: `plan` and `bundle`.
 #include "app/bundles/workflows.hpp"
+#include "cli/changing/handover.hpp"
 #include "cli/changing/request.hpp"
 #include "cli/changing/workflow.hpp"
 #include "cli/output.hpp"
 #include "cli/target.hpp"
 #include "core/api.hpp"
-#include "core/base/strings.hpp"
-#include "core/solve/export/export.hpp"
-#include "system/files.hpp"
 
 namespace cudafit::cli {
 namespace {
@@ -41,15 +39,8 @@ Result<int> run_plan(const Invocation& invocation) {
 
     auto reply = api::plan(*snapshot, *request, *asked_about);
     const solve::Outcome& outcome = reply.answer;
-    if (const auto path = invocation.value("--output"); path && outcome.plan) {
-        const std::string requirements = solve::requirements_text(*outcome.plan);
-        if (path == "-") {
-            reply.document.blocks.clear();
-            for (const auto line : split_lines(requirements)) reply.document.line(std::string(line));
-        } else if (const auto written = write_file(*path, requirements); !written) {
-            return fail(written.error());
-        }
-    }
+    const auto handed = outcome.plan ? hand_on(invocation, *outcome.plan, snapshot->host, reply.document) : Result<>{};
+    if (!handed) return fail(handed.error());
     if (!applies || !outcome.plan || !invocation.json()) print(invocation, reply.document);
     if (!outcome.plan) return 1;
     if (!applies) return outcome.diagnosis.exit_status(invocation.strict());
