@@ -70,7 +70,7 @@ std::string local_path(const std::string& address, const std::string& working_fo
     if (address.starts_with("file:")) {
         path = python::percent_decoded(before(after(address, address.starts_with("file://") ? "//" : ":"), "#"));
         if (path.starts_with('/') && is_windows_path(path.substr(1))) path.erase(0, 1);
-    } else if (address.empty() || python::is_url(address)) {
+    } else if (address.empty() || address.starts_with("${") || python::is_url(address)) {
         return {};
     }
     return normal_path(is_absolute_path(path) ? path : join_path(working_folder, path));
@@ -111,11 +111,11 @@ Plan locked(Plan plan) {
 
 Plan without_secrets(Plan plan) {
     const auto hide = [&](std::string& text) {
-        const std::size_t start = std::min(text.find("://"), text.size());
-        std::string address = text.substr(start);
-        for (const auto& [name, value] : plan.address_variables)
-            address = replace_all(address, value, std::string("${").append(name).append("}"));
-        text = text.substr(0, start) + address;
+        for (const auto& [name, value] : plan.address_variables) {
+            const std::size_t start = contains(value, "://") ? 0 : std::min(text.find("://"), text.size());
+            const std::string mark = std::string("${").append(name).append("}");
+            text = text.substr(0, start) + replace_all(text.substr(start), value, mark);
+        }
     };
     const auto hide_in_package = [&](PlannedPackage& package) {
         for (auto* text : {&package.requirement, &package.url, &package.index, &package.extra_index, &package.links})

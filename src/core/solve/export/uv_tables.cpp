@@ -85,9 +85,9 @@ public:
         add_table(lines, "tool.uv.extra-build-variables", variables_);
         add_table(lines, "tool.uv.sources", sources_);
         append(lines, index_lines_);
-        for (const auto& line : lines) {
-            if (contains(line, "://") && contains(line, "${"))
-                return fail("export.variable-in-address", {{"name", before(after(line, "${"), "}")}});
+        for (const auto& variable : plan_.address_variables) {
+            if (contains(join(lines, "\n"), "${" + variable.first + "}"))
+                return fail("export.variable-in-address", {{"name", variable.first}});
         }
         Lines whole = comments();
         append(whole, lines);
@@ -155,9 +155,8 @@ private:
     // Returns its name. uv puts no variable into an address, and takes a login from variables of its own.
     std::string add_index(std::string address, const Lines& settings) {
         static const RE2 login(R"(://[^/]*\$\{[^/]*@)");
-        Lines table{"url = " + in_quotes(address)};
         const bool needs_login = RE2::Replace(&address, login, "://");
-        if (needs_login) table = {"url = " + in_quotes(address)};
+        Lines table{"url = " + in_quotes(address)};
         append(table, settings);
         const auto [known, is_new] = indexes_.try_emplace(table, fmt::format("cudafit-{}", indexes_.size() + 1));
         const std::string& name = known->second;
