@@ -5,9 +5,9 @@ import os
 import re
 import shutil
 import subprocess
-import tomllib
 
 import pytest
+import tomllib
 from support import layouts
 from support.package_index import (
     PYTHON,
@@ -22,7 +22,9 @@ from support.package_index import (
 )
 
 MACHINE = ["--gpu", "RTX 4090", "--driver", "550.120", "--os", "linux"]
-PROJECT = '# Ours.\n[project]\nname = "ours"  # keep\nversion = "1"\ndependencies = ["models"]\n\n[tool.ruff]\nfix = true'
+PROJECT = (
+    '# Ours.\n[project]\nname = "ours"  # keep\nversion = "1"\ndependencies = ["models"]\n\n[tool.ruff]\nfix = true'
+)
 
 
 @pytest.fixture
@@ -260,7 +262,7 @@ def test_a_password_stays_out_of_every_format(cudafit, printed):
     mount, command = instructions(texts["dockerfile"], "RUN")[-1].split(" ", 1)
     assert mount.endswith("id=TOKEN")
     words = shell(cudafit, 'cat() { echo "a b"; }; python() { printf "%s\\n" "$@"; }; ' + command)
-    assert "https://me:a b@example.invalid/simple" in words.splitlines()
+    assert "--extra-index-url=https://me:a b@example.invalid/simple" in words.splitlines()
 
     layouts.write(cudafit.home / "r.txt", "--extra-index-url ${INDEX}\neinops\n")
     env = {"INDEX": "https://me:s3cret@example.invalid/simple"}
