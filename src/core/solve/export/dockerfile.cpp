@@ -1,8 +1,6 @@
 // A Dockerfile: the base image that the plan stands on, its Python, and the plan's own commands.
 #include <fmt/format.h>
 
-#include <utility>
-
 #include "core/base/lists.hpp"
 #include "core/base/paths.hpp"
 #include "core/base/shell.hpp"
@@ -172,12 +170,9 @@ Result<> add_python(const Handover& handover, const Image& image, Lines& lines) 
     return {};
 }
 
-bool reads_context(const InstallPackages& action) {
-    const auto is_local = [](const PlannedPackage& package) {
-        return wanted_by(package).requirement.address.starts_with('.') || package.links.starts_with('.');
-    };
-    const auto names_path = [](const std::string& option) { return after(option, "=").starts_with('.'); };
-    return std::ranges::any_of(action.packages, is_local) || std::ranges::any_of(action.pip_options, names_path);
+// Every local path starts with a dot by now.
+bool reads_context(const std::string& command) {
+    return contains(command, " .") || contains(command, "'.") || contains(command, "=.");
 }
 
 // While an image is built there is neither a GPU to find nor a libcuda to link with.
@@ -202,8 +197,17 @@ void add_packages(const Handover& handover, Lines& lines) {
         }
         InstallPackages action = portable(planned);
         std::ranges::for_each(action.packages, build_without_gpu);
-        if (reads_context(action) && !std::exchange(is_copied, true)) lines.emplace_back("COPY . .");
-        add_run(lines, handover.commands({action}), plan.address_variables);
+        Lines commands = handover.commands({action});
+        if (const auto first = std::ranges::find_if(commands, reads_context); !is_copied && first != commands.end()) {
+            // What comes before a compiling command sets its variables.
+            if (is_listed(action.packages.front())) {
+                add_run(lines, Lines(commands.begin(), first), plan.address_variables);
+                commands.erase(commands.begin(), first);
+            }
+            lines.emplace_back("COPY . .");
+            is_copied = true;
+        }
+        add_run(lines, commands, plan.address_variables);
     }
     const auto is_in_context = [&](const std::string& path) {
         const std::string whole = is_absolute_path(path) ? path : join_path(handover.working_folder, path);

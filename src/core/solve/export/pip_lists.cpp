@@ -10,7 +10,17 @@ namespace {
 // "--find-links=a b" as a line of a file, which pip splits as a shell would.
 std::string option_line(const std::string& option) {
     const bool needs_quotes = option.find_first_of(" \t\\\"'") != std::string::npos;
-    return needs_quotes ? std::string(before(option, "=")) + "=" + quote(after(option, "="), Shell::bash) : option;
+    if (!needs_quotes) return option;
+    // pip cuts a comment off before it looks at quotes.
+    return std::string(before(option, "=")) + "=" + replace_all(quote(after(option, "="), Shell::bash), " #", " ''#");
+}
+
+std::string package_line(const PlannedPackage& package) {
+    if (package.requirement.starts_with('-')) return option_line(package.requirement);
+    const std::string path = wanted_by(package).requirement.address;
+    if (!contains(path, " #") || python::is_url(path)) return package.requirement;
+    const std::string encoded = replace_all(replace_all(replace_all(path, "%", "%25"), " ", "%20"), "#", "%23");
+    return replace_all(package.requirement, path, "file:" + encoded);
 }
 
 // What pip cannot install from such a file stands in it as a comment.
@@ -23,10 +33,7 @@ Lines requirement_lines(const Plan& plan) {
         if (!index.empty()) add_once(lines, "--extra-index-url " + index);
         if (!package.links.empty()) add_once(lines, "--find-links " + package.links);
     }
-    for (const auto& package : plan.packages) {
-        const std::string& line = package.requirement;
-        lines.push_back((is_listed(package) ? "" : "# ") + (line.starts_with('-') ? option_line(line) : line));
-    }
+    for (const auto& package : plan.packages) lines.push_back((is_listed(package) ? "" : "# ") + package_line(package));
     return lines;
 }
 
