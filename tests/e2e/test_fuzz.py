@@ -95,8 +95,20 @@ def test_the_readers_of_projects_survive(build_folder, tmp_path):
     # toml++ is slow to compile, so its one user comes from the library.
     sources = [path for path in sorted((ROOT / "src/core/projects").glob("*/*.cpp")) if path.name != "toml_nodes.cpp"]
     unity = "".join(f'#include "{source}"\n' for source in [*sources, ROOT / "tests/fuzz/project_fuzzer.cpp"])
-    libraries = [build_folder / f"libcudafit_{folder}.a" for folder in ("projects", "catalog", "model", "python", "base")]
-    options = ["-O0", "-fsanitize=fuzzer,address,undefined", "-xc++", "-", "-xnone", *libraries, "-lre2", "-lyaml", "-lfmt"]
+    libraries = [
+        build_folder / f"libcudafit_{folder}.a" for folder in ("projects", "catalog", "model", "python", "base")
+    ]
+    options = [
+        "-O0",
+        "-fsanitize=fuzzer,address,undefined",
+        "-xc++",
+        "-",
+        "-xnone",
+        *libraries,
+        "-lre2",
+        "-lyaml",
+        "-lfmt",
+    ]
     subprocess.run([*COMPILE, *options, "-o", tmp_path / "fuzzer"], input=unity.encode(), check=True)
     limits = ["-seed=1", f"-runs={os.environ.get('CUDAFIT_FUZZ_RUNS', '5000')}", "-timeout=20", "-max_len=4096"]
     done = subprocess.run([tmp_path / "fuzzer", *limits, "seeds"], cwd=tmp_path, capture_output=True, check=False)

@@ -271,6 +271,7 @@ tqdm>=4.0  # progress
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n"), ("gbk", "\r\n")])
 def test_a_requirements_file_goes_in_and_out(cudafit, plan, tmp_path, encoding, newline):
     layouts.write(tmp_path / "more/base.txt", "torchvision\n-r ../in.txt\n")
+    layouts.write(tmp_path / "local/setup.py", "")
     (tmp_path / "in.txt").write_text(REQUIREMENTS, encoding=encoding, newline=newline)
     target = "--gpu 3060 --driver 522.06 --os windows10 --python 3.11"
     first = plan(f"-r {tmp_path}/in.txt -o out.txt {target}")
@@ -281,7 +282,7 @@ def test_a_requirements_file_goes_in_and_out(cudafit, plan, tmp_path, encoding, 
         "torchvision==0.18.1+cu118",
         "numpy<2",
         "tqdm>=4.0",
-        "--editable=./local",
+        f"--editable={tmp_path}/local",
     ]
     assert commands(plan(f"-r out.txt {target}")) == commands(first)
 
@@ -299,7 +300,7 @@ def test_what_passes_through_stays_one_argument(plan, tmp_path):
         ("torch --gpu 'GT 730'", ["2.1", "3.0", "3.5", "1287", "lspci"]),
         ("torch --gpu 'rtx 4065'", ["RTX 4060"]),
         ("'torch=>2' --gpu 3060", ["not a package requirement"]),
-        ("requirements.txt --gpu 3060", ["-r requirements.txt"]),
+        ("requirements.txt --gpu 3060", ["requirements.txt does not exist"]),
         ("-r absent.txt --gpu 3060", ["absent.txt"]),
         ("torch --gpu 3060 --mirror moon", ["aliyun"]),
     ],

@@ -5,7 +5,6 @@ from textwrap import dedent
 
 import pytest
 
-
 MACHINE = ["--gpu", "RTX 3060", "--driver", "550.54", "--os", "linux"]
 BUILT = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
 
@@ -187,7 +186,8 @@ def test_condas_compiler_package_means_a_toolkit(plan):
 def locked(name, version, *edges, source='registry = "https://pypi.org/simple"', more=""):
     listed = ", ".join(f"{{{edge}}}" if "=" in edge else f'{{name = "{edge}"}}' for edge in edges)
     wheels = 'wheels = [\n    { url = "https://example.org/a.whl" },\n]\n'
-    return f'[[package]]\nname = "{name}"\nversion = "{version}"\nsource = {{{source}}}\ndependencies = [{listed}]\n{wheels}{more}'
+    head = f'[[package]]\nname = "{name}"\nversion = "{version}"\nsource = {{{source}}}\n'
+    return f"{head}dependencies = [{listed}]\n{wheels}{more}"
 
 
 UV_LOCK = 'version = 1\nrequires-python = ">=3.10"\n' + "".join(
@@ -199,7 +199,8 @@ UV_LOCK = 'version = 1\nrequires-python = ">=3.10"\n' + "".join(
             'name = "a", extra = ["x"], marker = "sys_platform == \'linux\'"',
             'name = "mac", marker = "sys_platform == \'darwin\'"',
             source='virtual = "."',
-            more='[package.optional-dependencies]\nui = [{name = "ui"}]\n[package.dev-dependencies]\ndev = [{name = "lint"}]\n',
+            more='[package.optional-dependencies]\nui = [{name = "ui"}]\n'
+            '[package.dev-dependencies]\ndev = [{name = "lint"}]\n',
         ),
         locked("torch", "2.3.1+cpu", source='registry = "https://download.pytorch.org/whl/cpu"'),
         locked(
