@@ -258,8 +258,9 @@ private:
 
     Result<std::string> compile(const Compilation& job) {
         for (;;) {
-            const auto compiled =
-                write_file(join_path(scratch_, "uv.toml"), page_keeping() + metadata_).and_then([&] { return compile_with_uv(job); });
+            const auto compiled = write_file(join_path(scratch_, "uv.toml"), page_keeping() + metadata_).and_then([&] {
+                return compile_with_uv(job);
+            });
             if (!compiled) return fail(compiled.error());
             const auto source = source_it_would_build(compiled->complaint);
             if (!source && (compiled->failure.empty() || conflict_told_by(compiled->complaint)))

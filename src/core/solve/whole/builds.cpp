@@ -8,8 +8,9 @@ namespace cudafit::solve {
 namespace {
 
 bool is_chosen_build(const PlannedPackage& package) {
-    return package.kind != PlannedPackage::Kind::manual && (!package.version.empty() || package.cuda) && !package.given_wheel &&
-           source_address(package.requirement).empty() && !catalog::family_of(package.name).empty();
+    return package.kind != PlannedPackage::Kind::manual && (!package.version.empty() || package.cuda) &&
+           !package.given_wheel && source_address(package.requirement).empty() &&
+           !catalog::family_of(package.name).empty();
 }
 
 bool is_older_release(const std::string& one, const std::string& other) {
@@ -47,7 +48,8 @@ std::vector<std::string> fitting_releases(const Trial& trial, const PlannedPacka
     return versions;
 }
 
-// Of those that the index has, the newest of the trial's date, then earlier ones, and only then the nearest that came later.
+// Of those that the index has, the newest of the trial's date, then earlier ones, and only then the nearest that came
+// later.
 std::vector<std::string> releases_by_date(const Trial& trial, const PlannedPackage& package) {
     const Listing& listing = trial.listings->of(package.name);
     const auto is_in_time = [&](const std::string& version) {

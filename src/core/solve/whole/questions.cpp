@@ -93,7 +93,8 @@ bool read_addresses(Trial& trial) {
     const std::size_t known = trial.sources.size();
     for (const PlannedPackage& package : trial.plan.packages) {
         const std::string address = source_address(package.requirement);
-        if (address.empty() || trial.sources.contains(address) || trial.unchecked.contains(package.requirement)) continue;
+        if (address.empty() || trial.sources.contains(address) || trial.unchecked.contains(package.requirement))
+            continue;
         Wish* wish = find_by(trial.request.wishes, &Wish::text, package.requirement);
         if (wish != nullptr && !wish->applies) continue;
         const auto source = wish != nullptr && wish->source ? *wish->source : trial.resolver->source_at(address);

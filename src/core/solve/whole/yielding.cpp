@@ -21,7 +21,8 @@ const Wish* wish_named(const Trial& trial, const std::string& name) {
 // The oldest with which a release in the range has a wheel.
 std::optional<Version> glibc_for(const Listing& listing, const python::VersionRange& range, Place place) {
     constexpr int newest_minor = 40;
-    for (int minor = place.system.glibc.value_or(Version{2, newest_minor}).minor() + 1; minor <= newest_minor; ++minor) {
+    for (int minor = place.system.glibc.value_or(Version{2, newest_minor}).minor() + 1; minor <= newest_minor;
+         ++minor) {
         place.system.glibc = Version{2, minor};
         if (!usable_releases(listing, range, place).empty()) return place.system.glibc;
     }
@@ -87,7 +88,8 @@ bool make_do(Trial& trial, const Mention& mention) {
     if (!lack) return false;
     if (lack->id == FindingId::glibc_too_old && !trial.snapshot->host.system.glibc) {
         // uv knows no glibc between 2.28 and 2.31.
-        trial.glibc = std::max(Version{2, 31}, glibc_for(trial.listings->of(name), range, trial.place_of(name)).value_or(Version{}));
+        trial.glibc = std::max(Version{2, 31},
+                               glibc_for(trial.listings->of(name), range, trial.place_of(name)).value_or(Version{}));
         trial.warn(FindingId::glibc_too_old, name, lack->reason, Severity::note);
         return true;
     }
@@ -160,7 +162,8 @@ Concession cause_of(Trial& trial, const Resolution& resolution) {
         const auto& [name, versions] = std::tie(mention.requirement.name, mention.requirement.versions);
         if (!mention.as_dependency && wish_named(trial, name) == nullptr) continue;
         const auto lack = lack_of(trial, name, (mention.as_dependency ? versions : trial.asked_of(name)).releases());
-        if (lack && lack->by_python && wish_named(trial, name) == nullptr) trial.python_bound.push_back(mention.requirement);
+        if (lack && lack->by_python && wish_named(trial, name) == nullptr)
+            trial.python_bound.push_back(mention.requirement);
         if (lack) return *lack;
     }
     const auto is_for_other_python = [&](const Mention& mention) {
