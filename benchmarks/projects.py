@@ -29,6 +29,7 @@ MACHINES = {
     "1060": ["--gpu", "GTX 1060", "--driver", "536.23", "--os", "windows10"],
 }
 WINDOWS_ONLY = re.compile(r"pywin|pypiwin|pyreadline|triton-windows|tensorflow-intel|win(32|dows)|intel-|mkl|tbb")
+BY_SYSTEM = re.compile(rf"{WINDOWS_ONLY.pattern}|nvidia-|cuda-|triton|colorama|uvloop")
 TRY_IMPORTS = """
 import json, sys
 failed = {}
@@ -118,6 +119,7 @@ def main() -> None:
     rows = csv.DictReader(arguments.imports.read_text().splitlines(), delimiter="\t") if arguments.imports else []
     imports = {row["name"]: [part.strip() for part in row["imports"].split(";")] for row in rows}
 
+    tried: dict[tuple[str, ...], dict[str, str]] = {}
     times: dict[str, list[float]] = {"offline": [], "first": [], "again": [], "uv": []}
     for project in sorted(arguments.folder.iterdir()):
         if not project.is_dir() or (arguments.only and project.name not in arguments.only):
@@ -143,7 +145,10 @@ def main() -> None:
             if arguments.time:
                 times["uv"].append(compile_pins(answer, machine)[1])
             if project.name in imports:
-                failed = failed_imports(answer, imports[project.name])
+                same = (project.name, answer["python"], *(pin for pin in pins_of(answer) if not BY_SYSTEM.match(pin)))
+                if same not in tried:
+                    tried[same] = failed_imports(answer, imports[project.name])
+                failed = tried[same]
                 print("    imports:", json.dumps(failed, ensure_ascii=False) if failed else "all work", flush=True)
     for name, values in times.items():
         if values:

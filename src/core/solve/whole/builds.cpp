@@ -1,6 +1,7 @@
 // Which releases of the GPU packages a trial takes. The tables say which fit the card, the resolver which fit the rest.
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/solve/request/settling.hpp"
 #include "core/solve/whole/trial.hpp"
 
@@ -18,9 +19,11 @@ bool is_older_release(const std::string& one, const std::string& other) {
 }
 
 // What the person would have to do besides waiting for downloads.
-std::size_t burden_of(const Plan& plan) {
+std::size_t burden_of(const Plan& plan, const std::string& name) {
+    // A framework of the project's time is worth a toolkit.
+    const bool needs_toolkit = plan.toolkit && catalog::framework_of(name).empty();
     const auto compiled = std::ranges::count(plan.packages, PlannedPackage::Kind::compiled, &PlannedPackage::kind);
-    return static_cast<std::size_t>(compiled) + (plan.driver && plan.driver->install ? 1 : 0);
+    return static_cast<std::size_t>(compiled) + (plan.driver && plan.driver->install ? 1 : 0) + (needs_toolkit ? 1 : 0);
 }
 
 // Oldest first. For a package that the tables know by ranges of releases, all up to the one that they chose.
@@ -71,7 +74,7 @@ void pin_to_first_that_fits(Trial& trial, const std::string& name, const std::ve
         Request request = trial.pinned;
         if (auto pin = parse_wish(std::string(name).append("==").append(version))) request.wishes.push_back(*pin);
         auto plan = table_plan(trial, request);
-        if (!plan || (burden_of(*plan) > burden_of(trial.plan) && !trial.learnt.contains(name))) continue;
+        if (!plan || (burden_of(*plan, name) > burden_of(trial.plan, name) && !trial.learnt.contains(name))) continue;
         trial.pinned = std::move(request);
         trial.plan = std::move(*plan);
         return;

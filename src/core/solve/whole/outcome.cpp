@@ -149,7 +149,7 @@ std::vector<MovedPin> moves_from(const Trial& trial, const Request& asked, const
         const std::string taken = release != nullptr ? release->version : (planned != nullptr ? planned->version : "");
         const auto concession = trial.concessions.find(wish.name);
         const bool is_conceded = concession != trial.concessions.end();
-        if (taken.empty() ? !is_conceded : (wish.versions.releases().allows(taken) || wish.versions.allows(taken)))
+        if (taken.empty() ? !is_conceded && (wish.family.empty() || planned != nullptr) : (wish.versions.releases().allows(taken) || wish.versions.allows(taken)))
             continue;
         if (!is_conceded && (wish.family.empty() && wish.name != "numpy")) continue;
         moves.push_back({wish.name, wish.versions.text(), taken,
@@ -231,7 +231,7 @@ void add_notes(const Trial& trial, const Plan& plan, const Dating& dating, std::
     Names unchecked;
     for (const PlannedPackage& package : plan.packages) {
         if (trial.unchecked.contains(package.requirement) || trial.unchecked.contains(package.name))
-            unchecked.insert(package.name);
+            unchecked.insert(replace_all(package.name, "--editable=", ""));
     }
     add(FindingId::untested, "whole.unchecked", unchecked, Severity::warning);
     add_source_notes(trial, plan, notes);

@@ -101,6 +101,7 @@ private:
         const System system = system_to_plan_for(ground.snapshot);
         for (const Version& python :
              pythons_to_try(ground.request, system, present_python(ground.snapshot), dating_.date, listings_)) {
+            if (found.best && !allows_series(asked_.pythons, python)) break;
             Trial trial = trial_for(ground, python);
             const auto lacks_wheels = [&](const python::Requirement& bound) {
                 return usable_releases(listings_.of(bound.name), bound.versions, {system, python, true}).empty();
@@ -161,9 +162,11 @@ private:
             const bool stands = find_by(outcome.plan->moved, &MovedPin::name, name) != nullptr;
             if (!conflict && stands && !is_soft(asked_, name)) conflict = finding_of(name, concession);
         }
-        if (!allows_series(asked_.pythons, trial.python))
-            outcome.plan->moved.push_back(
-                {"python", asked_.pythons.text(), trial.python.text(), Message{"plan.moved-for-machine"}});
+        if (!allows_series(asked_.pythons, trial.python)) {
+            const Message reason{"whole.no-own-python", {{"range", asked_.pythons.text()}}};
+            outcome.plan->moved.push_back({"python", asked_.pythons.text(), trial.python.text(), reason});
+            if (!conflict) conflict = finding_of("python", {FindingId::wheel_platform_mismatch, reason});
+        }
         if (conflict) return as_nearest(std::move(outcome), std::move(*conflict), ground, asked_);
         append(outcome.diagnosis.findings, notes_on_moves(*outcome.plan));
         sort_findings(outcome.diagnosis.findings);
