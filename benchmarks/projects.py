@@ -87,6 +87,10 @@ def failed_imports(answer: Json, statements: list[str]) -> dict[str, str]:
         ]:
             if (done := timed(command)[0]).returncode:
                 return {"install": " ".join(done.stderr.split())[-400:]}
+        for stage in answer["stages"]:
+            for line in stage["steps"]:
+                if mending := re.search(r"-c ['\"](import pathlib.*)['\"]$", line):
+                    timed([python, "-c", mending[1].replace("'\\''", "'")])
         done = timed([python, "-c", TRY_IMPORTS, *statements], MPLBACKEND="agg")[0]
     failed: dict[str, str] = {"crash": done.stderr[-300:]} if done.returncode else json.loads(done.stdout.splitlines()[-1])
     return failed

@@ -5,6 +5,7 @@ import socket
 import subprocess
 
 import pytest
+from support import layouts
 from support.package_index import PYTHON, PYTHON_VERSION, bundled_pip, evaluate, torch_files, uv_folder
 
 RTX_4090 = ["--gpu", "RTX 4090", "--driver", "550.120", "--os", "linux"]
@@ -188,6 +189,19 @@ def test_a_break_that_metadata_does_not_tell_is_avoided(online, index):
     assert resolved(run)["huggingface-hub"] == "0.23.0"
     assert "HfFolder" in messages(run, "usage")
     assert "uses the GPU" in messages(run, "cpu-only-build")
+
+
+def test_a_module_that_was_renamed_gets_its_name_back(online, index, tmp_path):
+    files = {f"torchvision/{name}.py": "kept = 1" for name in ("__init__", "transforms/_functional_tensor")}
+    index.add("torchvision", "0.22.0", date="2025-04-23", requires=["torch==2.7.0"], files=files)
+    index.add("basicsr", "1.4.2", date="2022-08-30", requires=["torchvision"])
+    run = online("basicsr==1.4.2", "--python", PYTHON_VERSION, machine=RTX_5070)
+    assert "functional_tensor" in messages(run, "python-package-conflict")
+    for name, text in files.items():
+        layouts.write(tmp_path / name, text)
+    mend = run.json["plan"]["stages"][-1]["steps"][-1].replace("python", str(PYTHON), 1)
+    check = f"{PYTHON} -c 'from torchvision.transforms.functional_tensor import kept'"
+    subprocess.run(["/bin/bash", "-ec", f"{mend}\n{check}"], cwd=tmp_path, check=True)
 
 
 def test_a_cpu_twin_is_kept_out_of_the_gpu_builds_folder(online, index):

@@ -133,6 +133,39 @@ def test_a_project_folder_gives_its_requirements(ready, tmp_path):
     assert version_in(ready.environment, "notes") == "1.0" and environment == str(ready.environment)
 
 
+def test_a_project_is_resolved_before_anything_changes_and_its_pins_move_only_on_request(ready, tmp_path):
+    ready.with_uv()
+    for version in ("1.0", "2.0"):
+        ready.hosts.publish(make_wheel(tmp_path, "notes", version))
+    project = tmp_path / "Field Notes"
+    layouts.write(project / "requirements.txt", "torch\nnotes==1.5\n")
+    refused = ready("setup", project, "--yes", "--json")
+    assert (refused.status, refused.ids("error")) == (1, ["python-package-missing"])
+    assert not ready.environment.parent.exists()
+
+    run = ready.must_set_up(project, "--nearest")
+    environment = ready.environment.with_name("field-notes-gpu")
+    assert (run.json["environment"], run.json["plan"]["checked"]) == (str(environment), "resolved")
+    assert version_in(environment, "notes") == "2.0"
+
+
+def test_an_exact_set_is_installed_without_what_was_left_out(ready, tmp_path):
+    ready.with_uv()
+    ready.hosts.publish(make_wheel(tmp_path, "reader", "1.0", requires=["notes==1.0"]))
+    for version in ("1.0", "2.0"):
+        ready.hosts.publish(make_wheel(tmp_path, "notes", version))
+    manifest = """
+        [project]
+        name = "demo"
+        dependencies = ["torch", "reader"]
+        [tool.uv]
+        override-dependencies = ["notes==2.0"]
+    """
+    layouts.write(tmp_path / "demo/pyproject.toml", manifest)
+    ready.must_set_up(tmp_path / "demo")
+    assert version_in(ready.environment.with_name("demo-gpu"), "notes") == "2.0"
+
+
 def test_an_index_without_ipykernel_costs_only_the_kernel(person):
     person.hosts.publish_plan(person.plan, kernel=False)
     run = person.must_set_up()

@@ -21,6 +21,12 @@ std::string usual_name(const std::string& package) {
     return name.ends_with("-gpu") ? name : name + "-gpu";
 }
 
+// Each project gets an environment of its own, since their pins differ.
+std::string subject_of(const solve::Request& request) {
+    const std::string project = python::normal_package_name(replace_all(request.project_name, " ", "-"));
+    return RE2::FullMatch(project, "[a-z0-9][a-z0-9-]*") ? project : request.wishes.front().name;
+}
+
 // VS Code and PyCharm both offer what they find there.
 std::string venvs_folder(const sources::Machine& machine) { return join_path(machine.home(), ".virtualenvs"); }
 
@@ -87,7 +93,7 @@ Result<PlannedSetup> plan_setup(const Context& context, const SetupOptions& opti
         request.installer == solve::Installer::conda ? conda->environments : venvs_folder(context.machine);
     const auto places = places_for(
         options.name,
-        request.project_name.empty() ? request.wishes.front().name : python::normal_package_name(request.project_name),
+        subject_of(request),
         parent);
     if (!places) return fail(places.error());
     for (const std::string& folder : *places) {

@@ -15,6 +15,7 @@ struct Break {
     std::string other;  // or "python"
     python::VersionRange breaks_from;
     std::string symptom;
+    std::string renamed;  // "a.b._c", if all that it misses is the module "a.b.c"
 
     // The ranges that avoid it: "<0.17".
     std::string safe_other() const;

@@ -105,9 +105,11 @@ Outcome as_nearest(Outcome planned, Finding conflict, const Relaxed& relaxed, co
     if (relaxed.other_machine && relaxed.snapshot.host.system.os == Os::wsl2)
         fix.actions = {Manual::say(Message{"steps.wsl2"}), Manual::run({"wsl", "--install"}),
                        Manual::say(Message{"steps.wsl2-after"})};
-    for (const auto& stage : relaxed.other_machine ? std::vector<Fix>{} : plan.stages)
-        append(fix.actions,
-               stage.scope == Fix::Scope::manual ? std::vector<Action>{Manual::say(stage.summary)} : stage.actions);
+    for (const auto& stage : relaxed.other_machine ? std::vector<Fix>{} : plan.stages) {
+        const bool is_by_hand = stage.scope == Fix::Scope::manual;
+        if (is_by_hand) fix.actions.emplace_back(Manual::say(stage.summary));
+        if (!is_by_hand || actions_of<Manual>(stage.actions).size() == stage.actions.size()) append(fix.actions, stage.actions);
+    }
     const bool undecided = conflict.severity != Severity::error;
     notes.insert(notes.begin(), std::move(conflict));
     return {.diagnosis = {std::move(notes), undecided},

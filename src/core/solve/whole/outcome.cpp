@@ -1,4 +1,6 @@
 // A trial that holds, as a plan with its notes.
+#include <fmt/format.h>
+
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/breaks.hpp"
@@ -158,6 +160,14 @@ std::vector<MovedPin> moves_from(const Trial& trial, const Request& asked, const
     return moves;
 }
 
+Fix old_name_stage(const std::string& module, const Plan& plan) {
+    const std::string own = module.substr(module.rfind('.') + 1);
+    const std::string code = fmt::format(
+        "import pathlib, {} as m; pathlib.Path(m.__file__).with_name('{}.py').write_text('from .{} import *')", module,
+        own.substr(1), own);
+    return {.summary = {"whole.old-name", {{"module", module}}}, .actions = {Manual::run({plan.interpreter, "-c", code})}};
+}
+
 Finding note_on(FindingId id, const char* key, const std::vector<std::string>& names, Severity severity) {
     return {.id = id, .severity = severity, .subject = names.front(), .message = {key, {{"names", names}}}};
 }
@@ -254,6 +264,7 @@ Outcome outcome_of(const Trial& trial, const Request& asked, const Dating& datin
         const auto packages = pinned_packages(trial, plan);
         plan = with_packages(std::move(plan), packages, order_for(trial, packages), *trial.snapshot, request);
     }
+    for (const std::string& module : trial.renamed) plan.stages.push_back(old_name_stage(module, plan));
     plan.moved = moves_from(trial, asked, plan);
     add_notes(trial, plan, dating, outcome.diagnosis.findings);
     sort_findings(outcome.diagnosis.findings);

@@ -186,7 +186,9 @@ Result<bool> heed_breaks(Trial& trial) {
         // The trial that was adopted has settled, breaks and all.
         if (*holds) return false;
         trial.breaks_on_python |= known.other == "python";
-        trial.warn(FindingId::python_package_conflict, known.package, {"whole.break-stays", {{"reason", reason}}});
+        if (!known.renamed.empty()) trial.renamed.insert(known.renamed);
+        trial.warn(FindingId::python_package_conflict, known.package,
+                   {known.renamed.empty() ? "whole.break-stays" : "whole.break-bridged", {{"reason", reason}}});
     }
     return false;
 }

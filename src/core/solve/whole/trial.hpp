@@ -40,6 +40,7 @@ struct Trial {
     Names compiled;   // no wheel of them will do
     Names unchecked;  // requirements that the resolver was not asked about
     Names heeded;     // the breaks that were dealt with
+    Names renamed;  // modules that a package misses under their old names
     std::vector<Finding> notes;
     bool breaks_on_python = false;
     std::vector<python::Requirement> python_bound;  // dependencies whose wheels are for other Pythons
