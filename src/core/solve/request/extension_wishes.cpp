@@ -1,5 +1,6 @@
 #include "core/solve/request/extension_wishes.hpp"
 
+#include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/extensions.hpp"
 #include "core/catalog/projects.hpp"
