@@ -14,6 +14,7 @@ struct PackageChange : InstallPackages {
     Words removals;           // conda's too
     Words upgrades;           // names among `packages`
     InstallPackages repairs;  // their files are fetched anew, and none of their dependencies
+    Words alone;              // names among `packages`, whose dependencies the installer is not to look at
     Words constraints;        // requirements that must hold afterwards, if their package is there
 
     std::vector<RemovePackages> conda_removals;
@@ -39,6 +40,8 @@ struct PackageJob {
 
     // Where pip's downloads gather. It fetches no package that has a wheel there already.
     std::string fetched_wheels() const;
+    // Where uv unpacks its downloads before it installs them.
+    std::string unpacked_wheels() const;
 };
 
 // Fails for an environment that is not the user's to change.

@@ -1,13 +1,12 @@
 // The commands that solve for the packages named: `plan` and `bundle`.
 #include "app/bundles/workflows.hpp"
+#include "app/planning.hpp"
+#include "cli/changing/handover.hpp"
 #include "cli/changing/request.hpp"
 #include "cli/changing/workflow.hpp"
 #include "cli/output.hpp"
 #include "cli/target.hpp"
 #include "core/api.hpp"
-#include "core/base/strings.hpp"
-#include "core/solve/request/requirements.hpp"
-#include "system/files.hpp"
 
 namespace cudafit::cli {
 namespace {
@@ -26,6 +25,22 @@ Result<std::vector<solve::Wish>> wishes_asked_about(const Invocation& invocation
     return wishes;
 }
 
+Result<solve::Outcome> outcome_for(const Invocation& invocation, const Snapshot& snapshot, solve::Request request) {
+    const bool is_online = invocation.has("--online");
+    if (!is_online && (!invocation.has("--apply") || invocation.has("--dry-run"))) {
+        if (!request.as_of.empty()) request.note("plan.date-needs-online", {request.as_of});
+        return solve::solve(snapshot, request);
+    }
+    solve::Outcome outcome;
+    return run_aside(invocation,
+                     [&](const app::Context& context) {
+                         return plan_whole(context, change_options(invocation), snapshot, request,
+                                           is_online ? app::Resolving::demanded : app::Resolving::where_possible)
+                             .map([&](solve::Outcome found) { outcome = std::move(found); });
+                     })
+        .map([&] { return outcome; });
+}
+
 Result<int> run_plan(const Invocation& invocation) {
     auto request = plan_request(invocation);
     if (!request) return fail(request.error());
@@ -39,17 +54,12 @@ Result<int> run_plan(const Invocation& invocation) {
         invocation, {.hardware = sources::Scope::Hardware::listed, .python = sources::Scope::Python::packages});
     if (!snapshot) return fail(snapshot.error());
 
-    auto reply = api::plan(*snapshot, *request, *asked_about);
+    const auto found = outcome_for(invocation, *snapshot, *request);
+    if (!found) return fail(found.error());
+    auto reply = api::plan(*snapshot, *request, *asked_about, *found);
     const solve::Outcome& outcome = reply.answer;
-    if (const auto path = invocation.value("--output"); path && outcome.plan) {
-        const std::string requirements = solve::requirements_text(*outcome.plan);
-        if (path == "-") {
-            reply.document.blocks.clear();
-            for (const auto line : split_lines(requirements)) reply.document.line(std::string(line));
-        } else if (const auto written = write_file(*path, requirements); !written) {
-            return fail(written.error());
-        }
-    }
+    const auto handed = outcome.plan ? hand_on(invocation, *outcome.plan, snapshot->host, reply.document) : Result<>{};
+    if (!handed) return fail(handed.error());
     if (!applies || !outcome.plan || !invocation.json()) print(invocation, reply.document);
     if (!outcome.plan) return 1;
     if (!applies) return outcome.diagnosis.exit_status(invocation.strict());
