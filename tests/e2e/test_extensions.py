@@ -4,6 +4,7 @@ import json
 import shlex
 
 import pytest
+from support import layouts
 
 ADA = "--gpu 4090 --driver 550.54.14 --os linux"
 BLACKWELL = "--gpu 5090 --driver 580.95.05 --os linux"
@@ -15,7 +16,7 @@ WAYS = """
 flash-attn wwc-  flash-attn-3 w---  flash-attn-4 -w--  xformers wwww  vllm ww--  sglang tt--  flashinfer-python tt--
 bitsandbytes wwww  triton wwww  triton-windows --ww  sageattention ccc-  mmcv wccw  torch-scatter wwww
 torch-sparse wwww  torch-cluster wwww  pytorch3d wccc  detectron2 wccc  mamba-ssm ww--  causal-conv1d ww--
-deepspeed tt--  llama-cpp-python tttt  spconv wwww  kaolin wwww  nvdiffrast cccc  gsplat wttw  tinycudann cccc
+deepspeed tt-w  llama-cpp-python tttt  spconv wwww  kaolin wwww  nvdiffrast cccc  gsplat wtt-  tinycudann cccc
 natten wwcc  ctranslate2 tttt  tensorrt www-  faiss-gpu ww--
 """
 
@@ -117,7 +118,7 @@ def test_a_git_address_is_compiled(plan):
 
 @pytest.mark.parametrize(("gib", "cores", "jobs"), [(8, 16, 1), (64, 16, 7), (512, 12, 12)])
 def test_jobs_fit_the_memory_and_the_cores(cudafit, plan, tmp_path, gib, cores, jobs):
-    snapshot = json.loads(cudafit("snapshot", "-o", "-").stdout)
+    snapshot = json.loads(cudafit("snapshot", "-o", "-").out)
     snapshot["host"]["system"]["limits"] = {"memory_bytes": gib << 30, "cores": cores}
     (tmp_path / "machine.json").write_text(json.dumps(snapshot))
     run = plan(f"flash-attn torch==2.11.0 --from {tmp_path}/machine.json --gpu 4090 --driver 580.95.05")
@@ -135,7 +136,10 @@ def test_triton_on_windows_follows_torch(plan):
 
 
 def test_a_card_that_is_too_old_for_flash_attention_2_is_named(plan):
-    assert "8.0" in plan("torch flash-attn --gpu T4 --driver 470.256.02 --os linux").stdout
+    run = plan("torch flash-attn --gpu T4 --driver 470.256.02 --os linux")
+    assert "needs compute capability 8.0" in packages(run)["flash-attn"]["reason"] and run.ids("warning") == [
+        "untested"
+    ]
     refused = plan("torch==2.6.0 flash-attn --gpu T4 --os linux")
     assert refused.ids() == ["gpu-too-old-for-build"] and "flash-attn 2" in str(refused.findings()[0]["evidence"])
 
@@ -149,3 +153,17 @@ def test_torchtext_moves_with_torch_or_is_said_to_block(plan):
     run = plan(f"torch==2.1.0 torchtext==0.16.0 {WINDOWS}")
     assert "without torchtext" in run.findings()[0]["fixes"][0]["summary"]
     assert plan(f"torchtext==0.6.0 {WINDOWS}").status == 0
+
+
+def test_a_projects_own_cuda_sources_are_compiled_against_its_torch(cudafit, tmp_path):
+    project = tmp_path / "project"
+    layouts.write(project / "requirements.txt", "torch==2.4.1\n./ops\n")
+    layouts.write(project / "ops" / "kernel.cu", "__global__ void kernel() {}\n")
+    layouts.write(
+        project / "ops" / "setup.py",
+        "from setuptools import setup\nfrom torch.utils.cpp_extension import CUDAExtension\n"
+        "setup(name='ops', ext_modules=[CUDAExtension('ops', ['kernel.cu'])])\n",
+    )
+    run = cudafit("plan", "--json", str(project), *ADA.split())
+    assert way(run) == "c" and run.json["plan"]["toolkit"] == "12.4"
+    assert "TORCH_CUDA_ARCH_LIST=8.9" in commands(run) and "--no-build-isolation" in commands(run)

@@ -37,6 +37,6 @@ def test_every_key_in_the_code_has_a_message():
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_a_note_on_a_package_names_it(cudafit, language):
-    run = cudafit("plan", "vllm", "--gpu", "RTX 4060", "--os", "linux", "--json", "--lang", language)
+    run = cudafit("plan", "mmcv==1.7.0", "--gpu", "RTX 4060", "--os", "linux", "--json", "--lang", language)
     [note] = run.findings("warning")
-    assert "vllm" in note["message"] and not placeholders(note["message"])
+    assert "mmcv" in note["message"] and not placeholders(note["message"])

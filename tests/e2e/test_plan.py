@@ -67,7 +67,7 @@ def test_gtx_1060_on_windows_7(plan):
         ("torch<=2.4.0 ultralytics --gpu 3060 --os windows10", "2.3.1+cu121"),
         ("torch cuda 11.8 --gpu 3060 --os linux", "2.7.1+cu118"),
         ("torch tensorflow --gpu 3060 --os linux", "2.14.1+cu126"),
-        ("flash-attn --gpu a100 --driver 560.35.03 --os linux", "2.8.0+cu126"),
+        ("flash-attn --gpu a100 --driver 560.35.03 --os linux", "2.9.1+cu126"),
     ],
 )
 def test_the_torch_that_is_chosen(plan, line, expected):
@@ -150,7 +150,7 @@ def test_onnxruntime_follows_the_cuda_of_the_torch_beside_it(plan):
 
 
 def test_source_builds_get_a_toolkit_a_compiler_and_their_variables(plan):
-    run = plan("llama-cpp-python --gpu 1080 --gpu 3060 --driver 550.54.14 --os linux")
+    run = plan("llama-cpp-python==0.3.20 --gpu 1080 --gpu 3060 --driver 550.54.14 --os linux")
     assert (run.json["plan"]["toolkit"], run.json["plan"]["tools"]["compiler"]["version"]) == ("12.4", "13")
     assert "CMAKE_ARGS='-DGGML_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=61;86'" in commands(run)
     assert "-DLLAMA_CUBLAS=ON" in commands(plan("llama-cpp-python==0.2.20 --gpu 3060 --os linux"))
@@ -398,7 +398,6 @@ def test_a_build_for_cuda_11_0_takes_no_later_toolkit(plan):
         ("transformers[sklearn,torch]", ["torch"]),
         ("transformers", []),
         ("'timm; sys_platform == \"darwin\"'", []),
-        ("accelerate vllm", []),
     ],
 )
 def test_what_stands_on_torch_gets_one_that_suits_the_card(plan, wishes, planned):
@@ -406,9 +405,9 @@ def test_what_stands_on_torch_gets_one_that_suits_the_card(plan, wishes, planned
     assert list(chosen) == planned and all(build.endswith("+cu126") for build in chosen.values())
 
 
-def test_gpu_packages_outside_the_tables_are_not_vouched_for(plan):
-    assert plan("vllm --gpu 1080 --os linux").ids("warning") == ["untested"]
-    assert plan("tensorrt --gpu 1080 --os linux").ids() == ["untested"]
+def test_gpu_packages_that_have_no_code_for_the_card_are_refused(plan):
+    assert plan("vllm --gpu 1080 --os linux").ids("error") == ["gpu-too-old-for-build"]
+    assert plan("tensorrt --gpu 1080 --os linux").ids("error") == ["gpu-too-old-for-build"]
     assert plan("requests --gpu 1080 --os linux").ids() == []
 
 

@@ -127,6 +127,12 @@ std::string family_of(std::string_view distribution) {
     return names.empty() ? "" : names.front();
 }
 
+bool is_framework(std::string_view family) {
+    return family == "torchvision" || family == "torchaudio" ||
+           (table("builds/names").find("family", family) != nullptr &&
+            table("builds/" + std::string(family)).size() > 0);
+}
+
 std::vector<std::string> families_needed_by(std::string_view family) {
     const Row* row = table("builds/names").find("family", family);
     return row == nullptr ? extension_named(family).needs : split_words((*row)["needs"]);
@@ -197,8 +203,11 @@ const Build* find_build(std::string_view distribution, std::string_view version,
 std::string newest_version(std::string_view family) {
     const auto& builds = builds_of(family, Platform::linux_x86_64);
     if (builds.empty()) {
-        const auto tied = tied_releases(family, Platform::linux_x86_64);
-        return tied.empty() ? "" : tied.back().version;
+        std::string_view newest;
+        for (const Row& row : table("builds/tied")) {
+            if (row["name"] == family) newest = row["version"];
+        }
+        return std::string(newest);
     }
     // A family's later releases may be plain Python, and so rows of the projects.
     const auto releases = project_releases(family, Platform::linux_x86_64);

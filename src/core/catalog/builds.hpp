@@ -69,6 +69,9 @@ std::string build_text(const std::string& name, const std::string& version, cons
 // The family of a distribution ("tensorflow-gpu", "onnxruntime", "cupy-cuda11x"); empty if the tables know none.
 std::string family_of(std::string_view distribution);
 
+// Whether it has a table of builds, as torch and its companions do.
+bool is_framework(std::string_view family);
+
 // The families that one cannot do without: torch and torchvision for ultralytics.
 std::vector<std::string> families_needed_by(std::string_view family);
 // The distributions that hold a family's CPU-only build under the same import name: "onnxruntime".

@@ -21,20 +21,10 @@ bool is_tied_to_torch(const std::string& family) {
 
 }  // namespace
 
-void settle_extensions(Request& request, const System& system) {
+void settle_repositories(Request& request) {
     std::vector<std::string> needed;
     for (Wish& wish : request.wishes) {
-        if (!wish.applies) continue;
-        if (wish.address.empty()) {
-            const std::string other = catalog::stand_in_for(wish.name, catalog::platform_of(system)).value_or("");
-            if (other.empty()) continue;
-            request.notes.push_back({.id = FindingId::unsupported_on_this_os,
-                                     .severity = Severity::note,
-                                     .subject = wish.name,
-                                     .message = {"extensions.stand-in", {{"name", wish.name}, {"other", other}}}});
-            wish = Wish::for_any(other);
-            continue;
-        }
+        if (!wish.applies || wish.address.empty()) continue;
         name_by_repository(wish);
         // Another's build of such a package goes with whichever torch pip finds in its metadata.
         if (catalog::framework_of(wish.name).empty() && !wish.family.empty() && !is_tied_to_torch(wish.family))
@@ -43,10 +33,18 @@ void settle_extensions(Request& request, const System& system) {
     for (const std::string& family : needed) request.wishes.push_back(Wish::for_any(family));
 }
 
-void mark_lacking(Request& request, const System& system) {
+void settle_lacking(Request& request, const System& system) {
     for (Wish& wish : request.wishes) {
-        const bool is_passed = wish.applies && wish.family.empty() && wish.address.empty();
-        if (is_passed && catalog::stand_in_for(wish.name, catalog::platform_of(system))) wish.family = wish.name;
+        if (!wish.applies || !wish.family.empty() || !wish.address.empty()) continue;
+        const auto other = catalog::stand_in_for(wish.name, catalog::platform_of(system));
+        if (!other) continue;
+        wish.family = wish.name;
+        if (other->empty()) continue;
+        request.notes.push_back({.id = FindingId::unsupported_on_this_os,
+                                 .severity = Severity::note,
+                                 .subject = wish.name,
+                                 .message = {"extensions.stand-in", {{"name", wish.name}, {"other", *other}}}});
+        wish = Wish::for_any(*other);
     }
 }
 

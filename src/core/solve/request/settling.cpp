@@ -210,9 +210,9 @@ void drop_torch_indexes(Request& request) {
 Request settled_for(const System& system, const Version& python, Request request) {
     settle_markers(request.wishes, system, python, request);
     settle_markers(request.constraints, system, python, request);
-    settle_extensions(request, system);
+    settle_repositories(request);
     settle_neighbours(request);
-    mark_lacking(request, system);
+    settle_lacking(request, system);
     apply_constraints(request);
     settle_addresses(request, system);
     if (request.wants("torch")) drop_torch_indexes(request);

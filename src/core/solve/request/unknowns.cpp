@@ -29,6 +29,7 @@ bool contradicts_itself(const Wish& wish) {
 }
 
 bool is_newer_than_tables(const Wish& wish) {
+    if (wish.versions.empty()) return false;
     const std::string newest = newest_known(wish.family);
     if (newest.empty() || wish.versions.releases().allows(newest) || contradicts_itself(wish) ||
         wish.names_build_without_cuda())

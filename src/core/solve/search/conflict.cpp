@@ -124,6 +124,8 @@ std::optional<Verdict> refusal_of(const Wish& wish, const Problem& problem) {
     const Machine& machine = problem.machine;
     std::optional<Verdict> closest;
     std::pair<int, int> closeness{-1, 0};
+    const auto takes_numpy = [&](const Offer& offer) { return !numpy_clash(offer, problem.numpy); };
+    if (std::ranges::any_of(fitting_offers(wish, machine, problem.builders), takes_numpy)) return std::nullopt;
     for (const auto& offer : offers_for(wish, machine, problem.builders)) {
         auto rejection = rejection_of(offer, machine);
         if (const auto clash = rejection ? std::nullopt : numpy_clash(offer, problem.numpy)) rejection = {*clash, 4};
@@ -136,10 +138,9 @@ std::optional<Verdict> refusal_of(const Wish& wish, const Problem& problem) {
         return Verdict::refusal(FindingId::cpu_only_build,
                                 {"plan.not-for-nvidia", {{"names", wish.name + wish.versions.text()}}});
     const bool elsewhere = !is_plain_linux(machine.system);
-    const bool is_framework = !catalog::builds_of(wish.family, catalog::Platform::linux_x86_64).empty();
     return Verdict::refusal(
-        machine.system.is_windows() && !is_framework ? FindingId::unsupported_on_this_os
-                                                     : FindingId::wheel_platform_mismatch,
+        machine.system.is_windows() && !catalog::is_framework(wish.family) ? FindingId::unsupported_on_this_os
+                                                                           : FindingId::wheel_platform_mismatch,
         {elsewhere ? "compat.not-for-system" : "plan.no-such-build",
          {{"subject", wish.name + wish.versions.text()}, {"system", compat::system_label(machine.system)}}});
 }
@@ -148,7 +149,9 @@ std::optional<Verdict> refusal_of(const Wish& wish, const Problem& problem) {
 bool add_ruled_out_release(const Wish& wish, const Problem& core, const std::vector<Offer>& best, Finding& finding) {
     for (const Offer& offer : offers_for(wish, core.machine)) {
         const auto rejection = offer.build == nullptr ? rejection_of(offer, core.machine) : std::nullopt;
-        const auto clashes = [&](const Offer& other) { return clash_between(other, offer).has_value(); };
+        const auto clashes = [&](const Offer& other) {
+            return other.family == "torch" && !torch_range_of(offer).allows(other.version);
+        };
         if (!rejection || rejection->depth > 0 || std::ranges::any_of(best, clashes)) continue;
         finding.id = rejection->verdict.id;
         finding.evidence = {Evidence::found(rejection->verdict.reason)};

@@ -133,6 +133,8 @@ std::vector<Offer> extension_offers(const Wish& wish, const Machine& machine, Bu
         return offers;
     }
     append(offers, wheel_offers(wish, machine, builders));
+    if (std::ranges::all_of(offers, [](const Offer& offer) { return offer.wheel != nullptr && offer.wheel->is_tied; }))
+        return offers;
     std::ranges::stable_sort(offers, [](const Offer& left, const Offer& right) {
         if (left.version.empty() || right.version.empty()) return !left.version.empty();
         return left.version != right.version && std::is_lt(python::compare_releases(left.version, right.version));
@@ -146,17 +148,58 @@ bool is_better(const Offer& left, const Offer& right, const Machine& machine) {
     if ((left.wheel == nullptr) != (right.wheel == nullptr)) return left.wheel != nullptr;
     if (left.version.empty() != right.version.empty()) return left.version.empty();
     if (left.version != right.version) {
-        // The catalog keeps a family's builds in order.
+        // The catalog keeps a family's builds in order, and its tied releases.
         if (left.build != nullptr && right.build != nullptr) return left.build > right.build;
+        if (left.wheel != nullptr && left.wheel->is_tied && right.wheel->is_tied) return left.wheel > right.wheel;
         return std::is_gt(python::compare_releases(left.version, right.version));
     }
     if (left.by_ptx != right.by_ptx) return right.by_ptx;
     const Version& left_cuda = cuda_of(left);
     const Version& right_cuda = cuda_of(right);
+    // spconv-cu126 before spconv-cu121.
+    if (left_cuda == right_cuda) return left.wheel != nullptr && left.wheel->distribution > right.wheel->distribution;
     const bool supported = fully_supports(machine, left_cuda);
     if (supported != fully_supports(machine, right_cuda)) return supported;
     // Beyond what the driver supports fully, the nearer the safer.
     return supported ? left_cuda > right_cuda : left_cuda < right_cuda;
+}
+
+Verdict judge_files_of(const Offer& offer, const Machine& machine) {
+    if (offer.wheel != nullptr) return judge_wheel_offer(offer, machine);
+    return offer.build != nullptr ? judge(compat::needs_of(*offer.build), machine) : Verdict{};
+}
+
+// Whether two offers of a family ask the same of a machine, as most of its releases do.
+bool has_same_needs(const Offer& one, const Offer& other) {
+    if (one.wheel != nullptr && other.wheel != nullptr) {
+        const auto needs = [](const catalog::Wheel& wheel) {
+            return std::tie(wheel.cudas, wheel.glibc, wheel.targets);
+        };
+        return needs(*one.wheel) == needs(*other.wheel);
+    }
+    const auto needs = [](const Build& build) {
+        return std::tie(build.cuda, build.libraries, build.glibc, build.targets);
+    };
+    return one.build != nullptr && other.build != nullptr && needs(*one.build) == needs(*other.build);
+}
+
+// `verdict` is the judge's on its files.
+std::optional<Rejection> rejection_after(Verdict verdict, const Offer& offer, const Machine& machine) {
+    if (offer.unofficial_on_system && !offer.pinned && offer.build->libraries != Libraries::none && !verdict.refused())
+        verdict = Verdict::refusal(FindingId::wheel_platform_mismatch,
+                                   compat::judge_platform(compat::needs_of(*offer.build), machine.system).reason);
+    if (offer.project) verdict = judge_project(*offer.project, offer.label(), machine);
+    const bool lacks_code =
+        verdict.id == FindingId::gpu_too_old_for_build || verdict.id == FindingId::gpu_too_new_for_build;
+    if (verdict.refused()) return Rejection{std::move(verdict), lacks_code ? 0 : 1};
+    if (verdict = judge_toolkits_of(offer, machine); verdict.refused()) return Rejection{std::move(verdict), 2};
+
+    const PythonSet possible = pythons_of(machine);
+    if (offer.pythons.all() || (offer.pythons & possible).any()) return std::nullopt;
+    const std::string given = machine.python ? machine.python->text() : pythons_text(possible);
+    const Message reason{"plan.needs-python",
+                         {{"subject", offer.label()}, {"needed", pythons_text(offer.pythons)}, {"python", given}}};
+    return Rejection{Verdict::refusal(FindingId::wheel_platform_mismatch, reason), 3};
 }
 
 }  // namespace
@@ -177,8 +220,7 @@ std::string Offer::label() const {
 
 std::vector<Offer> offers_for(const Wish& wish, const Machine& machine, Builders builders) {
     if (wish.family == "cuda" || wish.family == "cudnn") return {toolkit_offer(wish)};
-    if (catalog::framework_of(wish.family).empty() || !catalog::extension_named(wish.family).names.empty())
-        return extension_offers(wish, machine, builders);
+    if (!catalog::is_framework(wish.family)) return extension_offers(wish, machine, builders);
     std::vector<Offer> offers;
     const bool pinned = !wish.versions.pinned().empty();
     const auto& builds = catalog::builds_of(wish.family, catalog::platform_of(machine.system));
@@ -196,31 +238,21 @@ std::vector<Offer> offers_for(const Wish& wish, const Machine& machine, Builders
 }
 
 std::optional<Rejection> rejection_of(const Offer& offer, const Machine& machine) {
-    Verdict verdict;
-    if (offer.build != nullptr) verdict = judge(compat::needs_of(*offer.build), machine);
-    if (offer.unofficial_on_system && !offer.pinned && offer.build->libraries != Libraries::none && !verdict.refused())
-        verdict = Verdict::refusal(FindingId::wheel_platform_mismatch,
-                                   compat::judge_platform(compat::needs_of(*offer.build), machine.system).reason);
-    if (offer.wheel != nullptr) verdict = judge_wheel_offer(offer, machine);
-    if (offer.project) verdict = judge_project(*offer.project, offer.label(), machine);
-    const bool lacks_code =
-        verdict.id == FindingId::gpu_too_old_for_build || verdict.id == FindingId::gpu_too_new_for_build;
-    if (verdict.refused()) return Rejection{std::move(verdict), lacks_code ? 0 : 1};
-    if (verdict = judge_toolkits_of(offer, machine); verdict.refused()) return Rejection{std::move(verdict), 2};
-
-    const PythonSet possible = pythons_of(machine);
-    if (offer.pythons.all() || (offer.pythons & possible).any()) return std::nullopt;
-    const std::string given = machine.python ? machine.python->text() : pythons_text(possible);
-    const Message reason{"plan.needs-python",
-                         {{"subject", offer.label()}, {"needed", pythons_text(offer.pythons)}, {"python", given}}};
-    return Rejection{Verdict::refusal(FindingId::wheel_platform_mismatch, reason), 3};
+    return rejection_after(judge_files_of(offer, machine), offer, machine);
 }
 
 std::vector<Offer> fitting_offers(const Wish& wish, const Machine& machine, Builders builders) {
-    auto offers = offers_for(wish, machine, builders);
-    std::erase_if(offers, [&](const Offer& offer) { return rejection_of(offer, machine).has_value(); });
-    std::ranges::stable_sort(offers,
-                             [&](const Offer& left, const Offer& right) { return is_better(left, right, machine); });
+    auto all = offers_for(wish, machine, builders);
+    std::vector<std::pair<const Offer*, bool>> judged;
+    std::vector<Offer*> fitting;
+    for (Offer& offer : all) {
+        const auto* alike = find_first(judged, [&](const auto& entry) { return has_same_needs(*entry.first, offer); });
+        if (alike == nullptr) alike = &judged.emplace_back(&offer, judge_files_of(offer, machine).refused());
+        if (!alike->second && !rejection_after({}, offer, machine)) fitting.push_back(&offer);
+    }
+    std::ranges::stable_sort(fitting,
+                             [&](const Offer* left, const Offer* right) { return is_better(*left, *right, machine); });
+    auto offers = mapped(fitting, [](Offer* offer) { return std::move(*offer); });
     return offers;
 }
 
@@ -235,12 +267,9 @@ bool is_same_release(const Offer& one, const Offer& other) {
 }
 
 PythonSet pythons_between(const Version& first, const Version& last) {
-    PythonSet pythons;
-    for (std::size_t minor = 0; minor < pythons.size() && first.major() == 3; ++minor) {
-        const int number = static_cast<int>(minor);
-        pythons[minor] = number >= first.minor() && number <= last.minor();
-    }
-    return pythons;
+    if (first.major() != 3) return {};
+    const auto from = [](int minor) { return ~PythonSet{} << static_cast<std::size_t>(minor); };
+    return from(first.minor()) & ~from(last.minor() + 1);
 }
 
 PythonSet pythons_of(const Machine& machine) {
