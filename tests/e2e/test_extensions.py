@@ -119,7 +119,7 @@ def test_a_git_address_is_compiled(plan):
 @pytest.mark.parametrize(("gib", "cores", "jobs"), [(8, 16, 1), (64, 16, 7), (512, 12, 12)])
 def test_jobs_fit_the_memory_and_the_cores(cudafit, plan, tmp_path, gib, cores, jobs):
     snapshot = json.loads(cudafit("snapshot", "-o", "-").out)
-    snapshot["host"]["system"]["limits"] = {"memory_bytes": gib << 30, "cores": cores}
+    snapshot["system"]["limits"] = {"memory_bytes": gib << 30, "cores": cores}
     (tmp_path / "machine.json").write_text(json.dumps(snapshot))
     run = plan(f"flash-attn torch==2.11.0 --from {tmp_path}/machine.json --gpu 4090 --driver 580.95.05")
     assert f"MAX_JOBS={jobs}\n" in commands(run)
@@ -141,7 +141,9 @@ def test_a_card_that_is_too_old_for_flash_attention_2_is_named(plan):
         "untested"
     ]
     refused = plan("torch==2.6.0 flash-attn --gpu T4 --os linux")
-    assert refused.ids() == ["gpu-too-old-for-build"] and "flash-attn 2" in str(refused.findings()[0]["evidence"])
+    assert refused.ids("error") == ["gpu-too-old-for-build"] and "flash-attn 2" in str(
+        refused.findings()[0]["evidence"]
+    )
 
 
 def test_a_cuda_version_chooses_torchs_build(plan):

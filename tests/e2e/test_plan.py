@@ -156,7 +156,7 @@ def test_source_builds_get_a_toolkit_a_compiler_and_their_variables(plan):
     assert "-DLLAMA_CUBLAS=ON" in commands(plan("llama-cpp-python==0.2.20 --gpu 3060 --os linux"))
     opencv = plan("opencv==4.9.0 --gpu 3060 --os linux").json["plan"]
     assert (opencv["toolkit"], opencv["cudnn"]) == ("12.3", "8.9.7")
-    assert plan("flash-attn==2.8.3 --gpu 2080 --os linux").ids() == ["gpu-too-old-for-build"]
+    assert plan("flash-attn==2.8.3 --gpu 2080 --os linux").ids("error") == ["gpu-too-old-for-build"]
 
 
 def test_minor_version_compatibility_is_said_only_when_relied_on(plan):
