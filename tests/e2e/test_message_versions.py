@@ -25,7 +25,8 @@ SETTLED = {
 
 
 def numbered():
-    for path in MESSAGES.glob("*.toml"):
+    # Each sentence of changes.toml tells of one past release.
+    for path in set(MESSAGES.glob("*.toml")) - {MESSAGES / "changes.toml"}:
         for name, message in tomli.loads(path.read_text()).items():
             if VERSION.search(EXAMPLE.sub("", message["en"])):
                 yield f"{path.stem}.{name}"

@@ -84,8 +84,6 @@ struct Neighbour {
     enum class Role {
         none,
         on_torch,       // runs on whichever torch is there
-        own_code,       // has GPU code of its own
-        own_torch,      // is tied to one release of torch
         part_of_torch,  // each build of torch pins its own version of it
         conda_cuda,     // conda's name for the CUDA libraries
     };

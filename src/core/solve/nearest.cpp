@@ -90,7 +90,8 @@ std::vector<Finding> notes_on_moves(const Plan& plan) {
 
 Outcome as_nearest(Outcome planned, Finding conflict, const Relaxed& relaxed, const Request& asked) {
     const Plan& plan = *planned.plan;
-    std::vector<Finding> notes = notes_on_moves(plan);
+    // By the tables alone, only the builds move, and the summary names them.
+    auto notes = plan.resolved || asked.takes_nearest ? notes_on_moves(plan) : std::vector<Finding>{};
     append(notes, filtered(planned.diagnosis.findings, [&](const Finding& note) {
                return plan.resolved || asked.takes_nearest || note.severity == Severity::warning;
            }));

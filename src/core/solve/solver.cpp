@@ -93,7 +93,8 @@ std::vector<Finding> request_notes(const Snapshot& snapshot, const Request& requ
         notes.push_back(plan_note(FindingId::cpu_only_build, wish.name,
                                   {"plan.cpu-package", {{"name", wish.name}, {"gpu-name", gpu_name}}}));
     }
-    if (!request.files_read.empty() && selection.offers.empty() &&
+    const auto names_a_family = [](const Wish& wish) { return !catalog::family_of(wish.name).empty(); };
+    if (!request.files_read.empty() && selection.offers.empty() && std::ranges::none_of(request.wishes, names_a_family) &&
         find_by(request.notes, &Finding::id, FindingId::cpu_only_build) == nullptr)
         notes.push_back(
             plan_warning(FindingId::cpu_only_build, "GPU",

@@ -53,19 +53,11 @@ void add_what_compiles_them(Request& request) {
 void add_what_they_stand_on(Request& request) {
     std::vector<std::string> needed;
     std::vector<std::string> on_torch;
-    std::vector<std::string> own_code;
-    bool brings_torch = false;
     for (const auto& wish : request.wishes) {
         const auto neighbour = neighbour_of(wish);
         for (const auto& family : neighbour.needs) add_once(needed, family);
         if (is_among("torch", neighbour.needs)) add_once(on_torch, wish.name);
-        if (neighbour.role == Role::own_code) add_once(own_code, wish.name);
-        if (neighbour.role != Role::own_torch) continue;
-        brings_torch = true;
-        request.note("plan.own-torch", {wish.name}, FindingId::untested, Severity::warning);
     }
-    request.note("plan.own-code", own_code, FindingId::untested);
-    if (brings_torch) return;
     if (!request.wants("torch")) request.note("plan.torch-added", on_torch);
     for (const auto& family : needed) {
         if (!request.wants(family) && !is_among(family, request.on_cpu))
