@@ -52,47 +52,55 @@ def timed(command: list[Any], text: str = "", **variables: str) -> tuple[subproc
 
 
 def pins_of(answer: Json) -> list[str]:
-    """Without what is not to be had from PyPI, or would have uv compile CUDA to learn its needs."""
+    """Without what is not to be had from PyPI, and what has a command of its own."""
     own = [p for p in answer["packages"] if not p["name"].startswith("torch") or p["name"].startswith("torch-")]
     apart = {p["name"] for p in own if p.get("links") or " @ " in p["requirement"]}
-    commands = [command for command in answer["commands"] if "--no-build-isolation" in command]
-    apart |= {p["name"] for p in answer["packages"] if p.get("cuda") and any(p["name"] in line for line in commands)}
-    return [f"{p['name']}=={p['version']}" for p in answer["resolved"] if p["name"] not in apart]
+    pins = [f"{p['name']}=={p['version']}" for p in answer["resolved"] if p["name"] not in apart]
+    return [pin for pin in pins if pin not in built_late(answer)]
+
+
+def built_late(answer: Json) -> list[str]:
+    return re.findall(r"pip install \"?([\w.-]+==[\w.]+)\"? --no-cache-dir", "\n".join(answer["commands"]))
 
 
 def compile_pins(answer: Json, machine: str) -> tuple[str, float]:
     for_linux = machine == "4090" or "/bin/" in (answer["interpreter"] or "")
-    platform = "x86_64-manylinux_2_28" if for_linux else "x86_64-pc-windows-msvc"
+    platform = "x86_64-manylinux_2_36" if for_linux else "x86_64-pc-windows-msvc"
     command = ["uv", "pip", "compile", "-", "--quiet", "--python", sys.executable, "--python-platform", platform]
-    with tempfile.NamedTemporaryFile("w") as limits:
-        # The setup.py of its time may need pkg_resources.
-        print("setuptools<81", file=limits, flush=True)
-        options = ["--python-version", answer["python"], "--build-constraints", limits.name]
+    with tempfile.NamedTemporaryFile("w") as late:
+        print(*(pin.split("=")[0] for pin in built_late(answer)), sep="\n", file=late, flush=True)
+        options = ["--python-version", answer["python"], "--excludes", late.name]
         done, seconds = timed([*command, *options], "\n".join(pins_of(answer)))
     return " ".join(done.stderr.split())[:300] if done.returncode else "", seconds
 
 
 def failed_imports(answer: Json, statements: list[str]) -> dict[str, str]:
     pins = [pin for pin in pins_of(answer) if not WINDOWS_ONLY.match(pin)]
+    with_cuda = {f"{p['name']}=={p['version']}" for p in answer["packages"] if p.get("cuda")}
+    late = [pin for pin in built_late(answer) if pin not in with_cuda]
     with tempfile.TemporaryDirectory() as folder:
-        python, listed = f"{folder}/env/bin/python", Path(folder, "pins.txt")
-        listed.write_text("\n".join(pins))
-        Path(folder, "limits.txt").write_text("setuptools<81")
-        install = ["uv", "pip", "install", "--python", python, "-r", listed, "--overrides", listed]
-        for command in [
+        python = f"{folder}/env/bin/python"
+        install = ["uv", "pip", "install", "--python", python]
+        commands = [
             ["uv", "venv", "--python", answer["python"], f"{folder}/env"],
             # A venv before 3.12 comes with it.
-            ["uv", "pip", "install", "--python", python, "setuptools<66;python_version<'3.12'"],
-            [*install, "--build-constraints", f"{folder}/limits.txt"],
-        ]:
+            [*install, "setuptools<66;python_version<'3.12'"],
+            # On Linux it needs libraries that an answer for Windows does not list.
+            [*install, "pip", *(pin for pin in pins if re.match("(torch|jaxlib|tensorflow)==", pin))],
+            [*install, "--no-deps", *pins],
+            *([*install, "--no-deps", "--no-build-isolation", pin] for pin in late),
+        ]
+        for command in commands:
             if (done := timed(command)[0]).returncode:
-                return {"install": " ".join(done.stderr.split())[-400:]}
-        for stage in answer["stages"]:
-            for line in stage["steps"]:
-                if mending := re.search(r"-c ['\"](import pathlib.*)['\"]$", line):
-                    timed([python, "-c", mending[1].replace("'\\''", "'")])
+                complaint = " ".join(done.stderr.split("hint:")[0].split())
+                return {"install": f"{complaint[complaint.find('Failed') :][:80]} ... {complaint[-200:]}"}
+        for line in (line for stage in answer["stages"] for line in stage["steps"]):
+            if mending := re.search(r"-c ['\"](import pathlib.*)['\"]$", line):
+                timed([python, "-c", mending[1].replace("'\\''", "'")])
         done = timed([python, "-c", TRY_IMPORTS, *statements], MPLBACKEND="agg")[0]
-    failed: dict[str, str] = {"crash": done.stderr[-300:]} if done.returncode else json.loads(done.stdout.splitlines()[-1])
+    if done.returncode:
+        return {"crash": done.stderr[-300:]}
+    failed: dict[str, str] = json.loads(done.stdout.splitlines()[-1])
     return failed
 
 

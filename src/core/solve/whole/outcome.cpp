@@ -91,7 +91,7 @@ std::vector<PlannedPackage> pinned_packages(const Trial& trial, const Plan& plan
     }
     for (PlannedPackage& package : packages) {
         const SourcePackage* source = source_in(trial, package);
-        if (package.kind != Kind::plain || source == nullptr || !needs_the_environment(*source, !trial.date.empty()))
+        if (package.kind != Kind::plain || source == nullptr || !needs_the_environment(trial, package.name, *source))
             continue;
         package.kind = Kind::compiled;
         package.build_isolation = false;
@@ -151,7 +151,8 @@ std::vector<MovedPin> moves_from(const Trial& trial, const Request& asked, const
         const std::string taken = release != nullptr ? release->version : (planned != nullptr ? planned->version : "");
         const auto concession = trial.concessions.find(wish.name);
         const bool is_conceded = concession != trial.concessions.end();
-        if (taken.empty() ? !is_conceded && (wish.family.empty() || planned != nullptr) : (wish.versions.releases().allows(taken) || wish.versions.allows(taken)))
+        if (taken.empty() ? !is_conceded && (wish.family.empty() || planned != nullptr)
+                          : (wish.versions.releases().allows(taken) || wish.versions.allows(taken)))
             continue;
         if (!is_conceded && (wish.family.empty() && wish.name != "numpy")) continue;
         moves.push_back({wish.name, wish.versions.text(), taken,
@@ -165,7 +166,8 @@ Fix old_name_stage(const std::string& module, const Plan& plan) {
     const std::string code = fmt::format(
         "import pathlib, {} as m; pathlib.Path(m.__file__).with_name('{}.py').write_text('from .{} import *')", module,
         own.substr(1), own);
-    return {.summary = {"whole.old-name", {{"module", module}}}, .actions = {Manual::run({plan.interpreter, "-c", code})}};
+    return {.summary = {"whole.old-name", {{"module", module}}},
+            .actions = {Manual::run({plan.interpreter, "-c", code})}};
 }
 
 Finding note_on(FindingId id, const char* key, const std::vector<std::string>& names, Severity severity) {

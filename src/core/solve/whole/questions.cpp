@@ -74,6 +74,7 @@ std::vector<std::string> options_within_reach(Trial& trial) {
         if (!is_place) return option == "--no-index" || option == "--pre" || option.starts_with("--trusted-host");
         const Reach reach = trial.resolver->reach(address);
         if (reach == Reach::there || (reach == Reach::absent && option.starts_with("--extra"))) return true;
+        trial.lost_an_index = true;
         trial.warn(FindingId::index_unreachable, "index", {"whole.index-passed-over", {{"address", address}}});
         return false;
     });

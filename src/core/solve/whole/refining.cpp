@@ -46,16 +46,24 @@ bool has_wheel_near(const Listing& listing, const ResolvedRelease& source, const
 }
 
 // What it is built with comes first into the environment, where an isolated build would take today's.
-bool add_build_requirements(Trial& trial, const SourcePackage& source) {
-    if (!needs_the_environment(source, !trial.date.empty())) return false;
+bool add_build_requirements(Trial& trial, const std::string& name, const SourcePackage& source) {
+    if (!needs_the_environment(trial, name, source)) return false;
     const std::size_t wished = trial.request.wishes.size();
     for (const std::string& line : source.build_requirements) {
-        // Its makers' pins are for an environment of its own.
+        // Its makers' pins are for an environment of its own, but a tool that they hold back is too new for it.
         const Wish wish = parse_wish(line).value_or(Wish{});
-        trial.add_wish(wish.name == "setuptools" ? line : wish.name);
+        const bool is_held_back =
+            (wish.name == "setuptools" || wish.name == "cython") && wish.versions.pinned().empty();
+        trial.add_wish(is_held_back ? line : (wish.name.ends_with("numpy") ? "numpy" : wish.name));
     }
-    for (const char* name : {"setuptools", "wheel"}) trial.add_wish(name);
+    for (const char* tool : {"setuptools", "wheel"}) trial.add_wish(tool);
     return trial.request.wishes.size() > wished;
+}
+
+// Where a project names an index that cannot be reached, what PyPI has only as source is most likely a placeholder.
+bool is_on_lost_index(const Trial& trial, const std::string& name, const Listing& listing) {
+    return trial.lost_an_index && find_by(trial.request.wishes, &Wish::name, name) != nullptr &&
+           !catalog::family_of(name).empty() && !ships_native_wheels(listing);
 }
 
 std::string version_in(const Trial& trial, const std::string& name) {
@@ -112,11 +120,14 @@ bool take_in_gpu_packages(Trial& trial) {
     return state() > known;
 }
 
-bool needs_the_environment(const SourcePackage& source, bool is_dated) {
+bool needs_the_environment(const Trial& trial, const std::string& name, const SourcePackage& source) {
+    const ResolvedRelease* release = trial.release(name);
+    const auto* listed = release == nullptr ? nullptr : listed_release(trial.listings->of(name), release->version);
+    const bool is_dated = !trial.date.empty() && (listed == nullptr || listed->date <= trial.date);
     return source.compiles_cuda || std::ranges::any_of(source.build_requirements, [&](const std::string& line) {
                const Wish wish = parse_wish(line).value_or(Wish{});
                return wish.name == "torch" || (wish.name == "setuptools" && !wish.versions.allows("9999")) ||
-                      (is_dated && (wish.name == "numpy" || wish.name == "cython"));
+                      (is_dated && (wish.name.ends_with("numpy") || wish.name == "cython"));
            });
 }
 
@@ -131,6 +142,7 @@ bool shun_sources(Trial& trial) {
     for (const ResolvedRelease& release : sources) {
         const std::string& name = release.name;
         const Listing& listing = trial.listings->of(name);
+        if (is_on_lost_index(trial, name, listing)) return trial.unchecked.insert(name).second;
         const bool may_have_wheel =
             !trial.compiled.contains(name) && has_wheel_near(listing, release, trial.place_of(name));
         if (!may_have_wheel || !ships_native_wheels(listing)) {
@@ -148,13 +160,18 @@ bool shun_sources(Trial& trial) {
                 if (wish.name == name) wish.source = trial.sources[name];
             }
             changed = true;
+        } else if (trial.sources[name].compiles && !trial.sources[name].compiles_cuda &&
+                   trial.cut_off(name) != any_date) {
+            // It is compiled with today's compiler and tools, which its newest release is likeliest to take.
+            trial.later[name] = any_date;
+            changed = true;
         }
     }
     if (changed) return true;
     for (const auto& [key, source] : trial.sources) {
         const ResolvedRelease* release = trial.release(key);
         if (release == nullptr ? !source_address(key).empty() : release->is_source)
-            changed |= add_build_requirements(trial, source);
+            changed |= add_build_requirements(trial, key, source);
     }
     return changed;
 }

@@ -40,8 +40,9 @@ struct Trial {
     Names compiled;   // no wheel of them will do
     Names unchecked;  // requirements that the resolver was not asked about
     Names heeded;     // the breaks that were dealt with
-    Names renamed;  // modules that a package misses under their old names
+    Names renamed;    // modules that a package misses under their old names
     std::vector<Finding> notes;
+    bool lost_an_index = false;
     bool breaks_on_python = false;
     std::vector<python::Requirement> python_bound;  // dependencies whose wheels are for other Pythons
 
@@ -94,7 +95,7 @@ bool take_in_gpu_packages(Trial& trial);
 bool shun_sources(Trial& trial);
 Result<bool> heed_breaks(Trial& trial);
 // Whether it must be built beside the other packages, and not in isolation.
-bool needs_the_environment(const SourcePackage& source, bool is_dated);
+bool needs_the_environment(const Trial& trial, const std::string& name, const SourcePackage& source);
 
 // A pin that the listings already show to have no file, as a conflict.
 std::optional<Resolution> foreseen_conflict(const Trial& trial, const Question& question);

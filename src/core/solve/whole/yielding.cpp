@@ -109,8 +109,7 @@ bool make_do(Trial& trial, const Mention& mention) {
         if (wish == nullptr) trial.add_wish(name);
         return true;
     }
-    const bool lost_an_index = find_by(trial.notes, &Finding::id, FindingId::index_unreachable) != nullptr;
-    return lost_an_index && wish != nullptr && lack->id == FindingId::python_package_missing &&
+    return trial.lost_an_index && wish != nullptr && lack->id == FindingId::python_package_missing &&
            trial.unchecked.insert(name).second;
 }
 
