@@ -8,6 +8,7 @@ It "resolves" if `uv pip compile` takes its releases together for that Python an
 --imports names a table with the columns `name` and `imports` (statements, divided by ";"). The releases of each answer
 are then installed and the statements run. That happens on this Linux without a GPU, also for an answer for Windows, and
 with PyPI's builds: it tries the choice of releases, and neither the CUDA variant nor what is compiled against it.
+uv and the Pythons of the answers must be on PATH.
 """
 
 import argparse
@@ -17,7 +18,6 @@ import os
 import re
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -66,7 +66,7 @@ def built_late(answer: Json) -> list[str]:
 def compile_pins(answer: Json, machine: str) -> tuple[str, float]:
     for_linux = machine == "4090" or "/bin/" in (answer["interpreter"] or "")
     platform = "x86_64-manylinux_2_36" if for_linux else "x86_64-pc-windows-msvc"
-    command = ["uv", "pip", "compile", "-", "--quiet", "--python", sys.executable, "--python-platform", platform]
+    command = ["uv", "pip", "compile", "-", "--quiet", "--python", answer["python"], "--python-platform", platform]
     with tempfile.NamedTemporaryFile("w") as late:
         print(*(pin.split("=")[0] for pin in built_late(answer)), sep="\n", file=late, flush=True)
         options = ["--python-version", answer["python"], "--excludes", late.name]

@@ -66,6 +66,9 @@ Result<solve::Outcome> plan_whole(const Context& context, const ChangeOptions& o
     } else {
         resolve_on(request.mirror);
     }
+    // A set that has nothing near it is as bad an input as the installer would have found it.
+    if (may_skip && outcome && !outcome->plan && !outcome->nearest && solve::find_plan(snapshot, request))
+        return fail(outcome->diagnosis.findings.back().message);
     if (outcome || !may_skip || (!lacks_uv && !request.files_read.empty())) return outcome;
     context.ui.say({"whole.left-to-pip", {{"reason", outcome.error()}}});
     return solve::solve(snapshot, request);

@@ -361,7 +361,7 @@ def test_apply_compiles_a_package_with_the_toolkit_that_it_installed(cudafit, in
     script = f'#!/bin/sh\ncase "$*" in *--no-cache*) echo "$CUDA_HOME $CMAKE_ARGS $*" >{tmp_path}/compiled;; esac\n'
     uv = layouts.program(tmp_path / "recording/uv", script)
     env = index.env | {"CUDAFIT_HOME": tmp_path / "store", "PATH": f"{uv.parent}:/usr/bin:/bin"}
-    wishes = ["llama-cpp-python", "cuda==12.4", "--python", prefix]
+    wishes = ["llama-cpp-python==0.3.20", "cuda==12.4", "--python", prefix]
     run = cudafit("plan", *wishes, *GPU, "--apply", "-y", "--nvidia-mirror", index.url, env=env)
     assert run.status == 0, run.out + run.err
     compiled = (tmp_path / "compiled").read_text()

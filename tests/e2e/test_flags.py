@@ -229,7 +229,8 @@ def test_the_printed_commands_build_native_code(cudafit, flags, tmp_path, projec
 def test_plan_builds_llama_cpp_python_as_flags_does(cudafit, flags, toolkit, max_gcc, names_compiler):
     machine = {"env": {"CUDA_HOME": toolkit("12.4.1", max_gcc=max_gcc)}}
     variables = flags("llama-cpp-python", "--gpu", "8.6", **machine).json["flags"]["variables"]
-    commands = cudafit("plan", "llama-cpp-python", "--gpu", "8.6", "--json", **machine).json["plan"]["commands"]
+    without_wheel = "llama-cpp-python==0.3.20"
+    commands = cudafit("plan", without_wheel, "--gpu", "8.6", "--json", **machine).json["plan"]["commands"]
     exports = [shlex.split(command)[1] for command in commands if command.startswith("export ")]
     assert dict(export.split("=", 1) for export in exports) == variables
     assert "CUDACXX" in variables and ("++" in variables.get("CUDAHOSTCXX", "")) == names_compiler

@@ -20,6 +20,7 @@ SETTLED = {
     "libraries.python-ignores-path": "when Python changed its search for DLLs",
     "lookups.term-compute-capability": "teaches by an example",
     "lookups.term-speed": "the first GPUs with tensor cores",
+    "plan.caution-lite": "when mmcv-full became mmcv",
     "plan.wsl-before-pascal": "the first GPUs that WSL2 takes",
 }
 

@@ -156,7 +156,7 @@ def test_a_plan_from_the_tables_is_not_called_locked(printed):
 
 
 def test_what_compiles_has_a_step_of_its_own(printed):
-    words = ["torch", "llama-cpp-python"]
+    words = ["torch", "llama-cpp-python==0.3.20"]
     environment = printed("environment", *words)
     assert not any("llama" in line for line in in_quotes(environment))
     assert re.search(r"#   export CMAKE_ARGS=.*=89'\n#   python -m pip install llama-cpp-python", environment)

@@ -225,6 +225,19 @@ def test_a_repository_is_read_for_what_it_needs(online, index, tmp_path):
     assert "nowhere" in messages(run, "untested") and "/clip" not in messages(run, "untested")
 
 
+def test_a_project_that_is_a_package_is_installed_over_its_moved_pins(online):
+    script = """
+_deps = ["torch==1.13.1", "gone==1"]
+deps = {b: a for a, b in (re.findall(r"^(([^=]+).*)$", x)[0] for x in _deps)}
+setup(name="demo", packages=["demo"], install_requires=[deps["torch"]])
+"""
+    layouts.write(online.project / "setup.py", script)
+    layouts.write(online.project / "demo/__init__.py", "")
+    run = online("", machine=RTX_5070)
+    assert moves(run) == {"torch": "2.7.0"}
+    assert {"--no-deps", f"--editable={online.project}"} <= set(run.json["nearest"]["commands"][-1].split())
+
+
 def test_the_printed_commands_install_what_was_resolved(online, index, tmp_path):
     for version, date in {"4.34": "2023-10-20", "5.0": "2026-02-01"}.items():
         index.add("models", version, date=date)

@@ -151,6 +151,9 @@ Result<BundleContents> list_contents(const Plan& plan, const Snapshot& target, c
             contents.left_out.push_back(package.name);
     }
 
+    // Its wheels hold those releases alone.
+    std::erase_if(carried.packages, [](const PlannedPackage& package) { return package.dependency; });
+
     auto downloads = find_downloads(actions, compat::machine_of(target), nvidia);
     if (!downloads) return fail(downloads.error());
     contents.downloads = std::move(*downloads);

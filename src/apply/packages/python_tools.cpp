@@ -8,6 +8,7 @@
 #include "core/base/paths.hpp"
 #include "core/base/strings.hpp"
 #include "core/python/wheel_name.hpp"
+#include "core/solve/compose/indexes.hpp"
 #include "sources/python/installer_settings.hpp"
 #include "system/encoding.hpp"
 #include "system/files.hpp"
@@ -135,6 +136,7 @@ Words index_options(const InstallPackages& wanted) {
         if (!package.extra_index.empty() && !is_among(package.extra_index, options)) {
             options = options + Words{"--extra-index-url", package.extra_index};
         }
+        if (solve::has_source_in_its_place(package)) append(options, {"--only-binary", package.name});
         if (!package.links.empty() && !is_among(package.links, options))
             options = options + Words{"--find-links", package.links};
     }

@@ -5,6 +5,7 @@
 #include "core/base/lists.hpp"
 #include "core/base/strings.hpp"
 #include "core/catalog/builds.hpp"
+#include "core/catalog/extensions.hpp"
 #include "core/catalog/known_packages.hpp"
 #include "core/compat/requirements.hpp"
 
@@ -177,9 +178,10 @@ std::set<std::string, std::less<>> reachable(std::vector<std::string> names,
 
 bool uses_gpu(const Package& package) {
     const auto* known = catalog::known_package(package.name);
-    const bool by_name = known != nullptr
-                             ? known->cpu_build != catalog::KnownPackage::CpuBuild::usual && package.name != "numpy"
-                             : catalog::neighbour_named(package.name, "[torch]").role != catalog::Neighbour::Role::none;
+    const bool by_name =
+        known != nullptr ? known->cpu_build != catalog::KnownPackage::CpuBuild::usual && package.name != "numpy"
+                         : catalog::neighbour_named(package.name, "[torch]").role != catalog::Neighbour::Role::none ||
+                               !catalog::extension_named(package.name).names.empty();
     return by_name || package.gpu_build == true || package.cuda || !package.targets.empty();
 }
 

@@ -11,6 +11,7 @@
 #include "core/catalog/installers.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/fix/managers/arguments.hpp"
+#include "core/solve/compose/indexes.hpp"
 
 namespace cudafit::report {
 namespace {
@@ -40,6 +41,7 @@ Arguments arguments_for_index(const InstallPackages& action, const std::string& 
         arguments.push_back(by_address ? package.url : package.requirement);
         add_address(options, "--extra-index-url", package.extra_index);
         add_address(options, "--find-links", package.links);
+        if (solve::has_source_in_its_place(package)) append(options, {"--only-binary", package.name});
     }
     add_address(options, "--index-url", index.empty() ? action.pypi_mirror : index);
     return followed_by(followed_by(arguments, options), action.pip_options);

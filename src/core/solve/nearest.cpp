@@ -101,15 +101,18 @@ Outcome as_nearest(Outcome planned, Finding conflict, const Relaxed& relaxed, co
         return {std::move(planned.plan), {std::move(notes)}};
     }
     Fix& fix = conflict.fixes.emplace_back(Fix{.scope = Fix::Scope::manual});
+    auto stack = stack_of(plan);
+    if (stack.empty() && plan.python) stack.push_back("Python " + plan.python->text());
     fix.summary = {relaxed.changes.empty() ? "plan.nearest" : "plan.nearest-if",
-                   {{"stack", stack_of(plan)}, {"changes", relaxed.changes}}};
+                   {{"stack", stack}, {"changes", relaxed.changes}}};
     if (relaxed.other_machine && relaxed.snapshot.host.system.os == Os::wsl2)
         fix.actions = {Manual::say(Message{"steps.wsl2"}), Manual::run({"wsl", "--install"}),
                        Manual::say(Message{"steps.wsl2-after"})};
     for (const auto& stage : relaxed.other_machine ? std::vector<Fix>{} : plan.stages) {
         const bool is_by_hand = stage.scope == Fix::Scope::manual;
         if (is_by_hand) fix.actions.emplace_back(Manual::say(stage.summary));
-        if (!is_by_hand || actions_of<Manual>(stage.actions).size() == stage.actions.size()) append(fix.actions, stage.actions);
+        if (!is_by_hand || actions_of<Manual>(stage.actions).size() == stage.actions.size())
+            append(fix.actions, stage.actions);
     }
     const bool undecided = conflict.severity != Severity::error;
     notes.insert(notes.begin(), std::move(conflict));

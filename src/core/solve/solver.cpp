@@ -94,7 +94,8 @@ std::vector<Finding> request_notes(const Snapshot& snapshot, const Request& requ
                                   {"plan.cpu-package", {{"name", wish.name}, {"gpu-name", gpu_name}}}));
     }
     const auto names_a_family = [](const Wish& wish) { return !catalog::family_of(wish.name).empty(); };
-    if (!request.files_read.empty() && selection.offers.empty() && std::ranges::none_of(request.wishes, names_a_family) &&
+    if (!request.files_read.empty() && selection.offers.empty() &&
+        std::ranges::none_of(request.wishes, names_a_family) &&
         find_by(request.notes, &Finding::id, FindingId::cpu_only_build) == nullptr)
         notes.push_back(
             plan_warning(FindingId::cpu_only_build, "GPU",
@@ -175,7 +176,7 @@ std::vector<std::string> stack_of(const Plan& plan) {
     }
     if (plan.toolkit) parts.push_back("CUDA " + plan.toolkit->version.text());
     if (plan.cudnn) parts.push_back("cuDNN " + plan.cudnn->version.text());
-    if (plan.python && (plan.new_environment || parts.empty())) parts.push_back("Python " + plan.python->text());
+    if (plan.python && plan.new_environment) parts.push_back("Python " + plan.python->text());
     return parts;
 }
 

@@ -9,6 +9,16 @@
 namespace cudafit::projects {
 namespace {
 
+// A comprehension that makes a dict of a list of requirements has their names for its keys.
+Value looked_up(const Value& collection, const std::vector<Value>& index) {
+    Value made = Value::made_from({collection});
+    if (collection.kind != Value::Kind::dict || index.size() != 1 || index[0].kind != Value::Kind::text) return made;
+    const std::string* line = find_first(made.listed, [&](const std::string& text) {
+        return text.substr(0, text.find_first_of("[!=<>~ @;")) == index[0].text;
+    });
+    return line == nullptr ? made : Value{.kind = Value::Kind::text, .text = *line, .line = index[0].line};
+}
+
 class ExpressionReader {
 public:
     ExpressionReader(std::span<const Token>& tokens, ScriptState& state) : rest_(tokens), state_(state) {}
@@ -139,7 +149,7 @@ private:
                 const Value* item = index.size() == 1 && value.kind == Kind::dict ? value.find(index[0].text) : nullptr;
                 const bool is_python =
                     value.text == "sys.version_info" && !index.empty() && index[0].kind == Kind::unknown;
-                if (!is_python) value = item != nullptr ? Value(*item) : Value::made_from({value});
+                if (!is_python) value = item != nullptr ? Value(*item) : looked_up(value, index);
             } else if (rest_.size() > 1 && take(".")) {
                 const std::string& name = next().text;
                 state_.found.names.insert(name);

@@ -97,7 +97,13 @@ Value Value::made_from(const std::vector<Value>& parts) {
     Value made;
     for (const Value& part : parts) {
         made.files.insert(part.files.begin(), part.files.end());
-        made.files.merge(made_from(part.items).files);
+        Value inner = made_from(part.items);
+        made.files.merge(inner.files);
+        made.listed.insert(part.listed.begin(), part.listed.end());
+        made.listed.merge(inner.listed);
+        for (const Value& item : part.items) {
+            if (part.kind == Kind::list && item.kind == Kind::text) made.listed.insert(item.text);
+        }
         if (part.kind == Kind::text && (part.text.ends_with(".txt") || part.text.ends_with(".in")))
             made.files.insert(part.text);
     }
@@ -125,7 +131,8 @@ std::optional<bool> Value::truth() const {
 }
 
 std::size_t Value::weight() const {
-    std::size_t sum = 1 + files.size() + (text.size() + opposite.size() + only_where.size() + key.size()) / 128;
+    std::size_t sum =
+        1 + files.size() + listed.size() + (text.size() + opposite.size() + only_where.size() + key.size()) / 128;
     for (const Value& item : items) sum += item.weight();
     return sum;
 }

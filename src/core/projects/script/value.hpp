@@ -16,7 +16,8 @@ struct Value {
     std::string text;
     std::string opposite;  // of a marker
     std::vector<Value> items;
-    std::set<std::string> files;  // the lists of requirements that an unknown value was made from
+    std::set<std::string> files;   // the lists of requirements that an unknown value was made from
+    std::set<std::string> listed;  // the texts in the lists that it was made from
     int line = 0;
 
     // As an item of another:

@@ -60,6 +60,11 @@ bool is_mirrored(const Build& build, const std::string& mirror) {
     return !build.index.empty() && !catalog::supply_of(mirror, build.index).mirror.empty();
 }
 
+bool has_source_in_its_place(const PlannedPackage& package) {
+    return (!package.links.empty() || !package.extra_index.empty()) && !contains(package.requirement, "+") &&
+           catalog::builds_of(catalog::family_of(package.name), catalog::Platform::linux_x86_64).empty();
+}
+
 PlannedPackage located(const Build& build, const Version& python, const std::string& mirror) {
     PlannedPackage package{.kind = PlannedPackage::Kind::wheel,
                            .name = build.distribution,

@@ -20,6 +20,9 @@ std::string pypi_address(const std::string& mirror);
 // Whether a wheel that PyPI lacks comes from the mirror rather than from its own project's host.
 bool is_mirrored(const catalog::Build& build, const std::string& mirror);
 
+// Whether pip, if it does not reach the chosen wheel, would silently compile PyPI's source of the same version.
+bool has_source_in_its_place(const PlannedPackage& package);
+
 // The package with its exact requirement, its index, and its file's name and address.
 PlannedPackage located(const catalog::Build& build, const Version& python, const std::string& mirror);
 

@@ -104,7 +104,9 @@ InstallOrder order_for(const Trial& trial, const std::vector<PlannedPackage>& pa
     for (const PlannedPackage& package : packages) {
         const bool is_unchecked =
             trial.unchecked.contains(package.requirement) || trial.unchecked.contains(package.name);
-        order.is_exact |= package.kind == Kind::compiled && !is_unchecked;
+        // A project's own metadata still has the pins that were moved.
+        const bool is_overruled = !trial.concessions.empty() && !source_address(package.requirement).empty();
+        order.is_exact |= (package.kind == Kind::compiled || is_overruled) && !is_unchecked;
         const bool brings_its_own =
             package.kind == Kind::wheel && (is_unchecked || trial.stand_ins.contains(package.name));
         if (brings_its_own && has_listed_builds(trial, package.name)) {
@@ -157,6 +159,14 @@ std::vector<MovedPin> moves_from(const Trial& trial, const Request& asked, const
         if (!is_conceded && (wish.family.empty() && wish.name != "numpy")) continue;
         moves.push_back({wish.name, wish.versions.text(), taken,
                          is_conceded ? concession->second.reason : Message{"plan.moved-for-machine"}});
+    }
+    // What a source package asked for.
+    for (const auto& [name, concession] : trial.concessions) {
+        const ResolvedRelease* release = trial.release(name);
+        const auto range = python::VersionRange::parse(concession.asked).value_or(python::VersionRange{});
+        if (find_by(moves, &MovedPin::name, name) == nullptr && find_by(asked.wishes, &Wish::name, name) == nullptr &&
+            (release == nullptr || !range.releases().allows(release->version)))
+            moves.push_back({name, concession.asked, release == nullptr ? "" : release->version, concession.reason});
     }
     return moves;
 }
@@ -238,7 +248,9 @@ void add_notes(const Trial& trial, const Plan& plan, const Dating& dating, std::
     add(FindingId::usage, "whole.newer", newer);
     add(FindingId::usage, "whole.brought", trial.brought);
     add(FindingId::cpu_only_build, "plan.stays-on-cpu", trial.on_cpu, Severity::warning);
-    add(FindingId::usage, "whole.excluded", trial.excluded);
+    Names replaced = trial.excluded;
+    std::erase_if(replaced, [&](const std::string& name) { return trial.concessions.contains(name); });
+    add(FindingId::usage, "whole.excluded", replaced);
     add(FindingId::index_unreachable, "whole.stand-in", trial.stand_ins);
     Names unchecked;
     for (const PlannedPackage& package : plan.packages) {

@@ -70,7 +70,8 @@ void Trial::warn(FindingId id, const std::string& subject, Message message, Seve
 
 Result<bool> settle(Trial& trial, Moves moves) {
     for (int asked = 0; asked < most_questions; ++asked) {
-        if (!choose_builds(trial)) return false;
+        if (!choose_builds(trial) && !(moves == Moves::allowed && give_way_to_tables(trial) && choose_builds(trial)))
+            return false;
         if (read_addresses(trial)) continue;
         const Question question = question_of(trial);
         if (const auto foreseen = foreseen_conflict(trial, question)) {

@@ -17,6 +17,7 @@ struct Concession {
     Message reason;
     bool by_python = false;  // another Python may not need it
     bool by_windows = false;
+    std::string asked;
 };
 
 struct Trial {
@@ -101,6 +102,8 @@ bool needs_the_environment(const Trial& trial, const std::string& name, const So
 std::optional<Resolution> foreseen_conflict(const Trial& trial, const Question& question);
 // Without `versions`, it is left out.
 void move_wish(Trial& trial, const std::string& name, const std::optional<std::string>& versions, Concession why);
+// Gives up the least for which the tables have a plan again, after a source or a dependency has asked for more.
+bool give_way_to_tables(Trial& trial);
 // Gives up the least that may end the conflict.
 bool give_way(Trial& trial, const Resolution& resolution, Moves moves);
 

@@ -3,6 +3,8 @@
 #include "core/base/strings.hpp"
 #include "core/catalog/extensions.hpp"
 #include "core/compat/machine.hpp"
+#include "core/solve/nearest.hpp"
+#include "core/solve/request/settling.hpp"
 #include "core/solve/whole/trial.hpp"
 
 namespace cudafit::solve {
@@ -177,6 +179,7 @@ Concession cause_of(Trial& trial, const Resolution& resolution) {
 
 void move_wish(Trial& trial, const std::string& name, const std::optional<std::string>& versions, Concession why) {
     const auto is_it = [&](const Wish& wish) { return wish.name == name && wish.address.empty(); };
+    why.asked = trial.asked_of(name).text();
     std::erase_if(trial.request.constraints, is_it);
     if (!versions) std::erase_if(trial.request.wishes, is_it);
     for (Wish& wish : trial.request.wishes) {
@@ -197,6 +200,31 @@ std::optional<Resolution> foreseen_conflict(const Trial& trial, const Question& 
             return Resolution{.conflict = wish.text, .mentions = {{{.name = wish.name, .versions = wish.versions}}}};
     }
     return std::nullopt;
+}
+
+bool give_way_to_tables(Trial& trial) {
+    Request request = trial.request;
+    request.python = trial.python;
+    auto relaxed = nearest_request(*trial.snapshot, request);
+    if (!relaxed || relaxed->request.python != trial.python) return false;
+    if (relaxed->other_machine) {
+        const Message reason{"whole.no-builds-here", {{"system", compat::system_label(trial.system())}}};
+        trial.failure = {FindingId::unsupported_on_this_os, reason, false, trial.system().is_windows()};
+        return false;
+    }
+    for (const Wish& wish : for_target(*trial.snapshot, request).wishes) {
+        const Wish* kept = find_by(relaxed->request.wishes, &Wish::family, wish.family);
+        if (wish.family.empty() || (kept != nullptr && kept->versions.pinned().empty()) ||
+            (kept != nullptr && wish.versions.releases().allows(kept->versions.pinned())))
+            continue;
+        trial.concessions.try_emplace(
+            wish.name, Concession{.reason = Message{"plan.moved-for-machine"}, .asked = wish.versions.text()});
+        if (kept == nullptr) trial.excluded.insert(wish.name);
+    }
+    relaxed->request.python = trial.request.python;
+    trial.request = std::move(relaxed->request);
+    trial.learnt.clear();
+    return true;
 }
 
 bool give_way(Trial& trial, const Resolution& resolution, Moves moves) {
