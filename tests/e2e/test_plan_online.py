@@ -227,6 +227,7 @@ def test_a_repository_is_read_for_what_it_needs(online, index, tmp_path):
 
 def test_a_project_that_is_a_package_is_installed_over_its_moved_pins(online):
     script = """
+from setuptools import setup
 _deps = ["torch==1.13.1", "gone==1"]
 deps = {b: a for a, b in (re.findall(r"^(([^=]+).*)$", x)[0] for x in _deps)}
 setup(name="demo", packages=["demo"], install_requires=[deps["torch"]])
