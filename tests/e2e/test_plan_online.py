@@ -204,6 +204,14 @@ def test_a_module_that_was_renamed_gets_its_name_back(online, index, tmp_path):
     subprocess.run(["/bin/bash", "-ec", f"{mend}\n{check}"], cwd=tmp_path, check=True)
 
 
+def test_a_preview_is_not_taken_for_lacking_a_cap(online, index):
+    index.add("numpy", "2.6.0", date="2026-11-01")
+    index.add("jit", "0.63.0b1", date="2025-10-01", requires=["numpy"])
+    index.add("jit", "0.63.0", date="2025-12-01", requires=["numpy<2.4"])
+    index.add("matting", "1.0", date="2025-12-01", requires=["jit>=0.63.0b1"])
+    assert resolved(online("numpy matting")) == {"numpy": "1.26.0", "jit": "0.63.0", "matting": "1.0"}
+
+
 def test_a_cpu_twin_is_kept_out_of_the_gpu_builds_folder(online, index):
     for name in ("onnxruntime", "onnxruntime-gpu"):
         index.add(name, "1.22.0", date="2025-05-09")

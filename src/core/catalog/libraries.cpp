@@ -89,6 +89,7 @@ std::string windows_number(const Component& component, const std::string& number
 }  // namespace
 
 bool matches_pattern(std::string_view text, std::string_view pattern) {
+    if (!text.empty() && !pattern.empty() && pattern[0] != text[0] && pattern[0] != '*') return false;
     const std::string_view head = before(pattern, "*");
     if (head.size() == pattern.size()) return text == pattern;
     if (!text.starts_with(head)) return false;

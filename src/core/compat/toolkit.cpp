@@ -116,7 +116,8 @@ Verdict judge_toolkit(const Version& cuda, const Machine& machine, Presence pres
 
 // Until CUDA 11.2, the names of cuSOLVER and NVRTC changed within a major version.
 bool has_libraries_for(const Version& toolkit, const Version& cuda) {
-    return cuda >= Version{11, 2} ? toolkit.major() == cuda.major() && toolkit >= cuda : toolkit == cuda;
+    static const Version first_with_stable_names{11, 2};
+    return cuda >= first_with_stable_names ? toolkit.major() == cuda.major() && toolkit >= cuda : toolkit == cuda;
 }
 
 Verdict judge_project(const catalog::ProjectRelease& release, const std::string& subject, const Machine& machine) {

@@ -1,5 +1,8 @@
 #include "core/solve/search/offers.hpp"
 
+#include <map>
+#include <mutex>
+
 #include "core/base/strings.hpp"
 #include "core/catalog/extensions.hpp"
 #include "core/catalog/toolkits.hpp"
@@ -13,14 +16,26 @@ using catalog::Build;
 using catalog::Libraries;
 using python::VersionRange;
 
+// A refusal asks for the same offers dozens of times.
+ToolkitSet toolkits_with_libraries_for(const Version& cuda) {
+    static std::mutex guard;
+    static std::map<Version, ToolkitSet> kept;
+    const std::scoped_lock lock(guard);
+    const auto [entry, is_new] = kept.try_emplace(cuda);
+    if (is_new)
+        entry->second =
+            toolkits_where([&](const Version& toolkit) { return compat::has_libraries_for(toolkit, cuda); });
+    return entry->second;
+}
+
 Offer offer_of(const Build& build, const Machine& machine) {
     Offer offer{.family = build.family,
                 .version = build.version,
                 .build = &build,
                 .release = build.release(),
                 .pythons = pythons_between(build.first_python, build.last_python),
-                .takes_numpy_1 = build.numpy.allows("1.26.4") || build.numpy.allows("1.18"),
-                .takes_numpy_2 = build.numpy.allows("2.0")};
+                .takes_numpy_1 = build.numpy.empty() || build.numpy.allows("1.26.4") || build.numpy.allows("1.18"),
+                .takes_numpy_2 = build.numpy.empty() || build.numpy.allows("2.0")};
     for (const auto& gpu : machine.gpus)
         offer.native &= compat::serves(build.targets, *gpu.capability, CodeKind::cubin);
     offer.unofficial_on_system = compat::judge_platform({.cuda = build.cuda}, machine.system).degraded();
@@ -29,8 +44,7 @@ Offer offer_of(const Build& build, const Machine& machine) {
         offer.cudnn_outruns_driver = offer.cudnn_driver && !reaches_driver(machine, *offer.cudnn_driver);
     }
     if (build.libraries != Libraries::toolkit) return offer;
-    offer.toolkits =
-        toolkits_where([&](const Version& toolkit) { return compat::has_libraries_for(toolkit, build.cuda); });
+    offer.toolkits = toolkits_with_libraries_for(build.cuda);
     if (build.cudnn) {
         offer.cudnn = VersionRange::parse(">=" + build.cudnn->text() + ",<" + std::to_string(build.cudnn->major() + 1));
     }

@@ -5,14 +5,11 @@
 #include "core/compat/requirements.hpp"
 
 namespace cudafit::solve {
-namespace {
 
-bool is_preview(const ListedRelease& release) {
-    const auto version = python::PackageVersion::parse(release.version);
-    return !version || version->pre != python::PackageVersion::last || version->dev != python::PackageVersion::last;
+bool is_preview(const std::string& version) {
+    const auto read = python::PackageVersion::parse(version);
+    return !read || read->pre != python::PackageVersion::last || read->dev != python::PackageVersion::last;
 }
-
-}  // namespace
 
 Result<> Listings::fetch(std::vector<std::string> names) {
     std::ranges::sort(names);
@@ -34,7 +31,7 @@ std::vector<const ListedRelease*> releases_within(const Listing& listing, const 
     for (const ListedRelease& release : listing) {
         if (range.allows(release.version) && (!release.yanked || !range.pinned().empty())) allowed.push_back(&release);
     }
-    auto finished = filtered(allowed, [](const ListedRelease* release) { return !is_preview(*release); });
+    auto finished = filtered(allowed, [](const ListedRelease* release) { return !is_preview(release->version); });
     return finished.empty() ? allowed : finished;
 }
 

@@ -26,6 +26,7 @@ struct Place {
     bool wheels_only = false;
 };
 
+bool is_preview(const std::string& version);
 // Those that an installer would consider: pre-releases and withdrawn ones only if the range names them.
 std::vector<const ListedRelease*> releases_within(const Listing& listing, const python::VersionRange& range);
 // Since when it has had a file for the place; nothing if it has none.

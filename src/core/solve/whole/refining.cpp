@@ -176,6 +176,22 @@ bool shun_sources(Trial& trial) {
     return changed;
 }
 
+Result<bool> shun_previews(Trial& trial) {
+    for (const ResolvedRelease& release : std::vector(trial.releases)) {
+        if (!is_preview(release.version) || !trial.heeded.insert(release.name).second) continue;
+        const auto later = python::VersionRange::parse(">" + release.version).value_or(python::VersionRange{});
+        const auto finished = usable_releases(trial.listings->of(release.name),
+                                              later.with(trial.asked_of(release.name)), trial.place_of(release.name));
+        if (finished.empty() || is_preview(finished.front()->version) ||
+            finished.front()->date > trial.cut_off(release.name))
+            continue;
+        const Message reason{"whole.preview", {{"release", release.name + " " + release.version}}};
+        auto holds = holds_with(trial, release.name, ">=" + finished.front()->version, reason);
+        if (!holds || *holds) return holds;
+    }
+    return false;
+}
+
 Result<bool> heed_breaks(Trial& trial) {
     for (const catalog::Break& known : catalog::known_breaks()) {
         const std::string own = version_in(trial, known.package);

@@ -11,7 +11,7 @@ constexpr int most_questions = 80;
 
 Result<bool> refine(Trial& trial) {
     if (take_in_gpu_packages(trial) || shun_sources(trial)) return true;
-    return heed_breaks(trial);
+    return shun_previews(trial).and_then([&](bool has_settled) { return has_settled ? false : heed_breaks(trial); });
 }
 
 // A set that the pinned builds rule out may hold with other releases that fit the card.

@@ -94,6 +94,8 @@ Result<bool> wait_longer(Trial& trial, const Question& question, const Resolutio
 // For a set that resolves: plans the GPU packages in it, shuns sources, and heeds known breaks.
 bool take_in_gpu_packages(Trial& trial);
 bool shun_sources(Trial& trial);
+// The resolver may take a preview only because it lacks the cap that the finished release has.
+Result<bool> shun_previews(Trial& trial);
 Result<bool> heed_breaks(Trial& trial);
 // Whether it must be built beside the other packages, and not in isolation.
 bool needs_the_environment(const Trial& trial, const std::string& name, const SourcePackage& source);
