@@ -169,3 +169,14 @@ def test_a_projects_own_cuda_sources_are_compiled_against_its_torch(cudafit, tmp
     run = cudafit("plan", "--json", str(project), *ADA.split())
     assert way(run) == "c" and run.json["plan"]["toolkit"] == "12.4"
     assert "TORCH_CUDA_ARCH_LIST=8.9" in commands(run) and "--no-build-isolation" in commands(run)
+
+
+def test_an_editable_extension_is_built_beside_torch_by_every_pip(cudafit, tmp_path):
+    (tmp_path / "ops/kernels").mkdir(parents=True)
+    (tmp_path / "ops/kernels/add.cu").touch()
+    (tmp_path / "ops/setup.py").write_text(
+        "from setuptools import setup\nfrom torch.utils.cpp_extension import CUDAExtension\n"
+        "setup(name='ops', install_requires=['torch'], ext_modules=[CUDAExtension('ops', ['kernels/add.cu'])])"
+    )
+    command = cudafit("plan", tmp_path / "ops", "--gpu", "8.6", "--os", "linux", "--json").json["plan"]["commands"][-1]
+    assert {f"--editable={tmp_path}/ops", "--no-build-isolation", "--use-pep517"} <= set(command.split())

@@ -91,10 +91,7 @@ Result<PlannedSetup> plan_setup(const Context& context, const SetupOptions& opti
         request.installer = conda ? solve::Installer::conda : solve::Installer::pip;
     const std::string parent =
         request.installer == solve::Installer::conda ? conda->environments : venvs_folder(context.machine);
-    const auto places = places_for(
-        options.name,
-        subject_of(request),
-        parent);
+    const auto places = places_for(options.name, subject_of(request), parent);
     if (!places) return fail(places.error());
     for (const std::string& folder : *places) {
         if (is_free(folder)) {

@@ -9,6 +9,7 @@
 #include "core/fix/managers/arguments.hpp"
 #include "core/model/json/json.hpp"
 #include "core/python/wheel_name.hpp"
+#include "core/solve/compose/indexes.hpp"
 #include "sources/python/management.hpp"
 #include "sources/python/python.hpp"
 #include "system/files.hpp"
@@ -115,6 +116,7 @@ public:
         // A cached wheel may be an earlier build without CUDA.
         Words command = pip_ + Words{"install", "--no-cache-dir", package.requirement} + place();
         if (!package.build_isolation) command.emplace_back("--no-build-isolation");
+        append(command, solve::editable_options(package));
         if (is_among(package.name, job_.change.alone)) command.emplace_back("--no-deps");
         return run_pip(command + index_options(job_.change), with_changes(job_.machine.variables, settings), Echo::yes);
     }

@@ -27,8 +27,8 @@ std::vector<std::string> Break::safe_versions() const {
 
 const std::vector<Break>& known_breaks() {
     static const auto all = mapped(table("python/breaks"), [](const Row& row) {
-        return Break{row.text("package"), row.range("versions"), row.text("other"), row.range("breaks_from"),
-                     row.text("symptom"), row.text("renamed")};
+        return Break{row.text("package"),      row.range("versions"), row.text("other"),
+                     row.range("breaks_from"), row.text("symptom"),   row.text("renamed")};
     });
     return all;
 }

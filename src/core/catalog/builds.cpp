@@ -157,8 +157,7 @@ Neighbour neighbour_named(std::string_view distribution, std::string_view extras
         Neighbour neighbour;
     };
     static const auto rows = mapped(table("builds/neighbours"), [](const Row& row) {
-        const auto role = row.choice<Neighbour::Role>(
-            "role", {"", "on-torch", "part-of-torch", "conda-cuda"});
+        const auto role = row.choice<Neighbour::Role>("role", {"", "on-torch", "part-of-torch", "conda-cuda"});
         return Listed{split_words(row["names"]), row.text("extra"), {role, split_words(row["needs"])}};
     });
     const auto asked_extras = split(before(after(extras, "["), "]"), ',');

@@ -276,6 +276,7 @@ private:
         const char* afresh = action.environment.tool == PackageTool::uv ? "--no-cache" : "--no-cache-dir";
         Arguments command = followed_by(pip(action.environment, "install"), {package.requirement, afresh});
         if (!package.build_isolation) command.emplace_back("--no-build-isolation");
+        if (action.environment.tool == PackageTool::pip) append(command, solve::editable_options(package));
         append(command, mode_options(action));
         add_address(command, "--index-url", action.pypi_mirror);
         command = followed_by(command, action.pip_options);

@@ -65,6 +65,11 @@ bool has_source_in_its_place(const PlannedPackage& package) {
            catalog::builds_of(catalog::family_of(package.name), catalog::Platform::linux_x86_64).empty();
 }
 
+std::vector<std::string> editable_options(const PlannedPackage& package) {
+    if (package.build_isolation || !package.requirement.starts_with("--editable")) return {};
+    return {"--use-pep517"};
+}
+
 PlannedPackage located(const Build& build, const Version& python, const std::string& mirror) {
     PlannedPackage package{.kind = PlannedPackage::Kind::wheel,
                            .name = build.distribution,

@@ -23,6 +23,10 @@ bool is_mirrored(const catalog::Build& build, const std::string& mirror);
 // Whether pip, if it does not reach the chosen wheel, would silently compile PyPI's source of the same version.
 bool has_source_in_its_place(const PlannedPackage& package);
 
+// For pip. Up to 25.2 it would run `setup.py develop`, which setuptools 80 hands back to a pip that builds in
+// isolation.
+std::vector<std::string> editable_options(const PlannedPackage& package);
+
 // The package with its exact requirement, its index, and its file's name and address.
 PlannedPackage located(const catalog::Build& build, const Version& python, const std::string& mirror);
 

@@ -57,6 +57,11 @@ bool add_build_requirements(Trial& trial, const std::string& name, const SourceP
         trial.add_wish(is_held_back ? line : (wish.name.ends_with("numpy") ? "numpy" : wish.name));
     }
     for (const char* tool : {"setuptools", "wheel"}) trial.add_wish(tool);
+    // The first that makes an editable wheel.
+    const auto is_editable = [&](const Wish& wish) {
+        return wish.text.starts_with("--editable") && source_address(wish.text) == name;
+    };
+    if (std::ranges::any_of(trial.request.wishes, is_editable)) trial.add_wish("setuptools>=64");
     return trial.request.wishes.size() > wished;
 }
 
