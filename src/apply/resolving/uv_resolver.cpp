@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <atomic>
 
 #include "apply/packages/portable_python.hpp"
@@ -165,9 +166,9 @@ public:
         const auto known = cache_.find("status " + address);
         const auto status = known ? parse_integer(*known) : std::optional<std::int64_t>(status_of(address));
         if (!known) cache_.keep(status ? "status " + address : host, std::to_string(status.value_or(0)));
-        if (status == 404 || status == 410) return Reach::absent;
+        if (is_among(status.value_or(0), std::array{404, 410})) return Reach::absent;
         // uv may have the password that we lack.
-        return status && (status < 400 || status == 401) ? Reach::there : Reach::unreachable;
+        return status && (*status < 400 || *status == 401) ? Reach::there : Reach::unreachable;
     }
 
     void say(const Message& remark) override { here_.observer.say(remark); }
@@ -239,7 +240,7 @@ private:
     }
 
     Result<> prepare(Compilation& job, const solve::Question& question) {
-        const auto found = find_tools();
+        auto found = find_tools();
         lacks_uv_ = !found;
         if (!found) return found;
         job.uv = uv_;

@@ -41,7 +41,7 @@ Result<> add_projects_at(const std::vector<std::string>& paths, const Invocation
             request.project_date = sources::project_date(project->folder, project->files_read);
         found.push_back(std::move(*project));
     }
-    const auto added = solve::add_projects(found, choices, request);
+    auto added = solve::add_projects(found, choices, request);
     // Nobody needs to be told of just the files that they named.
     if (request.files_read != paths) request.note("plan.read-project", request.files_read);
     return added;

@@ -21,7 +21,8 @@ std::string Break::safe_other() const { return breaks_from.empty() ? "" : opposi
 
 std::vector<std::string> Break::safe_versions() const {
     auto ranges = mapped(versions.clauses(), opposite_of);
-    std::ranges::stable_partition(ranges, [](const std::string& range) { return range.starts_with('>'); });
+    std::stable_partition(ranges.begin(), ranges.end(),
+                          [](const std::string& range) { return range.starts_with('>'); });
     return ranges;
 }
 

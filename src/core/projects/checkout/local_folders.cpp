@@ -23,9 +23,28 @@ std::string local_path_of(const Dependency& dependency, const python::Requiremen
     return python::is_url(address) || address.starts_with("git+") ? "" : std::string(before(address, "#egg="));
 }
 
+bool makes_a_package(const Listed& entry) { return entry.name == "setup.py" || entry.name == "pyproject.toml"; }
+
 bool names_archive(const std::string& path) {
     static const RE2 ending(R"((?i)\.(?:whl|zip|tar|tgz|tbz|txz|gz|bz2|xz)$)");
     return RE2::PartialMatch(path, ending);
+}
+
+// Empty if it is under none.
+std::string found_under(const std::vector<std::string>& roots, const std::string& path, const Disk& disk) {
+    for (const std::string& root : path.empty() ? std::vector<std::string>{} : roots) {
+        std::string found = disk.find(is_absolute_path(path) ? path : join_path(root, path));
+        if (!found.empty()) return found;
+    }
+    return {};
+}
+
+// Unless pip finds the same file by the path as it is written.
+void point_at(const std::string& found, const std::string& path, const Disk& disk, Dependency& dependency) {
+    if (found.empty() || is_absolute_path(path) || disk.find(path) == found) return;
+    python::Requirement wanted = requirement_of(dependency);
+    wanted.address = normal_path(found);
+    dependency.text = requirement_line(wanted);
 }
 
 }  // namespace
@@ -39,17 +58,11 @@ Result<std::vector<std::string>> settle_local_folders(Project& project, const st
     for (Dependency& dependency : project.dependencies) {
         python::Requirement wanted = requirement_of(dependency);
         const std::string path = dependency.source || dependency.constraint ? "" : local_path_of(dependency, wanted);
-        std::string found;
-        for (const std::string& root : roots) {
-            if (found.empty() && !path.empty())
-                found = disk.find(is_absolute_path(path) ? path : join_path(root, path));
-        }
+        const std::string found = found_under(roots, path, disk);
         const auto entries = found.empty() ? std::nullopt : disk.list(found);
         // `pip freeze` names packages by folders of the machine that it ran on.
         if (path.empty() || (!entries && (names_archive(path) || python::is_url(wanted.address)))) {
-            wanted.address = normal_path(found);
-            if (!found.empty() && !is_absolute_path(path) && disk.find(path) != found)
-                dependency.text = requirement_line(wanted);
+            point_at(found, path, disk, dependency);
             kept.push_back(std::move(dependency));
             continue;
         }
@@ -57,8 +70,7 @@ Result<std::vector<std::string>> settle_local_folders(Project& project, const st
             return fail("projects.too-many-folders", {{"path", dependency.path}, {"count", most_local_folders}});
         if (!entries || entries->empty()) {
             add_once(missing, normal_path(path));
-        } else if (!find_by(*entries, &Listed::name, "setup.py") &&
-                   !find_by(*entries, &Listed::name, "pyproject.toml")) {
+        } else if (std::ranges::none_of(*entries, makes_a_package)) {
             add_once(no_packages, normal_path(found));
         } else {
             auto source = read_source_package(found, disk);

@@ -151,6 +151,14 @@ private:
         return {};
     }
 
+    // The planner has its own index for each build of the packages that it knows.
+    void take_index_of(const Node& source, const std::string& name) {
+        if (!source["index"] || !catalog::family_of(name).empty()) return;
+        for (const Node& index : uv_["index"].items) {
+            if (index["name"].text == source["index"].text) add_uv_index(index);
+        }
+    }
+
     // A source may hold for one extra or group, which `kind` and `list_name` tell.
     void take_sources(Dependencies& list, const char* kind, const std::string& list_name) {
         Dependencies placed;
@@ -164,12 +172,7 @@ private:
                 if (((*source)["extra"] || (*source)["group"]) &&
                     python::normal_package_name((*source)[kind].text) != list_name)
                     continue;
-                for (const Node& index : uv_["index"].items) {
-                    // The planner has its own index for each build of the packages that it knows.
-                    if ((*source)["index"] && index["name"].text == (*source)["index"].text &&
-                        &list == &found_.dependencies && catalog::family_of(wanted.name).empty())
-                        add_uv_index(index);
-                }
+                if (&list == &found_.dependencies) take_index_of(*source, wanted.name);
                 const bool is_member = (*source)["workspace"].text == "true" && wanted.name != found_.name;
                 python::Requirement located = wanted;
                 located.address = is_member ? member_named(wanted.name) : address_in(*source);

@@ -115,6 +115,7 @@ std::string TargetSets::marker_for(Targets targets) const {
         systems_by_minors[(targets >> (system * minor_count)) & every_minor] |= std::size_t{1} << system;
     systems_by_minors.erase(0);
     std::vector<std::string> parts;
+    parts.reserve(systems_by_minors.size());
     for (const auto& [minors, systems] : systems_by_minors)
         parts.push_back(both_markers(system_markers.at(systems), minors_marker(minors, all_ & every_minor)));
     return join(parts, " or ");

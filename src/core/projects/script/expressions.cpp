@@ -19,6 +19,12 @@ Value looked_up(const Value& collection, const std::vector<Value>& index) {
     return line == nullptr ? made : Value{.kind = Value::Kind::text, .text = *line, .line = index[0].line};
 }
 
+Value subscripted(const Value& value, const std::vector<Value>& index) {
+    if (value.text == "sys.version_info" && !index.empty() && index[0].kind == Value::Kind::unknown) return value;
+    const Value* item = index.size() == 1 && value.kind == Value::Kind::dict ? value.find(index[0].text) : nullptr;
+    return item != nullptr ? *item : looked_up(value, index);
+}
+
 class ExpressionReader {
 public:
     ExpressionReader(std::span<const Token>& tokens, ScriptState& state) : rest_(tokens), state_(state) {}
@@ -145,11 +151,7 @@ private:
             if (take("(")) {
                 value = call(Value::none(), value.kind == Kind::symbol ? value.text : "");
             } else if (take("[")) {
-                const auto index = items_until("]");
-                const Value* item = index.size() == 1 && value.kind == Kind::dict ? value.find(index[0].text) : nullptr;
-                const bool is_python =
-                    value.text == "sys.version_info" && !index.empty() && index[0].kind == Kind::unknown;
-                if (!is_python) value = item != nullptr ? Value(*item) : looked_up(value, index);
+                value = subscripted(value, items_until("]"));
             } else if (rest_.size() > 1 && take(".")) {
                 const std::string& name = next().text;
                 state_.found.names.insert(name);

@@ -29,7 +29,7 @@ Value marker_of(const std::string& variable, const std::string& relation, const 
     return {Kind::marker, with(relation), with(opposites.at(relation))};
 }
 
-Value joined_conditions(Value left, bool is_and, Value right) {
+Value joined_conditions(const Value& left, bool is_and, const Value& right) {
     if (const auto truth = left.truth()) return *truth == is_and ? right : left;
     if (const auto truth = right.truth(); truth && right.kind == Kind::word) return *truth == is_and ? left : right;
     if (left.kind != Kind::marker || right.kind != Kind::marker) return Value::made_from({left, right});
@@ -91,6 +91,19 @@ Value text_method(const Value& owner, const std::string& name, const std::vector
     return Value::made_from({owner, Value::made_from(arguments)});
 }
 
+// By one of Python's own types.
+std::optional<Value> converted(const std::string& whole, const std::vector<Value>& arguments) {
+    const Value first = arguments.empty() ? Value{} : arguments.front();
+    if (whole == "dict" && std::ranges::none_of(arguments, &std::string::empty, &Value::key))
+        return Value{.kind = Kind::dict, .items = arguments};
+    const bool keeps_items = whole == "list" || whole == "tuple" || whole == "sorted" || whole == "set";
+    if (keeps_items && (first.kind == Kind::list || arguments.empty()))
+        return Value{.kind = Kind::list, .items = first.items};
+    if (whole == "bool" && first.truth()) return Value::of(*first.truth());
+    if (whole == "int" && parse_integer(first.text)) return Value{Kind::word, first.text};
+    return std::nullopt;
+}
+
 }  // namespace
 
 Value Value::made_from(const std::vector<Value>& parts) {
@@ -143,7 +156,7 @@ Value negated(const Value& value) {
 }
 
 Value combined(Value left, const std::string& sign, Value right) {
-    if (sign == "and" || sign == "or") return joined_conditions(std::move(left), sign == "and", std::move(right));
+    if (sign == "and" || sign == "or") return joined_conditions(left, sign == "and", right);
     if (sign == "in" || sign == "not in")
         return sign == "in" ? is_member(left, right) : negated(is_member(left, right));
     if (sign == "/") return joined_path({left, right});
@@ -198,14 +211,7 @@ Value called(const Value& owner, const std::string& name, const std::vector<Valu
     }
     if (owner.kind == Kind::text) return text_method(owner, name, arguments);
     if (name == "copy" && owner.is_collection()) return owner;
-    if (whole == "dict" && std::ranges::none_of(arguments, &std::string::empty, &Value::key))
-        return {.kind = Kind::dict, .items = arguments};
-    const bool keeps_items =
-        whole == "list" || whole == "tuple" || whole == "sorted" || whole == "set" || name == "cythonize";
-    if (keeps_items && (first.kind == Kind::list || arguments.empty()))
-        return {.kind = Kind::list, .items = first.items};
-    if (whole == "bool" && first.truth()) return Value::of(*first.truth());
-    if (whole == "int" && parse_integer(first.text)) return {Kind::word, first.text};
+    if (auto value = converted(name == "cythonize" ? "list" : whole, arguments)) return *value;
     return Value::made_from({owner, Value::made_from(arguments)});
 }
 

@@ -1,7 +1,5 @@
 #include "core/solve/compose/compose.hpp"
 
-#include <array>
-
 #include "core/base/strings.hpp"
 #include "core/catalog/toolkits.hpp"
 #include "core/solve/compose/indexes.hpp"
@@ -134,22 +132,25 @@ std::vector<std::vector<PlannedPackage>> in_lines(const std::vector<PlannedPacka
     return lines;
 }
 
-std::vector<Action> wheel_actions(const Plan& plan, const Destination& destination, const InstallOrder& order) {
-    enum Turn { installer, first, rest, last, turns };
-    std::array<std::vector<PlannedPackage>, turns> packages;
-    const bool is_exact = order.is_exact || (plan.resolved && in_lines(plan.packages).size() > 1);
-    for (const PlannedPackage& package : plan.packages) {
-        if (package.kind == PlannedPackage::Kind::compiled || package.kind == PlannedPackage::Kind::manual) continue;
-        Turn turn = is_among(package.name, order.last) ? last : rest;
-        if (is_exact && is_among(package.name, order.first)) turn = first;
-        // A set may need a pip of its own time to read its metadata.
-        if (plan.resolved && package.name == "pip") turn = installer;
-        packages.at(turn).push_back(package);
-    }
+enum class Turn { installer, first, rest, last, apart };
+
+Turn turn_of(const PlannedPackage& package, const Plan& plan, const InstallOrder& order) {
+    if (package.kind == PlannedPackage::Kind::compiled || package.kind == PlannedPackage::Kind::manual)
+        return Turn::apart;
+    // A set may need a pip of its own time to read its metadata.
+    if (plan.resolved && package.name == "pip") return Turn::installer;
+    if (order.is_exact && is_among(package.name, order.first)) return Turn::first;
+    return is_among(package.name, order.last) ? Turn::last : Turn::rest;
+}
+
+std::vector<Action> wheel_actions(const Plan& plan, const Destination& destination, InstallOrder order) {
+    order.is_exact |= plan.resolved && in_lines(plan.packages).size() > 1;
     std::vector<Action> actions;
-    for (const Turn turn : {installer, first, rest, last}) {
-        const bool is_alone = is_exact && turn == rest;
-        for (auto& line : is_alone ? in_lines(packages.at(turn)) : std::vector(1, packages.at(turn))) {
+    for (const Turn turn : {Turn::installer, Turn::first, Turn::rest, Turn::last}) {
+        const auto packages =
+            filtered(plan.packages, [&](const auto& package) { return turn_of(package, plan, order) == turn; });
+        const bool is_alone = order.is_exact && turn == Turn::rest;
+        for (auto& line : is_alone ? in_lines(packages) : std::vector(1, packages)) {
             InstallPackages action = installation(plan, destination, std::move(line));
             if (is_alone) action.mode = InstallPackages::Mode::exact;
             if (!action.packages.empty()) actions.emplace_back(std::move(action));

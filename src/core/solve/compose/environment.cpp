@@ -31,8 +31,7 @@ Message python_reason(const Snapshot& snapshot, const Request& request, const Pl
     if (!plan.new_environment) return Message{"plan.python-kept"};
     if (request.python_used && request.python_used->first(2) == plan.python) return Message{"plan.python-of-project"};
     const auto is_unlisted = [](const Wish& wish) { return wish.family.empty() && wish.name != "numpy"; };
-    const Message chosen{std::ranges::any_of(request.wishes, is_unlisted) ? "plan.python-for-builds"
-                                                                          : "plan.python-chosen"};
+    Message chosen{std::ranges::any_of(request.wishes, is_unlisted) ? "plan.python-for-builds" : "plan.python-chosen"};
     if (environment == nullptr || !environment->version) return chosen;
     if (environment->bits == 32 || environment->free_threaded) return Message{"plan.python-unusable"};
     if (environment->version->first(2) != plan.python)

@@ -157,6 +157,13 @@ void add_passed_packages(const Request& request, const Compilation& compilation,
     }
 }
 
+PlannedPackage package_for(const Offer& offer, const Problem& problem, const Selection& selection,
+                           const Version& python, const std::string& mirror, const Compilation& compilation) {
+    if (offer.build != nullptr) return located(*offer.build, python, mirror);
+    if (offer.wheel != nullptr) return wheel_package(offer, problem, selection, python);
+    return project_package(offer, problem.wish_for(offer), compilation);
+}
+
 }  // namespace
 
 std::optional<PlannedPackage> cudnn_limit(const Version& cuda, int cudnn_major, Machine machine) {
@@ -182,9 +189,7 @@ std::vector<PlannedPackage> packages_of(const Request& request, const Problem& p
         };
         if (!offer.is_package() || std::ranges::any_of(request.wishes, is_users_own)) continue;
         const Wish& wish = problem.wish_for(offer);
-        if (offer.build != nullptr) packages.push_back(located(*offer.build, python, request.mirror));
-        if (offer.wheel != nullptr) packages.push_back(wheel_package(offer, problem, selection, python));
-        if (offer.project) packages.push_back(project_package(offer, wish, compilation));
+        packages.push_back(package_for(offer, problem, selection, python, request.mirror, compilation));
         packages.back().reason = reason_for(offer, problem, selection);
         auto helpers = helpers_of(offer, selection, compilation);
         if (offer.family == "cupy" && pinning_build(selection) != nullptr) {

@@ -33,8 +33,8 @@ Variables address_facts(const Offer& offer, const Selection& selection, const Ve
 
 std::string filled_in(std::string pattern, const Variables& facts) {
     for (const auto& [name, value] : facts) {
-        pattern = replace_all(pattern, "{" + name + "}", value);
-        pattern = replace_all(pattern, "{" + name + "_}", replace_all(value, ".", ""));
+        pattern = replace_all(pattern, fmt::format("{{{}}}", name), value);
+        pattern = replace_all(pattern, fmt::format("{{{}_}}", name), replace_all(value, ".", ""));
     }
     return pattern;
 }
@@ -70,9 +70,9 @@ python::VersionRange releases_like(const Offer& chosen, const Selection& selecti
     std::erase_if(alike, [&](const Offer& other) { return !would_do_as_well(other, chosen, selection); });
     std::string from = chosen.wheel->from;
     std::string until = chosen.wheel->until;
-    for (auto other = alike.rbegin(); other != alike.rend(); ++other) {
-        if (other->wheel->until == from && !from.empty()) from = other->wheel->from;
-    }
+    std::for_each(alike.rbegin(), alike.rend(), [&](const Offer& other) {
+        if (other.wheel->until == from && !from.empty()) from = other.wheel->from;
+    });
     for (const Offer& other : alike) {
         if (other.wheel->from == until && !until.empty()) until = other.wheel->until;
     }

@@ -17,6 +17,12 @@ void put_pypi_builds_first(Domain& torches) {
     }
 }
 
+bool needs_later_torch(const Offer& offer) { return offer.caution() == "later-torch"; }
+
+bool is_makers_wheel(const Offer* offer) { return offer->wheel != nullptr && !offer->wheel->is_by_others(); }
+
+bool is_tied_wheel(const Offer& offer) { return offer.wheel != nullptr && offer.wheel->is_tied; }
+
 }  // namespace
 
 void apply_preferences(const Problem& problem, std::vector<Domain>& domains,
@@ -36,8 +42,7 @@ void apply_preferences(const Problem& problem, std::vector<Domain>& domains,
             return offer->wheel != nullptr && !offer->toolkits && offer->wheel->cudas == newest->cudas;
         });
     }
-    for (Domain& domain : domains)
-        narrow(domain, [](const Offer* offer) { return offer->wheel != nullptr && !offer->wheel->is_by_others(); });
+    for (Domain& domain : domains) narrow(domain, is_makers_wheel);
     if (domains.empty() || problem.wishes.front().family != "torch") return;
 
     Domain& torches = domains.front();
@@ -50,14 +55,12 @@ void apply_preferences(const Problem& problem, std::vector<Domain>& domains,
                     .any();
             });
         }
-        if (has_offer(domain, [](const Offer& offer) { return offer.wheel != nullptr && offer.wheel->is_tied; }))
-            put_pypi_builds_first(torches);
+        if (has_offer(domain, is_tied_wheel)) put_pypi_builds_first(torches);
     }
     // Past the torch that a package's makers tested, the nearer the safer.
     for (Domain& domain : domains) {
-        if (!has_offer(domain, [](const Offer& offer) { return offer.caution() == "later-torch"; })) continue;
-        narrow(domain, [](const Offer* offer) { return offer->is_solid(); });
-        if (!has_offer(domain, [](const Offer& offer) { return offer.caution() == "later-torch"; })) continue;
+        if (has_offer(domain, needs_later_torch)) narrow(domain, &Offer::is_solid);
+        if (!has_offer(domain, needs_later_torch)) continue;
         std::ranges::stable_sort(torches, {}, [](const Offer* torch) {
             return std::tuple(!torch->is_solid(), !torch->native, torch->release.first(2));
         });

@@ -39,6 +39,18 @@ std::optional<Version> cudnn_for(const Machine& machine, const Version& toolkit,
     return build == nullptr ? std::nullopt : std::optional(build->version.first(3));
 }
 
+// The first of them that is allowed and has such a cuDNN.
+bool take_toolkit(Selection& selection, const std::vector<Version>& toolkits, const ToolkitSet& allowed,
+                  const std::optional<python::VersionRange>& cudnn, bool prefers_tested) {
+    for (const auto& toolkit : toolkits) {
+        if ((allowed & toolkits_where([&](const Version& known) { return known == toolkit; })).none()) continue;
+        selection.toolkit = toolkit;
+        if (cudnn) selection.cudnn = cudnn_for(selection.machine, toolkit, *cudnn, prefers_tested);
+        if (!cudnn || selection.cudnn) return true;
+    }
+    return false;
+}
+
 // Sets the selection's toolkit and cuDNN; false if none serves all its offers.
 bool fit_toolkit(Selection& selection) {
     if (std::ranges::none_of(selection.offers, [](const Offer& offer) { return offer.toolkits.has_value(); }))
@@ -59,13 +71,8 @@ bool fit_toolkit(Selection& selection) {
         built_with = torch->build->cuda;
         if (compiles_against_torch(offer)) allowed &= toolkits_of_major(torch->build->cuda);
     }
-    for (const auto& toolkit : toolkits_by_preference(selection.machine, built_with)) {
-        if ((allowed & toolkits_where([&](const Version& known) { return known == toolkit; })).none()) continue;
-        selection.toolkit = toolkit;
-        if (cudnn) selection.cudnn = cudnn_for(selection.machine, toolkit, *cudnn, prefers_tested);
-        if (!cudnn || selection.cudnn) return true;
-    }
-    return false;
+    return take_toolkit(selection, toolkits_by_preference(selection.machine, built_with), allowed, cudnn,
+                        prefers_tested);
 }
 
 // Backtracking with forward checking: each choice strikes what it rules out from the later wishes' offers.

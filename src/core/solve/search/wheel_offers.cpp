@@ -108,7 +108,7 @@ std::vector<Offer> wheel_offers(const Wish& wish, const Machine& machine, Builde
 Verdict judge_wheel_offer(const Offer& offer, const Machine& machine) {
     const Wheel& wheel = *offer.wheel;
     if (const auto oldest = catalog::extension_named(wheel.distribution).oldest_gpu) {
-        const Verdict verdict = judge_project({.min_capability = oldest}, offer.label(), machine);
+        Verdict verdict = judge_project({.min_capability = oldest}, offer.label(), machine);
         if (verdict.refused()) return verdict;
     }
     // Of several, the one of torch is loaded, and torch is judged by itself.

@@ -136,6 +136,23 @@ void word_choices(const Trial& trial, Plan& plan) {
     }
 }
 
+std::optional<MovedPin> move_of(const Wish& wish, const Trial& trial, const Plan& plan) {
+    const auto is_it = [&](const PlannedPackage& package) {
+        return package.name == wish.name || (!wish.family.empty() && catalog::family_of(package.name) == wish.family);
+    };
+    const PlannedPackage* planned = find_first(plan.packages, is_it);
+    const ResolvedRelease* release = trial.release(wish.name);
+    const std::string taken = release != nullptr ? release->version : (planned != nullptr ? planned->version : "");
+    const auto concession = trial.concessions.find(wish.name);
+    const bool is_conceded = concession != trial.concessions.end();
+    if (taken.empty() ? !is_conceded && (wish.family.empty() || planned != nullptr)
+                      : (wish.versions.releases().allows(taken) || wish.versions.allows(taken)))
+        return std::nullopt;
+    if (!is_conceded && (wish.family.empty() && wish.name != "numpy")) return std::nullopt;
+    return MovedPin{wish.name, wish.versions.text(), taken,
+                    is_conceded ? concession->second.reason : Message{"plan.moved-for-machine"}};
+}
+
 std::vector<MovedPin> moves_from(const Trial& trial, const Request& asked, const Plan& plan) {
     std::vector<MovedPin> moves;
     Request own = asked;
@@ -144,21 +161,7 @@ std::vector<MovedPin> moves_from(const Trial& trial, const Request& asked, const
         if (!wish.applies || wish.name.empty() || !wish.address.empty() || wish.family == "cuda" ||
             wish.family == "cudnn" || find_by(moves, &MovedPin::name, wish.name) != nullptr)
             continue;
-        const auto is_it = [&](const PlannedPackage& package) {
-            return package.name == wish.name ||
-                   (!wish.family.empty() && catalog::family_of(package.name) == wish.family);
-        };
-        const PlannedPackage* planned = find_first(plan.packages, is_it);
-        const ResolvedRelease* release = trial.release(wish.name);
-        const std::string taken = release != nullptr ? release->version : (planned != nullptr ? planned->version : "");
-        const auto concession = trial.concessions.find(wish.name);
-        const bool is_conceded = concession != trial.concessions.end();
-        if (taken.empty() ? !is_conceded && (wish.family.empty() || planned != nullptr)
-                          : (wish.versions.releases().allows(taken) || wish.versions.allows(taken)))
-            continue;
-        if (!is_conceded && (wish.family.empty() && wish.name != "numpy")) continue;
-        moves.push_back({wish.name, wish.versions.text(), taken,
-                         is_conceded ? concession->second.reason : Message{"plan.moved-for-machine"}});
+        if (auto move = move_of(wish, trial, plan)) moves.push_back(std::move(*move));
     }
     // What a source package asked for.
     for (const auto& [name, concession] : trial.concessions) {

@@ -25,7 +25,7 @@ std::string line_that_applies(const Trial& trial, const std::string& line, const
 
 // Where pip looks for it, unless that is the index that stands for PyPI.
 std::string own_place(const PlannedPackage& package) {
-    const std::string address = parse_wish(package.requirement).value_or(Wish{}).address;
+    std::string address = parse_wish(package.requirement).value_or(Wish{}).address;
     if (!address.empty()) return address;
     if (!package.links.empty()) return package.links;
     const std::string& index = package.index.empty() ? package.extra_index : package.index;

@@ -98,6 +98,51 @@ Result<bool> holds_with(Trial& trial, const std::string& name, const std::string
     });
 }
 
+// Asks for a wheel of it where one is near; else prepares for compiling it, if it is to be compiled.
+bool settle_source(Trial& trial, const ResolvedRelease& release, const Listing& listing) {
+    const std::string& name = release.name;
+    const bool is_native = ships_native_wheels(listing);
+    const bool may_have_wheel =
+        !trial.compiled.contains(name) && has_wheel_near(listing, release, trial.place_of(name));
+    if (!may_have_wheel || !is_native)
+        trial.sources[name] =
+            trial.resolver->source_of(name, release.version).value_or(SourcePackage{.compiles = is_native});
+    if (may_have_wheel && (is_native || trial.sources[name].compiles)) {
+        const bool is_new = trial.wheels_only.insert(name).second;
+        // Else the resolver would step back to releases that do without it.
+        wait_for(trial, {.name = name});
+        return is_new;
+    }
+    const SourcePackage& source = trial.sources[name];
+    if (source.compiles_cuda) {
+        if (!trial.brought.insert(name).second) return false;
+        trial.add_wish(name);
+        for (Wish& wish : trial.request.wishes) {
+            if (wish.name == name) wish.source = source;
+        }
+        return true;
+    }
+    if (!source.compiles || trial.cut_off(name) == any_date) return false;
+    // It is compiled with today's compiler and tools, which its newest release is likeliest to take.
+    trial.later[name] = any_date;
+    return true;
+}
+
+Result<bool> avoid(Trial& trial, const catalog::Break& known, const Message& reason) {
+    Result<bool> holds = false;
+    if (known.other != "python") holds = holds_with(trial, known.other, known.safe_other(), reason);
+    for (const std::string& versions : known.safe_versions()) {
+        if (holds && !*holds) holds = holds_with(trial, known.package, versions, reason);
+    }
+    // A pin that has never met this release of the other is not worth keeping.
+    if (!trial.concessions.contains(known.other) && !trial.later.contains(known.other)) return holds;
+    for (const std::string& versions : known.safe_versions()) {
+        if (holds && !*holds && versions.starts_with('>'))
+            holds = holds_with(trial, known.package, versions, reason, Moves::allowed);
+    }
+    return holds;
+}
+
 }  // namespace
 
 bool take_in_gpu_packages(Trial& trial) {
@@ -105,7 +150,8 @@ bool take_in_gpu_packages(Trial& trial) {
     const std::size_t known = state();
     auto releases = trial.releases;
     // torch first, as the others stand on it.
-    std::ranges::stable_partition(releases, [](const ResolvedRelease& release) { return release.name == "torch"; });
+    std::stable_partition(releases.begin(), releases.end(),
+                          [](const ResolvedRelease& release) { return release.name == "torch"; });
     for (const ResolvedRelease& release : releases) {
         const std::string& name = release.name;
         const std::string twin = catalog::family_of(catalog::gpu_name_for(name));
@@ -148,29 +194,7 @@ bool shun_sources(Trial& trial) {
         const std::string& name = release.name;
         const Listing& listing = trial.listings->of(name);
         if (is_on_lost_index(trial, name, listing)) return trial.unchecked.insert(name).second;
-        const bool may_have_wheel =
-            !trial.compiled.contains(name) && has_wheel_near(listing, release, trial.place_of(name));
-        if (!may_have_wheel || !ships_native_wheels(listing)) {
-            const auto source = trial.resolver->source_of(name, release.version);
-            trial.sources[name] = source.value_or(SourcePackage{.compiles = ships_native_wheels(listing)});
-        }
-        if (may_have_wheel && (ships_native_wheels(listing) || trial.sources[name].compiles)) {
-            changed |= trial.wheels_only.insert(name).second;
-            // Else the resolver would step back to releases that do without it.
-            wait_for(trial, {.name = name});
-        } else if (trial.sources[name].compiles_cuda && !trial.brought.contains(name)) {
-            trial.brought.insert(name);
-            trial.add_wish(name);
-            for (Wish& wish : trial.request.wishes) {
-                if (wish.name == name) wish.source = trial.sources[name];
-            }
-            changed = true;
-        } else if (trial.sources[name].compiles && !trial.sources[name].compiles_cuda &&
-                   trial.cut_off(name) != any_date) {
-            // It is compiled with today's compiler and tools, which its newest release is likeliest to take.
-            trial.later[name] = any_date;
-            changed = true;
-        }
+        changed |= settle_source(trial, release, listing);
     }
     if (changed) return true;
     for (const auto& [key, source] : trial.sources) {
@@ -209,17 +233,7 @@ Result<bool> heed_breaks(Trial& trial) {
                              {{"package", known.package + " " + own},
                               {"other", known.other + known.breaks_from.text()},
                               {"symptom", known.symptom}}};
-        Result<bool> holds = false;
-        if (known.other != "python") holds = holds_with(trial, known.other, known.safe_other(), reason);
-        for (const std::string& versions : known.safe_versions()) {
-            if (holds && !*holds) holds = holds_with(trial, known.package, versions, reason);
-        }
-        // A pin that has never met this release of the other is not worth keeping.
-        const bool is_our_doing = trial.concessions.contains(known.other) || trial.later.contains(known.other);
-        for (const std::string& versions : is_our_doing ? known.safe_versions() : std::vector<std::string>{}) {
-            if (holds && !*holds && versions.starts_with('>'))
-                holds = holds_with(trial, known.package, versions, reason, Moves::allowed);
-        }
+        auto holds = avoid(trial, known, reason);
         if (!holds) return holds;
         // The trial that was adopted has settled, breaks and all.
         if (*holds) return false;

@@ -94,6 +94,25 @@ private:
         return trial;
     }
 
+    void concede_moved_builds(Trial& trial, FindingId cause) const {
+        for (const Wish& wish : trial.request.wishes) {
+            const Wish* first = find_by(asked_.wishes, &Wish::name, wish.name);
+            if (first != nullptr && !first->versions.empty() && !wish.versions.pinned().empty() &&
+                !first->versions.releases().allows(wish.versions.pinned()))
+                trial.concessions[wish.name] = {cause, Message{"plan.moved-for-machine"}};
+        }
+    }
+
+    // Returns whether another Python is worth trying.
+    bool weigh(const Trial& trial, bool holds, Found& found) const {
+        if (!holds) {
+            if (!found.failure) found.failure = trial.failure;
+            return trial.failure && trial.failure->by_python;
+        }
+        if (!found.best || cost_of(trial, asked_) < cost_of(*found.best, asked_)) found.best = trial;
+        return other_python_may_do_better(trial);
+    }
+
     Result<Found> search(const Relaxed& ground, const std::optional<Finding>& conflict) {
         Found found;
         std::size_t tried = 0;
@@ -107,20 +126,12 @@ private:
                 return usable_releases(listings_.of(bound.name), bound.versions, {system, python, true}).empty();
             };
             if (std::ranges::any_of(python_bound, lacks_wheels) || !table_plan(trial, trial.request)) continue;
-            for (const Wish& wish : conflict ? trial.request.wishes : std::vector<Wish>{}) {
-                const Wish* first = find_by(asked_.wishes, &Wish::name, wish.name);
-                if (first != nullptr && !first->versions.empty() && !wish.versions.pinned().empty() &&
-                    !first->versions.releases().allows(wish.versions.pinned()))
-                    trial.concessions[wish.name] = {conflict->id, Message{"plan.moved-for-machine"}};
-            }
+            if (conflict) concede_moved_builds(trial, conflict->id);
             resolver_.say({"whole.trying", {{"python", python}}});
             const auto holds = settle(trial, Moves::allowed);
             if (!holds) return fail(holds.error());
-            const bool goes_on = *holds ? other_python_may_do_better(trial) : trial.failure && trial.failure->by_python;
             if (!trial.python_bound.empty()) python_bound.push_back(trial.python_bound.front());
-            if (!*holds && !found.failure) found.failure = trial.failure;
-            if (*holds && (!found.best || cost_of(trial, asked_) < cost_of(*found.best, asked_))) found.best = trial;
-            if (!goes_on || ++tried == most_pythons_tried) break;
+            if (!weigh(trial, *holds, found) || ++tried == most_pythons_tried) break;
         }
         return found;
     }
