@@ -160,6 +160,14 @@ private:
     }
 
     // A source may hold for one extra or group, which `kind` and `list_name` tell.
+    static bool holds_for(const Node& source, const char* kind, const std::string& list_name) {
+        return (!source["extra"] && !source["group"]) || python::normal_package_name(source[kind].text) == list_name;
+    }
+
+    static std::string without_needless_dot(const std::string& path) {
+        return path.starts_with("./") && is_absolute_path(path.substr(2)) ? path.substr(2) : path;
+    }
+
     void take_sources(Dependencies& list, const char* kind, const std::string& list_name) {
         Dependencies placed;
         for (const Dependency& dependency : list) {
@@ -169,16 +177,13 @@ private:
             });
             bool from_index = true;
             for (const Node* source : sources == nullptr ? std::vector<const Node*>{} : sources->one_or_many()) {
-                if (((*source)["extra"] || (*source)["group"]) &&
-                    python::normal_package_name((*source)[kind].text) != list_name)
-                    continue;
+                if (!holds_for(*source, kind, list_name)) continue;
                 if (&list == &found_.dependencies) take_index_of(*source, wanted.name);
                 const bool is_member = (*source)["workspace"].text == "true" && wanted.name != found_.name;
                 python::Requirement located = wanted;
                 located.address = is_member ? member_named(wanted.name) : address_in(*source);
                 if (located.address.empty()) continue;
-                if (located.address.starts_with("./") && is_absolute_path(located.address.substr(2)))
-                    located.address.erase(0, 2);
+                located.address = without_needless_dot(located.address);
                 placed.push_back(dependency);
                 placed.back().text = requirement_line(located);
                 placed.back().editable = is_member || (*source)["editable"].text == "true";

@@ -60,6 +60,8 @@ std::vector<std::string> releases_by_date(const Trial& trial, const PlannedPacka
         return release != nullptr && (trial.date.empty() || release->date <= trial.date);
     };
     if (listing.empty() || is_in_time(package.version)) return {};
+    const std::string place = trial.date.empty() ? own_place(package) : "";
+    if (!place.empty() && trial.resolver->reach(place) == Resolver::Reach::there) return {};
     auto versions = fitting_releases(trial, package);
     std::erase_if(versions, [&](const std::string& version) {
         const ListedRelease* release = listed_release(listing, version);

@@ -23,15 +23,6 @@ std::string line_that_applies(const Trial& trial, const std::string& line, const
     return {};
 }
 
-// Where pip looks for it, unless that is the index that stands for PyPI.
-std::string own_place(const PlannedPackage& package) {
-    std::string address = parse_wish(package.requirement).value_or(Wish{}).address;
-    if (!address.empty()) return address;
-    if (!package.links.empty()) return package.links;
-    const std::string& index = package.index.empty() ? package.extra_index : package.index;
-    return index.empty() ? "" : index + (index.ends_with('/') ? "" : "/") + package.name + "/";
-}
-
 void add_stand_in(Trial& trial, const PlannedPackage& package, Question& question) {
     const Wish wish = parse_wish(package.requirement).value_or(Wish{});
     const std::string version = package.version.empty() ? wish.versions.pinned() : package.version;
@@ -81,6 +72,14 @@ std::vector<std::string> options_within_reach(Trial& trial) {
 }
 
 }  // namespace
+
+std::string own_place(const PlannedPackage& package) {
+    std::string address = parse_wish(package.requirement).value_or(Wish{}).address;
+    if (!address.empty()) return address;
+    if (!package.links.empty()) return package.links;
+    const std::string& index = package.index.empty() ? package.extra_index : package.index;
+    return index.empty() ? "" : index + (index.ends_with('/') ? "" : "/") + package.name + "/";
+}
 
 std::string source_address(const std::string& requirement) {
     const bool is_editable = requirement.starts_with(editable_option);

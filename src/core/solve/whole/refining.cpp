@@ -89,7 +89,9 @@ Result<bool> holds_with(Trial& trial, const std::string& name, const std::string
     if (trial.release(name) == nullptr) limited.add_wish(name);
     if (!limit->family.empty()) limited.learnt.clear();
     return settle(limited, Moves::refused).map([&](bool holds) {
-        if (!holds || limited.compiled.size() > trial.compiled.size()) return false;
+        if (!holds || limited.compiled.size() > trial.compiled.size() ||
+            limited.unchecked.size() > trial.unchecked.size())
+            return false;
         trial = std::move(limited);
         if (moves == Moves::allowed) return true;
         trial.warn(FindingId::usage, name, {"whole.limited", {{"limit", limit->text}, {"reason", reason}}},
@@ -131,6 +133,8 @@ bool settle_source(Trial& trial, const ResolvedRelease& release, const Listing& 
 Result<bool> avoid(Trial& trial, const catalog::Break& known, const Message& reason) {
     Result<bool> holds = false;
     if (known.other != "python") holds = holds_with(trial, known.other, known.safe_other(), reason);
+    // No package is worth changing for a tool that nothing else asks for.
+    if (known.other != "python" && trial.release(known.other) == nullptr) return holds;
     for (const std::string& versions : known.safe_versions()) {
         if (holds && !*holds) holds = holds_with(trial, known.package, versions, reason);
     }

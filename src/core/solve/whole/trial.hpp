@@ -80,6 +80,8 @@ bool learn_builds(Trial& trial, const std::vector<ResolvedRelease>& releases);
 
 // Reads what the plan takes from a folder, an archive or a repository, and wishes for what that needs.
 bool read_addresses(Trial& trial);
+// Where pip looks for it, unless that is the index that stands for PyPI.
+std::string own_place(const PlannedPackage& package);
 // Of a requirement that is no wheel; else empty.
 std::string source_address(const std::string& requirement);
 Question question_of(Trial& trial);
