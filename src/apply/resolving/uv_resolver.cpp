@@ -101,11 +101,18 @@ public:
             [&](const std::string& name) -> Result<solve::Listing> {
                 if (pages_failed_ || !pages_index_.starts_with("http")) return solve::Listing{};
                 auto listing = pages_.listing_of(name);
-                if (!listing) pages_failed_ = true;
+                if (listing) pages_answer_ = true;
+                if (!listing && !pages_answer_) pages_failed_ = true;
                 return listing;
             },
             pages_at_once);
-        for (const auto& listing : listings) {
+        for (std::size_t at = 0; at < names.size(); ++at) {
+            const auto& listing = listings[at];
+            // With one page lost, the search would go on as if that package had no releases.
+            if (!listing && pages_answer_ && status_of(project_page(pages_index_, names[at])).value_or(0) / 100 != 4) {
+                lost_page_ = {"whole.index-failed", {{"reason", listing.error()}}};
+                return fail(lost_page_);
+            }
             // uv may have a password for it, or be set to another index in a file of its own.
             if (!listing && !named_index().empty() && status_of(pages_index_).value_or(500) >= 500)
                 return fail("whole.index-failed", {{"reason", listing.error()}});
@@ -114,6 +121,7 @@ public:
     }
 
     Result<solve::Resolution> resolve(const solve::Question& question) override {
+        if (!lost_page_.empty()) return fail(lost_page_);
         InstallPackages wanted = question.wanted;
         if (!index_.empty()) wanted.pypi_mirror = index_;
         Compilation job{.scratch = scratch_,
@@ -287,7 +295,9 @@ private:
     std::string pages_index_ = named_index().empty() ? catalog::supply_of("", "pypi").address : named_index();
     AnswerCache cache_{cache_folder(), settings()};
     IndexPages pages_{pages_index_, cache_};
-    std::atomic<bool> pages_failed_ = false;
+    std::atomic<bool> pages_answer_ = false;
+    std::atomic<bool> pages_failed_ = false;  // before any had answered
+    Message lost_page_;
     std::string uv_;
     bool lacks_uv_ = false;
     std::string metadata_ = cache_.find("metadata").value_or("");  // of the source packages that were read
