@@ -60,6 +60,8 @@ const ListedRelease* listed_release(const Listing& listing, const std::string& v
     });
 }
 
+bool is_dated(const Listing& listing) { return !listing.empty() && !listing.back().date.empty(); }
+
 bool ships_native_wheels(const Listing& listing) {
     return std::ranges::any_of(listing, [](const ListedRelease& release) {
         return std::ranges::any_of(release.wheels, [](const auto& wheel) { return wheel.tag.platform != "any"; });

@@ -35,6 +35,8 @@ std::vector<const ListedRelease*> usable_releases(const Listing& listing, const 
                                                   const Place& place);
 
 const ListedRelease* listed_release(const Listing& listing, const std::string& version);
+// Whether its index states when releases came out.
+bool is_dated(const Listing& listing);
 // Whether any release has a wheel that is made for one system.
 bool ships_native_wheels(const Listing& listing);
 

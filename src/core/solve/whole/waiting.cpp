@@ -9,8 +9,6 @@ namespace {
 // Newer releases of these break old code, and a build takes a wide range of them.
 bool keeps_its_time(const std::string& name) { return is_among(name, split_words("numpy pillow protobuf setuptools")); }
 
-bool is_dated(const Listing& listing) { return !listing.empty() && !listing.back().date.empty(); }
-
 }  // namespace
 
 bool wait_for(Trial& trial, const python::Requirement& requirement) {

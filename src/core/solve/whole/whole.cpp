@@ -66,8 +66,7 @@ private:
             dating_ = dating_of(asked_, listings_, today_);
             names.push_back(asked_.wishes.empty() ? "pip" : asked_.wishes.front().name);
             lacks_dates_ = !dating_.date.empty() && std::ranges::none_of(names, [&](const std::string& name) {
-                const Listing& listing = listings_.of(name);
-                return !listing.empty() && !listing.back().date.empty();
+                return is_dated(listings_.of(name));
             });
             if (lacks_dates_) dating_ = {};
         });
@@ -85,8 +84,8 @@ private:
         }
         for (const Wish& wish : trial.request.wishes) {
             // Only these pages are at hand. The others are asked for if a source turns up.
-            const bool is_bounded = wish.family.empty() && wish.address.empty() && !wish.versions.empty();
-            const Listing& listing = is_bounded ? listings_.of(wish.name) : Listing{};
+            if (!wish.family.empty() || !wish.address.empty() || wish.versions.empty()) continue;
+            const Listing& listing = listings_.of(wish.name);
             const Place anywhere{trial.system(), {}, true};
             if (ships_native_wheels(listing) && !usable_releases(listing, wish.versions, anywhere).empty())
                 trial.wheels_only.insert(wish.name);
